@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -type f)
+
+export VIRTUAL_ENV := $(CURDIR)/.venv
+export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
+
+.PHONY: install demo test lint bench check-wheel clean
+
+install: .venv/.built
+
+demo: install
+	$(BIN)/htmrs demo
+
+test: install .venv/.group-test
+	cargo test --locked -p htmrs-core
+	$(BIN)/pytest
+
+lint: install .venv/.group-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- -D warnings
+
+bench: install .venv/.group-bench
+	$(BIN)/pytest benches --benchmark-autosave --benchmark-compare $(BENCH)
+
+# Installs the built wheel into an empty environment outside the checkout and runs the demo there.
+check-wheel: .venv/.tools
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out "$$scratch"; \
+	$(BIN)/python -m venv "$$scratch/env"; cd "$$scratch"; \
+	env/bin/pip install --quiet *.whl; \
+	env -u HTMRS_DATA env/bin/htmrs demo
+
+clean:
+	rm -rf .venv target python/htmrs/_core.*.so
+
+.venv/.tools:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
+	touch $@
+
+.venv/.built: .venv/.tools pyproject.toml $(RUST_SOURCES)
+	$(BIN)/maturin develop --release --locked
+	touch $@
+
+.venv/.group-%: .venv/.tools pyproject.toml
+	$(BIN)/pip install --quiet --group $*
+	touch $@

@@ -1,0 +1,63 @@
+"""What commands print: results on standard output, progress and errors on standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, TypeVar
+
+import typer
+
+T = TypeVar("T")
+
+BAD_INPUT = 2
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
+
+
+def printable(value: object) -> str:
+    """`value` on one line, with control characters escaped so that a terminal shows them."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print aligned columns. No row is wrapped or cut, so the output suits `grep`."""
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def print_error(error: Exception) -> None:
+    if isinstance(error, typer.TyperException):
+        message = error.format_message()
+    elif isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    else:
+        message = str(error) or type(error).__name__
+    print(f"htmrs: {printable(message)}", file=sys.stderr)
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Yield `items` under a progress bar, where standard error is a terminal."""
+    from rich import console, progress
+
+    yield from progress.track(
+        items,
+        description,
+        total,
+        console=console.Console(stderr=True),
+        transient=True,
+        disable=not sys.stderr.isatty(),
+    )
+
+
+@contextmanager
+def working(description: str) -> Iterator[None]:
+    """Show a moving bar during one long step."""
+    for _ in track(iter([None]), description):
+        yield

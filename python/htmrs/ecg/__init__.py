@@ -1,0 +1,1 @@
+"""ECG beats: reading them from records, simulating them and drawing them."""

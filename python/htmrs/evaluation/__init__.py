@@ -1,0 +1,1 @@
+"""Evaluation protocols and the data sets that they run on."""

@@ -1,0 +1,15 @@
+//! `htmrs._core`: checks arrays, releases the GIL, calls the core and maps its errors.
+
+mod call;
+mod threads;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::threads::{get_num_threads, set_num_threads};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

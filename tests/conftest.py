@@ -1,0 +1,42 @@
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from htmrs.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data. Tests that ask for it are skipped where there is none."""
+    if not os.environ.get("HTMRS_DATA"):
+        pytest.skip("HTMRS_DATA names no data folder")
+    return Path(os.environ["HTMRS_DATA"]).resolve()
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def refused(self, cause):
+        """Whether the command ended with status 2 and one line that names `cause`."""
+        return self.status == 2 and len(self.err.splitlines()) == 1 and cause in self.err
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Outcome(ended.value.code or 0, *capsys.readouterr())
+
+    return run
