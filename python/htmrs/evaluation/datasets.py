@@ -1,0 +1,72 @@
+"""Where the data sets are: in the user's data folder, or else downloaded from PhysioNet."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import platformdirs
+
+from htmrs.files import StrPath
+
+PHYSIONET = "https://physionet.org/files"
+
+MITDB_RECORDS = (
+    "100 101 102 103 104 105 106 107 108 109 111 112 113 114 115 116 117 118 119 121 122 123 124 "
+    "200 201 202 203 205 207 208 209 210 212 213 214 215 217 219 220 221 222 223 228 230 231 232 "
+    "233 234"
+).split()  # fmt: skip  # noqa: SIM905
+
+
+def local_folder(name: str, data: StrPath | None = None) -> Path | None:
+    """The data set `name` in `data` or in `HTMRS_DATA`; None if neither names a folder."""
+    named = data or os.environ.get("HTMRS_DATA")
+    if not named:
+        return None
+    root = Path(named).expanduser()
+    if not root.is_dir():
+        raise ValueError(f"the data folder {root} does not exist")
+    if (root / name).is_dir():
+        return root / name
+    if root.resolve().name == name:
+        return root
+    raise ValueError(f"the data folder {root} has no subfolder named {name}")
+
+
+def physionet_records(
+    database: str, records: Iterable[str], data: StrPath | None = None
+) -> Iterator[Path]:
+    """The path of each record. With no data folder, each is downloaded once into the cache."""
+    folder = local_folder(database, data)
+    for record in records:
+        yield folder / record if folder else _cached(database, record)
+
+
+def _cached(database: str, record: str) -> Path:
+    folder = platformdirs.user_cache_path("htmrs") / database
+    if not (folder / f"{record}.hea").exists():
+        _download(database, record, folder)
+    return folder / record
+
+
+def _download(database: str, record: str, folder: Path) -> None:
+    import aiohttp
+    import wfdb
+
+    source = f"{os.environ.get('HTMRS_PHYSIONET', PHYSIONET).rstrip('/')}/{database}/1.0.0"
+    try:
+        signals = wfdb.read_record(f"{source}/{record}", layout="uniform", kind="digital")
+        marks = wfdb.read_annotations(f"{source}/{record}", annotator="atr")
+    except (OSError, ValueError, aiohttp.ClientError) as error:
+        raise ConnectionError(
+            f"could not download record {record} from {source}. Connect to the internet and try "
+            f"again, or put the database in FOLDER/{database} and pass --data FOLDER (or set "
+            "HTMRS_DATA)"
+        ) from error
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as draft:
+        wfdb.write_record(Path(draft, record), signals)
+        wfdb.write_annotations(Path(draft, f"{record}.atr"), marks)
+        # The header goes last, since it marks the record as whole.
+        for file in sorted(Path(draft).iterdir(), key=lambda file: file.suffix == ".hea"):
+            file.replace(folder / file.name)
