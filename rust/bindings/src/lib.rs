@@ -1,12 +1,22 @@
 //! `htmrs._core`: checks arrays, releases the GIL, calls the core and maps its errors.
 
+mod arrays;
 mod call;
+mod network;
+mod node;
+mod state;
 mod threads;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 mod _core {
+    #[pymodule_export]
+    use crate::network::{Hierarchy, TopNode};
+    #[pymodule_export]
+    use crate::node::{
+        add_time_adjacency, backend, learn_coincidences, nearest, propagate, temporal_groups,
+    };
     #[pymodule_export]
     use crate::threads::{get_num_threads, set_num_threads};
 

@@ -2,6 +2,15 @@
 
 mod error;
 pub mod interrupt;
+pub mod network;
+pub mod node;
+mod rows;
+mod simd;
+pub mod state;
+#[cfg(test)]
+mod testing;
 pub mod threads;
 
 pub use error::{Error, Result};
+pub use rows::Rows;
+pub use simd::Backend;

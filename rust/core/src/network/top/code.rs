@@ -1,0 +1,72 @@
+//! The top node's input: the highest beliefs as a sparse vector of small integers.
+
+use crate::simd::{Floats, LANES, Lanes, Simd, largest};
+
+/// A word with no feature above this is dropped, which keeps codes sparse even under noise.
+const FAINTEST: f32 = 14.0;
+/// The features in a word.
+pub const PER_WORD: usize = 4;
+/// The largest feature. Seven bits keep products exact and fast on every back end.
+pub const FULL_SCALE: f32 = 127.0;
+
+/// Only a code's direction counts: the similarity of two codes is their cosine.
+#[derive(Debug, Clone, Default)]
+pub struct Code {
+    /// The words that are not zero, each after its index.
+    pub words: Vec<(u32, [u8; PER_WORD])>,
+    /// One over the vector's length, or zero for a blank.
+    pub inverse_length: f32,
+}
+
+impl Code {
+    /// Takes the square roots of `beliefs`, so that cosines compare them as distributions.
+    #[inline(always)]
+    pub fn set<S: Simd>(&mut self, s: S, beliefs: &[Floats]) {
+        let scale = FULL_SCALE * FULL_SCALE / largest(s, beliefs).max(1e-30);
+        let faintest = FAINTEST.powi(2) / scale;
+        self.words.clear();
+        for (vector, beliefs) in beliefs.iter().enumerate() {
+            let strong = s.above(s.load(beliefs), faintest).0;
+            if strong != 0 {
+                let features = s.words(s.round(s.sqrt(s.mul(s.load(beliefs), s.splat(scale)))));
+                let mut bytes = [0; LANES];
+                bytes.iter_mut().zip(features.0).for_each(|(byte, feature)| *byte = feature as u8);
+                // Leaves a bit for the first lane of each word that has a strong one.
+                let pairs = strong | strong >> 1;
+                for lane in Lanes((pairs | pairs >> 2) & 0x1111) {
+                    let index = (vector * LANES + lane) / PER_WORD;
+                    self.words.push((index as u32, bytes.as_chunks().0[lane / PER_WORD]));
+                }
+            }
+        }
+        self.measure();
+    }
+
+    /// The code of a dense vector of features.
+    pub fn from_features(features: &[u8]) -> Self {
+        let words = (0..).zip(features.as_chunks().0.iter().copied());
+        let mut code = Self {
+            words: words.filter(|&(_, word)| word != [0; PER_WORD]).collect(),
+            inverse_length: 0.0,
+        };
+        code.measure();
+        code
+    }
+
+    /// Writes the features that are not zero into a dense vector.
+    pub fn write_features(&self, features: &mut [u8]) {
+        let dense = features.as_chunks_mut().0;
+        self.words.iter().for_each(|&(index, word)| dense[index as usize] = word);
+    }
+
+    #[inline(always)]
+    fn measure(&mut self) {
+        let squares: u32 = self.words.iter().map(|&(_, word)| squared_length(word)).sum();
+        self.inverse_length = if squares == 0 { 0.0 } else { 1.0 / (squares as f32).sqrt() };
+    }
+}
+
+#[inline(always)]
+pub fn squared_length(word: [u8; PER_WORD]) -> u32 {
+    word.iter().map(|&feature| u32::from(feature).pow(2)).sum()
+}

@@ -1,0 +1,67 @@
+//! What the top node can tell about an input and about its classes.
+
+use super::TopNode;
+use super::code::Code;
+use super::completion::{Expectation, add_code};
+use crate::simd::{Floats, LANES, flat};
+
+impl TopNode {
+    /// What the landmarks expect of an input that gave `code`.
+    pub(in crate::network) fn expect(&self, code: &Code) -> Expectation {
+        let nearest = self.nearest(code, &mut Vec::new());
+        let completion =
+            self.completer.complete(code, nearest, &self.landmarks, self.settings.sharpness);
+        match completion.filter(|_| self.settings.feedback) {
+            Some(completion) => completion.expectation,
+            None => Expectation {
+                whole: self.dense([(&self.landmarks.codes[nearest.0], 1.0)]),
+                hidden: Vec::new(),
+            },
+        }
+    }
+
+    /// The landmark of `class` that is most like its others. All zeros if the class has none.
+    pub(in crate::network) fn typical(&self, class: u32) -> Vec<Floats> {
+        let members =
+            || (0..self.landmarks.len()).filter(|&index| self.landmark_classes[index] == class);
+        let likeness = |index: usize| {
+            let mut cosines = Vec::new();
+            self.landmarks.cosines(&self.landmarks.codes[index], &mut cosines);
+            (members().map(|other| flat(&cosines)[other]).sum::<f32>(), index)
+        };
+        let best = members().map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
+        self.dense(best.map(|(_, index)| (&self.landmarks.codes[index], 1.0)))
+    }
+
+    /// For each cell, its part in the lead of the winning class's logit over the runner-up's.
+    pub(in crate::network) fn votes(&self, code: &Code) -> Vec<f32> {
+        let (mut kernels, mut probabilities) = (Vec::new(), vec![0.0; self.classes()]);
+        self.classify(&mut code.clone(), &mut kernels, &mut probabilities);
+        let mut ranking: Vec<usize> = (0..self.classes()).collect();
+        ranking.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
+        let weights = |rank: usize| {
+            flat(&self.weights[ranking[rank.min(ranking.len() - 1)] * kernels.len()..])
+        };
+        // The gradient of the lead, times the input.
+        let lead = |index: usize| {
+            self.settings.sharpness
+                * flat(&kernels)[index]
+                * (weights(0)[index] - weights(1)[index])
+        };
+        let gradient = self.dense(
+            self.landmarks.codes.iter().enumerate().map(|(index, code)| (code, lead(index))),
+        );
+        let (input, size) = (self.dense([(code, 1.0)]), self.shape.features_per_cell);
+        let cells = flat(&gradient).chunks_exact(size).zip(flat(&input).chunks_exact(size));
+        cells
+            .map(|(gradient, input)| gradient.iter().zip(input).map(|(a, b)| a * b).sum())
+            .collect()
+    }
+
+    /// A weighted sum of codes of length 1.
+    fn dense<'a>(&self, codes: impl IntoIterator<Item = (&'a Code, f32)>) -> Vec<Floats> {
+        let mut sum = vec![Floats::default(); self.shape.features / LANES];
+        codes.into_iter().for_each(|(code, weight)| add_code(&mut sum, code, weight));
+        sum
+    }
+}

@@ -1,0 +1,125 @@
+//! The back end for AVX2 with FMA: a vector is two registers.
+
+use std::arch::x86_64::*;
+
+use super::{LANES, Simd, Words};
+
+/// Proof that the CPU has these instructions: only [`Avx2::detect`] makes one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Avx2(());
+
+impl Avx2 {
+    pub(super) fn detect() -> Option<Self> {
+        let present = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+        present.then_some(Self(()))
+    }
+
+    /// Runs `work` in a function that is compiled for these instructions.
+    #[inline(always)]
+    pub(crate) fn enable<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,fma")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` proves that the CPU has the features.
+        unsafe { enabled(work) }
+    }
+}
+
+macro_rules! two_registers {
+    ($($name:ident($($argument:ident: $input:ident),+) -> $output:ident = $value:expr;)+) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: Self::$input),+) -> Self::$output {
+            // SAFETY: `self` proves that the CPU has the instruction, and it touches no memory.
+            unsafe {
+                [
+                    { $(let $argument = $argument[0];)+ $value },
+                    { $(let $argument = $argument[1];)+ $value },
+                ]
+            }
+        }
+    )+};
+}
+
+impl Simd for Avx2 {
+    type F = [__m256; 2];
+    type I = [__m256i; 2];
+    // The instruction for bytes saturates unless one side has only seven bits.
+    const BYTES_PER_WORD: usize = 2;
+    const MANY_REGISTERS: bool = false;
+
+    two_registers! {
+        add(a: F, b: F) -> F = _mm256_add_ps(a, b);
+        sub(a: F, b: F) -> F = _mm256_sub_ps(a, b);
+        mul(a: F, b: F) -> F = _mm256_mul_ps(a, b);
+        div(a: F, b: F) -> F = _mm256_div_ps(a, b);
+        min(a: F, b: F) -> F = _mm256_min_ps(a, b);
+        max(a: F, b: F) -> F = _mm256_max_ps(a, b);
+        sqrt(a: F) -> F = _mm256_sqrt_ps(a);
+        mul_add(a: F, b: F, c: F) -> F = _mm256_fmadd_ps(a, b, c);
+        add_words(a: I, b: I) -> I = _mm256_add_epi32(a, b);
+        sub_words(a: I, b: I) -> I = _mm256_sub_epi32(a, b);
+        min_words(a: I, b: I) -> I = _mm256_min_epi32(a, b);
+        max_words(a: I, b: I) -> I = _mm256_max_epi32(a, b);
+        shift_left(a: I, bits: I) -> I = _mm256_sllv_epi32(a, bits);
+        to_float(a: I) -> F = _mm256_cvtepi32_ps(a);
+        round(a: F) -> I = _mm256_cvtps_epi32(a);
+        to_bits(a: F) -> I = _mm256_castps_si256(a);
+        as_float(bits: I) -> F = _mm256_castsi256_ps(bits);
+        if_less(a: I, b: I, then: I, otherwise: I) -> I =
+            _mm256_blendv_epi8(otherwise, then, _mm256_cmpgt_epi32(b, a));
+        dot(sum: I, a: I, b: I) -> I = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
+        dot16(sum: I, a: I, b: I) -> I = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
+        dot7(sum: I, a: I, b: I) -> I =
+            _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)));
+    }
+
+    #[inline(always)]
+    fn splat(self, value: f32) -> Self::F {
+        // SAFETY: `self` proves that the CPU has the instruction.
+        unsafe { [_mm256_set1_ps(value); 2] }
+    }
+
+    #[inline(always)]
+    fn splat_word(self, value: i32) -> Self::I {
+        // SAFETY: `self` proves that the CPU has the instruction.
+        unsafe { [_mm256_set1_epi32(value); 2] }
+    }
+
+    #[inline(always)]
+    fn load_words(self, words: &[i32; LANES]) -> Self::I {
+        bytemuck::cast(*words)
+    }
+
+    #[inline(always)]
+    fn words(self, vector: Self::I) -> Words {
+        bytemuck::cast(vector)
+    }
+
+    #[inline(always)]
+    fn interleave(self, a: Self::I, b: Self::I) -> [Self::I; 2] {
+        let mut result = [a; 2];
+        for half in 0..2 {
+            // SAFETY: `self` proves that the CPU has the instructions.
+            result[half] = unsafe {
+                let low = _mm256_unpacklo_epi32(a[half], b[half]);
+                let high = _mm256_unpackhi_epi32(a[half], b[half]);
+                [
+                    _mm256_permute2x128_si256::<0x20>(low, high),
+                    _mm256_permute2x128_si256::<0x31>(low, high),
+                ]
+            };
+        }
+        result
+    }
+
+    #[inline(always)]
+    fn less_mask(self, a: Self::I, b: Self::I) -> u16 {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe {
+            let low = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(b[0], a[0])));
+            let high = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(b[1], a[1])));
+            (low | high << 8) as u16
+        }
+    }
+}

@@ -1,0 +1,279 @@
+//! Sixteen-lane vectors on every CPU, and the choice of back end at run time.
+//!
+//! An algorithm is written once over [`Simd`], marked `#[inline(always)]`, and entered through
+//! [`vectorised!`], which compiles it for each back end. This module is the only home of `unsafe`.
+
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod avx512;
+mod backend;
+mod portable;
+
+use std::ops::{Deref, DerefMut};
+
+pub use backend::Backend;
+pub(crate) use backend::vectorised;
+use bytemuck::{Pod, Zeroable};
+
+/// The number of values in a vector, on every back end.
+pub(crate) const LANES: usize = 16;
+
+/// Adding this to a float below 2^22 rounds it to a whole number, and leaves that in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+
+macro_rules! aligned_lanes {
+    ($(#[$doc:meta])* $name:ident, $element:ty) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
+        #[repr(C, align(64))]
+        pub struct $name(pub [$element; LANES]);
+
+        impl Deref for $name {
+            type Target = [$element; LANES];
+            fn deref(&self) -> &Self::Target {
+                &self.0
+            }
+        }
+
+        impl DerefMut for $name {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                &mut self.0
+            }
+        }
+    };
+}
+
+aligned_lanes!(
+    /// A vector of floats in memory, on a cache line of its own.
+    Floats,
+    f32
+);
+aligned_lanes!(
+    /// A vector of 32-bit words in memory, on a cache line of its own.
+    Words,
+    i32
+);
+
+/// The operations of one back end. Holding a value proves that the CPU has them.
+#[allow(missing_docs, reason = "most operations are the scalar ones, lane by lane")]
+pub trait Simd: Copy {
+    type F: Copy;
+    type I: Copy;
+    /// How many bytes a word packs for [`Simd::dot`]: four as bytes, or two as 16-bit numbers.
+    const BYTES_PER_WORD: usize;
+    /// Whether there are registers enough for two dozen vectors.
+    const MANY_REGISTERS: bool;
+
+    fn splat(self, value: f32) -> Self::F;
+    fn add(self, a: Self::F, b: Self::F) -> Self::F;
+    fn sub(self, a: Self::F, b: Self::F) -> Self::F;
+    fn mul(self, a: Self::F, b: Self::F) -> Self::F;
+    fn div(self, a: Self::F, b: Self::F) -> Self::F;
+    fn min(self, a: Self::F, b: Self::F) -> Self::F;
+    fn max(self, a: Self::F, b: Self::F) -> Self::F;
+    fn sqrt(self, a: Self::F) -> Self::F;
+    /// `a * b + c`, fused where the CPU can.
+    fn mul_add(self, a: Self::F, b: Self::F, c: Self::F) -> Self::F;
+
+    fn splat_word(self, value: i32) -> Self::I;
+    fn load_words(self, words: &[i32; LANES]) -> Self::I;
+    fn words(self, vector: Self::I) -> Words;
+    fn add_words(self, a: Self::I, b: Self::I) -> Self::I;
+    fn sub_words(self, a: Self::I, b: Self::I) -> Self::I;
+    fn min_words(self, a: Self::I, b: Self::I) -> Self::I;
+    fn max_words(self, a: Self::I, b: Self::I) -> Self::I;
+    /// `then` where `a < b`, and `otherwise` elsewhere.
+    fn if_less(self, a: Self::I, b: Self::I, then: Self::I, otherwise: Self::I) -> Self::I;
+    fn shift_left(self, a: Self::I, bits: Self::I) -> Self::I;
+    /// `sum` plus, in each word, the products of `unsigned`'s parts with `signed`'s.
+    fn dot(self, sum: Self::I, unsigned: Self::I, signed: Self::I) -> Self::I;
+    /// Like [`Simd::dot`] for two signed 16-bit numbers a word on every back end.
+    fn dot16(self, sum: Self::I, a: Self::I, b: Self::I) -> Self::I;
+    /// Like [`Simd::dot`] for four bytes a word on every back end. No byte may exceed 127.
+    fn dot7(self, sum: Self::I, a: Self::I, b: Self::I) -> Self::I;
+    /// `a0 b0 a1 b1 ...`, as two vectors.
+    fn interleave(self, a: Self::I, b: Self::I) -> [Self::I; 2];
+
+    /// A bit for each lane, the first lowest, that is set where `a < b`.
+    fn less_mask(self, a: Self::I, b: Self::I) -> u16;
+
+    fn to_float(self, a: Self::I) -> Self::F;
+    /// The nearest whole number, for values below 2^22.
+    fn round(self, a: Self::F) -> Self::I;
+    fn to_bits(self, a: Self::F) -> Self::I;
+    fn as_float(self, bits: Self::I) -> Self::F;
+
+    #[inline(always)]
+    fn load(self, values: &[f32; LANES]) -> Self::F {
+        self.as_float(self.load_words(bytemuck::cast_ref(values)))
+    }
+
+    #[inline(always)]
+    fn floats(self, vector: Self::F) -> Floats {
+        bytemuck::cast(self.words(self.to_bits(vector)))
+    }
+
+    /// The lanes in which `values` are above `threshold`, which is not negative.
+    #[inline(always)]
+    fn above(self, values: Self::F, threshold: f32) -> Lanes {
+        Lanes(self.less_mask(self.to_bits(self.splat(threshold)), self.to_bits(values)))
+    }
+
+    /// `e^x` for `x <= 0`, to six digits. It stops at 1e-26, well clear of slow subnormal numbers.
+    #[inline(always)]
+    fn exp(self, x: Self::F) -> Self::F {
+        const POWER_OF_TWO: [f32; 5] =
+            [0.009_671_3, 0.055_507_1, 0.240_221_2, std::f32::consts::LN_2, 1.0];
+        let power = self.mul(self.max(x, self.splat(-60.0)), self.splat(std::f32::consts::LOG2_E));
+        let rounded = self.add(power, self.splat(ROUNDER));
+        let fraction = self.sub(power, self.sub(rounded, self.splat(ROUNDER)));
+        let mut result = self.splat(0.001_327_6);
+        for coefficient in POWER_OF_TWO {
+            result = self.mul_add(result, fraction, self.splat(coefficient));
+        }
+        let exponent = self.shift_left(self.to_bits(rounded), self.splat_word(23));
+        self.as_float(self.add_words(self.to_bits(result), exponent))
+    }
+
+    /// Exchanges the rows and columns of a square of words.
+    #[inline(always)]
+    fn transpose(self, square: &mut [Words; LANES]) {
+        let mut rows = [self.splat_word(0); LANES];
+        for i in 0..LANES {
+            rows[i] = self.load_words(&square[i]);
+        }
+        for _ in 0..LANES.ilog2() {
+            let before = rows;
+            for i in 0..LANES / 2 {
+                [rows[2 * i], rows[2 * i + 1]] = self.interleave(before[i], before[i + LANES / 2]);
+            }
+        }
+        for i in 0..LANES {
+            square[i] = self.words(rows[i]);
+        }
+    }
+}
+
+/// A set of lanes, which yields their numbers in order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lanes(pub u16);
+
+impl Iterator for Lanes {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lane = std::num::NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(lane as usize)
+    }
+}
+
+impl Floats {
+    /// The sum of the lanes, added in the same order on every back end.
+    #[inline(always)]
+    pub(crate) fn sum(self) -> f32 {
+        self.fold(|a, b| a + b)
+    }
+
+    #[inline(always)]
+    fn fold(mut self, join: impl Fn(f32, f32) -> f32) -> f32 {
+        for half in [8, 4, 2, 1] {
+            for lane in 0..half {
+                self[lane] = join(self[lane], self[lane + half]);
+            }
+        }
+        self[0]
+    }
+}
+
+/// Asks for `values[index]` to be brought into the cache, where the CPU takes such hints.
+#[inline(always)]
+#[allow(unsafe_code, unused_variables)]
+pub(crate) fn prefetch<T>(values: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 CPU has the instruction, and it may be given any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T1>(values.as_ptr().wrapping_add(index).cast());
+    }
+}
+
+/// The sum of `vectors`, lane by lane.
+#[inline(always)]
+pub(crate) fn lane_sums<S: Simd>(s: S, vectors: &[Floats]) -> S::F {
+    let mut sums = s.splat(0.0);
+    for vector in vectors {
+        sums = s.add(sums, s.load(vector));
+    }
+    sums
+}
+
+/// The largest value in `vectors`, or 0.
+#[inline(always)]
+pub(crate) fn largest<S: Simd>(s: S, vectors: &[Floats]) -> f32 {
+    let mut largest = s.splat(0.0);
+    for vector in vectors {
+        largest = s.max(largest, s.load(vector));
+    }
+    s.floats(largest).fold(|a, b| if a > b { a } else { b })
+}
+
+/// The whole vectors in `values`, and what is left over with zeros after it.
+#[inline(always)]
+pub(crate) fn in_vectors(values: &[f32]) -> (&[[f32; LANES]], [f32; LANES]) {
+    let ((vectors, rest), mut last) = (values.as_chunks(), [0.0; LANES]);
+    last[..rest.len()].copy_from_slice(rest);
+    (vectors, last)
+}
+
+/// Vectors as one run of floats.
+#[inline(always)]
+pub(crate) fn flat(vectors: &[Floats]) -> &[f32] {
+    bytemuck::cast_slice(vectors)
+}
+
+/// Vectors as one run of floats that can be changed.
+#[inline(always)]
+pub(crate) fn flat_mut(vectors: &mut [Floats]) -> &mut [f32] {
+    bytemuck::cast_slice_mut(vectors)
+}
+
+/// Makes `vectors` hold `count` vectors of zeros, keeping its memory.
+#[inline(always)]
+pub(crate) fn reset<T: Zeroable + Clone>(vectors: &mut Vec<T>, count: usize) {
+    vectors.clear();
+    vectors.resize(count, T::zeroed());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp_has_six_digits() {
+        for backend in Backend::supported() {
+            for x in (0..6000).map(|step| step as f32 * -0.01) {
+                let found = vectorised!(backend, |s| s.floats(s.exp(s.splat(x))))[0];
+                assert!((found / x.exp() - 1.0).abs() < 1e-5, "{backend:?}: e^{x} is not {found}");
+            }
+        }
+    }
+
+    #[test]
+    fn transpose_exchanges_rows_and_columns() {
+        for backend in Backend::supported() {
+            let numbered = |across: usize, down: usize| {
+                std::array::from_fn(|i| {
+                    Words(std::array::from_fn(|j| (i * down + j * across) as i32))
+                })
+            };
+            let mut square = numbered(1, LANES);
+            vectorised!(backend, |s| s.transpose(&mut square));
+            assert_eq!(square, numbered(LANES, 1));
+        }
+    }
+}
