@@ -6,13 +6,48 @@ from typing import TYPE_CHECKING
 from htmrs._core import VERSION as __version__
 
 if TYPE_CHECKING:
+    from htmrs._model import Assessment
+    from htmrs.image_classifier import ImageClassifier
+    from htmrs.level import Level, Sweep
+    from htmrs.network import Network
+    from htmrs.picture_files import read_picture, read_picture_folder
+    from htmrs.selection import select_examples
     from htmrs.storage import load
+    from htmrs.threads import get_num_threads, set_num_threads
+    from htmrs.tuning import tune
 
-__all__ = ["__version__", "load"]
+__all__ = [
+    "Assessment",
+    "ImageClassifier",
+    "Level",
+    "Network",
+    "Sweep",
+    "__version__",
+    "get_num_threads",
+    "load",
+    "read_picture",
+    "read_picture_folder",
+    "select_examples",
+    "set_num_threads",
+    "tune",
+]
 
 # Names load on first use, because scikit-learn alone takes a second to import.
-_HOMES = {"load": "storage"}
-_SUBMODULES = {"ecg"}
+_HOMES = {
+    "Assessment": "_model",
+    "ImageClassifier": "image_classifier",
+    "Level": "level",
+    "Network": "network",
+    "Sweep": "level",
+    "get_num_threads": "threads",
+    "load": "storage",
+    "read_picture": "picture_files",
+    "read_picture_folder": "picture_files",
+    "select_examples": "selection",
+    "set_num_threads": "threads",
+    "tune": "tuning",
+}
+_SUBMODULES = {"ecg", "kernels", "report"}
 
 
 def __getattr__(name: str) -> object:

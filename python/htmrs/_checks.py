@@ -1,10 +1,13 @@
 """Checks of arguments, whose errors say what was expected and what came."""
 
+from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+T = TypeVar("T")
 
 _KINDS = {"iu": "integers", "biuf": "real numbers"}
 
@@ -31,7 +34,11 @@ def packed(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def whole(value: object, name: str, least: int = 1, most: int = 2**62) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
         limits = f"of at least {least}" if most == 2**62 else f"from {least} to {most}"
         raise ValueError(f"{name} must be a whole number {limits}, got {value!r}")
     return int(value)
@@ -46,3 +53,38 @@ def number(value: object, name: str, least: float = 0.0) -> float:
 def choice(value: object, name: str, choices: tuple[object, ...]) -> None:
     if not any(isinstance(value, type(known)) and value == known for known in choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+
+
+def flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, got {value!r}")
+    return bool(value)
+
+
+def pair(value: object, name: str, check: Callable[[object, str], T]) -> tuple[T, T]:
+    """Two checked values, from two or from one that stands for both."""
+    both = list(value) if isinstance(value, list | tuple | np.ndarray) else [value, value]
+    if len(both) != 2:
+        raise ValueError(f"{name} must be one number or two (height, width), got {value!r}")
+    return check(both[0], name), check(both[1], name)
+
+
+def sizes(value: object, name: str) -> tuple[int, int]:
+    return pair(value, name, lambda side, name: whole(side, name, most=1 << 16))
+
+
+def auto_or(check: Callable[[object, str], T], value: object, name: str) -> T | Literal["auto"]:
+    return "auto" if is_auto(value) else check(value, name)
+
+
+def is_auto(value: object) -> TypeGuard[Literal["auto"]]:
+    return isinstance(value, str) and value == "auto"
+
+
+def seed(random_state: object) -> int:
+    """A seed from any of scikit-learn's forms of `random_state`, or from a numpy Generator."""
+    if random_state is None:
+        random_state = np.random.default_rng()
+    if isinstance(random_state, np.random.Generator | np.random.RandomState):
+        return int.from_bytes(random_state.bytes(4))
+    return whole(random_state, "random_state", least=0)

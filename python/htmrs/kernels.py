@@ -12,7 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from htmrs import _checks, _core
 from htmrs._core import backend
 
-__all__ = ["backend", "learn_coincidences", "nearest", "propagate", "temporal_groups", "time_adjacency"]
+__all__ = [
+    "backend",
+    "learn_coincidences",
+    "nearest",
+    "propagate",
+    "temporal_groups",
+    "time_adjacency",
+]
 
 MAX_ADJACENCY_SIZE = 32_768
 
@@ -26,7 +33,9 @@ def nearest(patterns: ArrayLike, coincidences: ArrayLike) -> tuple[NDArray[np.in
     return _core.nearest(_patterns(patterns, "patterns"), _patterns(coincidences, "coincidences"))
 
 
-def learn_coincidences(patterns: ArrayLike, max_distance: float, max_coincidences: int) -> NDArray[Any]:
+def learn_coincidences(
+    patterns: ArrayLike, max_distance: float, max_coincidences: int
+) -> NDArray[Any]:
     """The patterns, in order, that are farther than `max_distance` from all kept before them.
 
     `patterns` (n, d) are uint8 or float32. The distance is Euclidean, not squared. Learning stops
@@ -54,15 +63,26 @@ def time_adjacency(
     size = _checks.whole(size, "size", most=MAX_ADJACENCY_SIZE)
     memory = _checks.whole(memory, "memory")
     sequence = _checks.array(winners, "winners", ("n",), "iu")
-    sequence = _checks.packed(sequence, np.int32 if sequence.dtype.itemsize <= 2 or sequence.dtype == np.int32 else np.int64)
+    sequence = _checks.packed(
+        sequence,
+        np.int32 if sequence.dtype.itemsize <= 2 or sequence.dtype == np.int32 else np.int64,
+    )
     boundaries = np.empty(0, np.uintp)
     if starts is not None and np.size(starts) > 0:
         # A negative start becomes a huge one here, and is refused as out of range.
-        boundaries = np.sort(_checks.array(starts, "starts", ("sweeps",), "iu").astype(np.uintp), kind="stable")
+        boundaries = np.sort(
+            _checks.array(starts, "starts", ("sweeps",), "iu").astype(np.uintp), kind="stable"
+        )
     if out is None:
         out = np.zeros((size, size), np.float32)
+        # A fresh page that is read before it is written faults twice.
+        out.reshape(-1)[::1024] = 0
     elif not isinstance(out, np.ndarray) or out.shape != (size, size) or out.dtype != np.float32:
-        got = f"{out.dtype} of shape {out.shape}" if isinstance(out, np.ndarray) else type(out).__name__
+        got = (
+            f"{out.dtype} of shape {out.shape}"
+            if isinstance(out, np.ndarray)
+            else type(out).__name__
+        )
         raise ValueError(f"out must be a float32 array of shape {(size, size)}, got {got}")
     matrix = _checks.packed(out, np.float32)
     _core.add_time_adjacency(sequence, boundaries, memory, matrix)
@@ -96,7 +116,9 @@ def propagate(
     inputs = _floats(messages, "messages", ("n", "children", "child groups"))
     tuples = _checks.array(coincidences, "coincidences", ("k", "children"), "iu")
     if tuples.shape[1] != inputs.shape[1]:
-        raise ValueError(f"messages come from {inputs.shape[1]} children and coincidences name {tuples.shape[1]}")
+        raise ValueError(
+            f"messages come from {inputs.shape[1]} children and coincidences name {tuples.shape[1]}"
+        )
     weights = _floats(membership, "membership", ("k", "groups"))
     return _core.propagate(inputs, _checks.packed(tuples, np.int64), weights, rule == "max")
 

@@ -52,7 +52,7 @@ def draw_beats(
         rows = np.clip(ZERO_ROW - PIXELS_PER_MILLIVOLT * beat, -HEIGHT, 2 * HEIGHT) * _OVERSAMPLING
         points = np.column_stack([columns, rows]).ravel().tolist()
         pen.line(points, fill=_INK, width=max(1, round(line_width * _OVERSAMPLING)))
-        picture[:] = canvas.reduce(_OVERSAMPLING)
+        picture[:] = np.asarray(canvas.reduce(_OVERSAMPLING))
     return pictures
 
 

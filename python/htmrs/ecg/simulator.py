@@ -10,16 +10,17 @@ from htmrs.ecg.window import TIMES
 
 # Each kind is a sum of bell-shaped waves: (seconds from the mark, width in seconds, millivolts).
 _P_WAVE = (-0.17, 0.022, 0.13)
+_Q_WAVE = (-0.025, 0.008, -0.11)
 _WAVES = {
     # Normal: a narrow QRS complex and an upright T wave.
-    "N": [_P_WAVE, (-0.025, 0.008, -0.12), (0, 0.010, 1.3), (0.025, 0.009, -0.25), (0.25, 0.05, 0.3)],
+    "N": [_P_WAVE, _Q_WAVE, (0, 0.010, 1.3), (0.025, 0.009, -0.25), (0.25, 0.05, 0.3)],
     # Left bundle branch block: a broad, notched R wave with no Q, and a T wave against it.
     "L": [_P_WAVE, (-0.018, 0.018, 0.8), (0.026, 0.019, 0.85), (0.27, 0.06, -0.3)],
     # Right bundle branch block: a narrow R wave, then a broad, slurred S wave.
-    "R": [_P_WAVE, (-0.025, 0.008, -0.1), (0, 0.011, 1.0), (0.055, 0.022, -0.5), (0.27, 0.05, 0.22)],
+    "R": [_P_WAVE, _Q_WAVE, (0, 0.011, 1.0), (0.055, 0.022, -0.5), (0.27, 0.05, 0.22)],
     # Ventricular: no P wave, a very broad complex, and a large T wave against it.
     "V": [(0, 0.032, 1.45), (0.08, 0.03, -0.35), (0.25, 0.07, -0.55)],
-}  # fmt: skip
+}
 
 
 def simulate_beats(

@@ -11,11 +11,9 @@ from htmrs.files import StrPath
 
 PHYSIONET = "https://physionet.org/files"
 
-MITDB_RECORDS = (
-    "100 101 102 103 104 105 106 107 108 109 111 112 113 114 115 116 117 118 119 121 122 123 124 "
-    "200 201 202 203 205 207 208 209 210 212 213 214 215 217 219 220 221 222 223 228 230 231 232 "
-    "233 234"
-).split()  # fmt: skip  # noqa: SIM905
+_MITDB_RUNS = [(100, 109), (111, 119), (121, 124), (200, 203), (205, 205), (207, 210), (212, 215)]
+_MITDB_RUNS += [(217, 217), (219, 223), (228, 228), (230, 234)]
+MITDB_RECORDS = [str(record) for first, last in _MITDB_RUNS for record in range(first, last + 1)]
 
 
 def local_folder(name: str, data: StrPath | None = None) -> Path | None:

@@ -1,0 +1,52 @@
+"""Users' class labels, and the numbers by which the top node knows them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def checked(y: ArrayLike, count: int | None = None) -> NDArray[Any]:
+    """`y` as one label for each of `count` examples."""
+    labels = np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1 or count not in (None, len(labels)):
+        raise ValueError(
+            f"expected one label for each of {count} examples, got shape {labels.shape}"
+        )
+    if labels.dtype.kind in "OT":
+        items = labels.tolist()
+        if len({isinstance(item, str) for item in items}) > 1:
+            raise ValueError("labels must all be text or all be numbers; some may be missing")
+        labels = np.array(items)
+    if labels.dtype.kind not in "biufU":
+        raise ValueError(f"labels must be text or whole numbers, got dtype {labels.dtype}")
+    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == np.round(labels))).all():
+        raise ValueError(
+            "Unknown label type: labels must name classes, got NaN or continuous values"
+        )
+    return labels
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The classes in the order in which they came, so that a number never changes its meaning."""
+
+    by_number: NDArray[Any]
+
+    @classmethod
+    def of(cls, labels: NDArray[Any]) -> Self:
+        return cls(np.unique(labels))
+
+    def including(self, labels: NDArray[Any]) -> Self:
+        if (labels.dtype.kind == "U") != (self.by_number.dtype.kind == "U"):
+            raise ValueError(
+                f"expected labels like {self.by_number[0].item()!r}, got {labels[0].item()!r}"
+            )
+        return type(self)(np.concatenate([self.by_number, np.setdiff1d(labels, self.by_number)]))
+
+    def numbers(self, labels: NDArray[Any]) -> NDArray[np.uint32]:
+        order = np.argsort(self.by_number)
+        return order[np.searchsorted(self.by_number, labels, sorter=order)].astype(np.uint32)

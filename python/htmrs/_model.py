@@ -1,0 +1,169 @@
+"""A trained network: the parts that Rust runs, with the labels and sizes that users know."""
+
+import copyreg
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs import _checks, _core, _labels
+from htmrs._labels import Classes
+from htmrs._pictures import Pictures, Stack
+from htmrs.design import Design
+from htmrs.level import Pair
+from htmrs.storage import State
+
+# How much wider or narrower than any training picture a picture may be.
+_PROPORTION_TOLERANCE = 1.2
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """All that a network makes of some pictures, with one entry or row for each.
+
+    Attributes:
+        labels: The likeliest class.
+        probabilities: One column for each of the network's `classes_`.
+        familiarity: The cosine with the nearest landmark: 1 for a picture that was learned.
+        novel: Whether the picture is unlike anything learned, so that its label means little.
+        hidden: The share of the picture that seemed hidden and was filled in.
+    """
+
+    labels: NDArray[Any]
+    probabilities: NDArray[np.float64]
+    familiarity: NDArray[np.float32]
+    novel: NDArray[np.bool_]
+    hidden: NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Model:
+    """Immutable, so that a call that fails or is interrupted leaves its network as it was."""
+
+    design: Design
+    hierarchy: _core.Hierarchy
+    shape: Pair
+    proportions: tuple[float, float]
+    """The least and the greatest width over height among the training pictures."""
+    greys: tuple[float, float]
+    """The usual grey levels of the training pictures' paper and of their strongest ink."""
+    top: _core.TopNode | None = None
+    classes: Classes | None = None
+
+    def with_examples(
+        self, stacks: list[Stack], labels: NDArray[Any], announced: NDArray[Any]
+    ) -> Self:
+        classes = (self.classes or Classes.of(labels)).including(labels).including(announced)
+        top = self.design.learn_top(self.hierarchy, stacks, classes.numbers(labels), self.top)
+        return replace(self, top=top, classes=classes)
+
+    @cached_property
+    def labelled(self) -> tuple[_core.TopNode, NDArray[Any]]:
+        """The top node, and the label for each of its numbers."""
+        if self.top is None or self.classes is None:
+            raise ValueError("this network was fitted without labels, so it knows no classes")
+        return self.top, self.classes.by_number
+
+    def check_proportions(self, pictures: Pictures) -> None:
+        """Pictures are resampled, which is right for another size and wrong for another shape."""
+        least, greatest = self.proportions
+        for height, width in pictures.shapes():
+            if (
+                not least / _PROPORTION_TOLERANCE
+                <= width / height
+                <= greatest * _PROPORTION_TOLERANCE
+            ):
+                raise ValueError(
+                    f"expected pictures with the proportions of the training pictures, whose "
+                    f"shape is {self.shape}, got {(height, width)}"
+                )
+
+    def predict(self, pictures: Pictures) -> NDArray[Any]:
+        top, labels = self.labelled
+        winners = [
+            self.hierarchy.classify(top, stacks)[:, :-3].argmax(1) for stacks in pictures.batches()
+        ]
+        return labels.take(winners[0] if len(winners) == 1 else np.concatenate(winners))
+
+    def assess(self, pictures: Pictures) -> Assessment:
+        top, labels = self.labelled
+        probabilities = np.zeros((len(pictures), len(labels)))
+        verdicts = np.empty((3, len(pictures)), np.float32)
+        # Classes that were announced and never seen have no column in the top node.
+        columns, start = self._columns[: top.classes], 0
+        for stacks in pictures.batches():
+            table = self.hierarchy.classify(top, stacks)
+            rows = slice(start, start := start + len(table))
+            probabilities[rows, columns], verdicts[:, rows] = table[:, :-3], table[:, -3:].T
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        winners = self.sorted_labels[probabilities.argmax(axis=1)]
+        return Assessment(winners, probabilities, verdicts[0], verdicts[1] > 0, verdicts[2])
+
+    @cached_property
+    def sorted_labels(self) -> NDArray[Any]:
+        return np.sort(self.labelled[1])
+
+    @cached_property
+    def _columns(self) -> NDArray[np.intp]:
+        return np.searchsorted(self.sorted_labels, self.labelled[1])
+
+    def state(self) -> State:
+        settings: dict[str, Any] = {
+            "design": asdict(self.design),
+            "shape": self.shape,
+            "proportions": self.proportions,
+            "greys": self.greys,
+        }
+        settings["classes"] = self.classes and self.classes.by_number.tolist()
+        arrays: dict[str, NDArray[Any]] = {}
+        for name, part in (("hierarchy", self.hierarchy), ("top", self.top)):
+            values, own = part.store() if part else ("null", {})
+            settings[name] = json.loads(values)
+            arrays |= {f"{name}.{key}": array for key, array in own.items()}
+        return State(settings, arrays)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        settings = state.settings
+
+        def stored(name: str) -> tuple[str, dict[str, NDArray[Any]]]:
+            own = {
+                key.partition(".")[2]: array
+                for key, array in state.arrays.items()
+                if key.startswith(f"{name}.")
+            }
+            return json.dumps(settings[name]), own
+
+        model = cls(
+            Design.from_json(settings["design"]),
+            _core.Hierarchy.restore(stored("hierarchy")),
+            _checks.sizes(settings["shape"], "shape"),
+            _checks.pair(settings["proportions"], "proportions", _checks.number),
+            _checks.pair(
+                settings["greys"], "greys", lambda grey, name: _checks.number(grey, name, -np.inf)
+            ),
+        )
+        if settings["top"] is None:
+            return model
+        top, labels = _core.TopNode.restore(stored("top")), _labels.checked(settings["classes"])
+        model.hierarchy.check_top(top)
+        if not top.classes <= len(labels) == len(np.unique(labels)):
+            raise ValueError(
+                f"its top node has {top.classes} classes, and it has {len(labels)} labels"
+            )
+        return replace(model, top=top, classes=Classes(labels))
+
+
+def _restore(kind: type[_core.Hierarchy | _core.TopNode], stored: Any) -> object:
+    return kind.restore(stored)
+
+
+def _reduce(part: _core.Hierarchy | _core.TopNode) -> tuple[Any, ...]:
+    return _restore, (type(part), part.store())
+
+
+copyreg.pickle(_core.Hierarchy, _reduce)
+copyreg.pickle(_core.TopNode, _reduce)

@@ -1,0 +1,144 @@
+"""Reading pictures from files and folders."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from htmrs.files import StrPath
+
+SUFFIXES = frozenset(
+    {
+        ".png",
+        ".jpg",
+        ".jpeg",
+        ".jpe",
+        ".jfif",
+        ".bmp",
+        ".tif",
+        ".tiff",
+        ".gif",
+        ".webp",
+        ".pgm",
+        ".ppm",
+    }
+)
+_FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
+# A folder's pictures are held at no more than this, which is ample for any retina.
+_KEPT_PIXELS = 1 << 17
+_DEEP_WHITE = 65_535
+
+
+@dataclass(frozen=True)
+class PictureFolder:
+    """The pictures of a folder with one subfolder a class, and the files that were passed over."""
+
+    pictures: list[NDArray[Any]]
+    labels: NDArray[np.str_]
+    files: list[Path]
+    skipped: list[Path]
+
+
+def read_picture(path: StrPath, max_pixels: int | None = None) -> NDArray[Any]:
+    """A picture as grey levels from 0 to 255: uint8, or float32 if the file has more than 8 bits.
+
+    It is turned as its EXIF data says. Transparent parts become white, or black if all that is
+    opaque is light. A picture with more than `max_pixels` is reduced by a whole factor.
+    """
+    with Path(path).open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("error", Image.DecompressionBombWarning)
+        try:
+            grey = _grey(ImageOps.exif_transpose(Image.open(file, formats=_FORMATS)))
+        except UnidentifiedImageError:
+            raise ValueError(f"{path} is not a PNG, JPEG, BMP, TIFF, GIF or WebP picture") from None
+        except (
+            OSError,
+            ValueError,
+            SyntaxError,
+            EOFError,
+            Image.DecompressionBombError,
+            Warning,
+        ) as error:
+            raise ValueError(f"cannot read the picture {path}: {error}") from None
+    if max_pixels and (factor := int((grey.width * grey.height / max_pixels) ** 0.5)) > 1:
+        grey = grey.reduce(factor)
+    pixels = np.asarray(grey)
+    if not np.isfinite(pixels).all():
+        raise ValueError(f"the picture {path} holds NaN or infinity")
+    return pixels
+
+
+def find_pictures(paths: Iterable[StrPath]) -> list[Path]:
+    """The files that `paths` name, with each folder replaced by the pictures under it."""
+    found: list[Path] = []
+    for path in map(Path, paths):
+        inside = _sort_files(path)[0] if path.is_dir() else [path]
+        if not inside:
+            raise ValueError(f"there are no pictures in {path}")
+        found += inside
+    return found
+
+
+def read_picture_folder(
+    folder: StrPath, progress: Callable[[list[Path]], Iterable[Path]] = iter
+) -> PictureFolder:
+    """Read every picture under each subfolder of `folder`, labelled with that subfolder's name.
+
+    Hidden files and files of other types are passed over. An unreadable picture is an error.
+    """
+    root = Path(folder)
+    if not root.is_dir():
+        raise ValueError(f"{folder} is not a folder")
+    found, skipped = _sort_files(root)
+    files = [file for file in found if file.parent != root]
+    labels = np.array([file.relative_to(root).parts[0] for file in files], dtype=str)
+    if len(classes := np.unique(labels)) < 2:
+        present = f"only {classes[0]} has any" if len(classes) else "none has any"
+        raise ValueError(
+            f"{folder} needs a subfolder of pictures for each of at least two classes; {present}"
+        )
+    pictures = [read_picture(file, _KEPT_PIXELS) for file in progress(files)]
+    return PictureFolder(
+        pictures, labels, files, skipped + [file for file in found if file.parent == root]
+    )
+
+
+def _sort_files(
+    folder: Path, visited: frozenset[Path] = frozenset()
+) -> tuple[list[Path], list[Path]]:
+    """The pictures under `folder`, and the other files that are not hidden."""
+    pictures: list[Path] = []
+    others: list[Path] = []
+    visited |= {folder.resolve()}
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith(".") or entry.name in ("__MACOSX", "Thumbs.db", "desktop.ini"):
+            continue
+        if not entry.is_dir():
+            (pictures if entry.suffix.lower() in SUFFIXES else others).append(entry)
+        elif entry.resolve() not in visited:
+            inner_pictures, inner_others = _sort_files(entry, visited)
+            pictures += inner_pictures
+            others += inner_others
+    return pictures, others
+
+
+def _grey(image: Image.Image) -> Image.Image:
+    if image.mode == "F" or image.mode.startswith("I"):
+        # Pillow would clip these at 255. Floats usually run to 1, and integers to 16 bits.
+        deep = np.asarray(image, np.float32)
+        white = max(float(deep.max()), 1 if image.mode == "F" else _DEEP_WHITE)
+        return Image.fromarray(deep * np.float32(255 / white))
+    if not image.has_transparency_data:
+        return image.getchannel("L") if image.mode == "LAB" else image.convert("L")
+    grey, alpha = image.convert("RGBA").convert("LA").split()
+    opaque = np.asarray(grey)[np.asarray(alpha) > 127]
+    light_ink = (
+        opaque.size > 0 and opaque.min() > 191 and opaque.size < grey.width * grey.height / 2
+    )
+    return Image.composite(grey, Image.new("L", grey.size, 0 if light_ink else 255), alpha)
