@@ -23,8 +23,12 @@ lint: install .venv/.group-lint
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
 
+# Saves its results and sets them beside the last run's. BENCH='-k search' runs a part.
+# OpenBLAS must pick its own kernels, or numpy would be an unfairly slow peer.
 bench: install .venv/.group-bench
-	$(BIN)/pytest benches --benchmark-autosave --benchmark-compare $(BENCH)
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benches -q --benchmark-autosave \
+		$(if $(wildcard .benchmarks/*/*.json),--benchmark-compare) --benchmark-max-time=0.3 \
+		--benchmark-columns=min,median,rounds $(BENCH)
 
 # Installs the built wheel into an empty environment outside the checkout and runs the demo there.
 check-wheel: .venv/.tools

@@ -62,7 +62,7 @@ class Designer:
         paper = wishes.paper is not False
         centred = wishes.centred
         if centred == "auto":
-            centred = paper and wishes.levels == "auto" and _fills_little_of_the_frame(ink)
+            centred = paper and _fills_little_of_the_frame(ink)
         best = self.draft(wishes, centred, paper)
         # Held-out scores mean nothing until the classes have a second example.
         if (

@@ -26,7 +26,7 @@ class Assessment:
 
     Attributes:
         labels: The likeliest class.
-        probabilities: One column for each of the network's `classes_`.
+        probabilities: One column for each of `classes`.
         familiarity: The cosine with the nearest landmark: 1 for a picture that was learned.
         novel: Whether the picture is unlike anything learned, so that its label means little.
         hidden: The share of the picture that seemed hidden and was filled in.
@@ -37,6 +37,17 @@ class Assessment:
     familiarity: NDArray[np.float32]
     novel: NDArray[np.bool_]
     hidden: NDArray[np.float32]
+    classes: NDArray[Any]
+
+    def records(self) -> list[dict[str, Any]]:
+        """A dictionary of plain Python values for each picture."""
+        names, classes = ("label", "familiarity", "novel", "hidden"), self.classes.tolist()
+        columns = (self.probabilities, self.labels, self.familiarity, self.novel, self.hidden)
+        return [
+            dict(zip(names, values, strict=True))
+            | {"probability": max(row), "probabilities": dict(zip(classes, row, strict=True))}
+            for row, *values in zip(*(column.tolist() for column in columns), strict=True)
+        ]
 
 
 @dataclass(frozen=True)
@@ -67,18 +78,21 @@ class Model:
             raise ValueError("this network was fitted without labels, so it knows no classes")
         return self.top, self.classes.by_number
 
-    def check_proportions(self, pictures: Pictures) -> None:
+    def takes(self, shape: Pair) -> bool:
         """Pictures are resampled, which is right for another size and wrong for another shape."""
         least, greatest = self.proportions
-        for height, width in pictures.shapes():
-            if (
-                not least / _PROPORTION_TOLERANCE
-                <= width / height
-                <= greatest * _PROPORTION_TOLERANCE
-            ):
+        proportion = shape[1] / shape[0]
+        return (
+            self.design.centred
+            or least / _PROPORTION_TOLERANCE <= proportion <= greatest * _PROPORTION_TOLERANCE
+        )
+
+    def check_proportions(self, pictures: Pictures) -> None:
+        for shape in pictures.shapes():
+            if not self.takes(shape):
                 raise ValueError(
                     f"expected pictures with the proportions of the training pictures, whose "
-                    f"shape is {self.shape}, got {(height, width)}"
+                    f"shape is {self.shape}, got {shape}"
                 )
 
     def predict(self, pictures: Pictures) -> NDArray[Any]:
@@ -100,7 +114,9 @@ class Model:
             probabilities[rows, columns], verdicts[:, rows] = table[:, :-3], table[:, -3:].T
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         winners = self.sorted_labels[probabilities.argmax(axis=1)]
-        return Assessment(winners, probabilities, verdicts[0], verdicts[1] > 0, verdicts[2])
+        return Assessment(
+            winners, probabilities, verdicts[0], verdicts[1] > 0, verdicts[2], self.sorted_labels
+        )
 
     @cached_property
     def sorted_labels(self) -> NDArray[Any]:

@@ -132,6 +132,10 @@ class Network:
         """Calibrated probabilities, with a column for each of `classes_`."""
         return self.assess(X).probabilities
 
+    def takes(self, shape: Pair) -> bool:
+        """Whether pictures of this height and width have proportions that the network knows."""
+        return self._fitted().takes(shape)
+
     def is_novel(self, X: PictureInput) -> NDArray[np.bool_]:
         """Whether each picture is unlike anything learned, so that its label means little."""
         return self.assess(X).novel
@@ -198,6 +202,14 @@ class Network:
             self._kind,
             storage.State(state.settings | {"parameters": parameters}, state.arrays),
         )
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Open a saved `Network` or `ImageClassifier` as this class.
+
+        `Network.load` spares the second that importing scikit-learn takes.
+        """
+        return storage.load_as(path, dict.fromkeys(("Network", "ImageClassifier"), cls._from_state))
 
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:

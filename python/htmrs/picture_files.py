@@ -4,13 +4,16 @@ import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from htmrs.files import StrPath
+
+if TYPE_CHECKING:
+    from htmrs.network import Network
 
 SUFFIXES = frozenset(
     {
@@ -72,6 +75,16 @@ def read_picture(path: StrPath, max_pixels: int | None = None) -> NDArray[Any]:
     if not np.isfinite(pixels).all():
         raise ValueError(f"the picture {path} holds NaN or infinity")
     return pixels
+
+
+def read_for(network: "Network", path: StrPath) -> NDArray[Any]:
+    """A picture as `network` takes it: stretched to the usual shape if its proportions differ."""
+    picture = read_picture(path, _KEPT_PIXELS)
+    if network.takes((picture.shape[0], picture.shape[1])):
+        return picture
+    return np.asarray(
+        Image.fromarray(picture).resize(network.picture_shape_[::-1], Image.Resampling.BILINEAR)
+    )
 
 
 def find_pictures(paths: Iterable[StrPath]) -> list[Path]:

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import safetensors
@@ -13,6 +15,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from htmrs.files import StrPath, write_atomically
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 4 << 30
@@ -46,14 +50,19 @@ def load(path: StrPath) -> Any:
 
     Raises ValueError for a file that is foreign, damaged or from a later release.
     """
+    return load_as(path, {kind: partial(_build, home) for kind, home in _KINDS.items()})
+
+
+def load_as(path: StrPath, builders: Mapping[str, Callable[[State], T]]) -> T:
+    """Like `load`, for the kinds of model that `builders` can make."""
     file = Path(path)
     if file.stat().st_size > MAX_FILE_BYTES or not file.is_file():
         raise ValueError(f"{path} is not an htmrs model: expected a file of at most 4 GiB")
     try:
-        return _restore(*_read(file))
+        return _restore(*_read(file), builders)
     except safetensors.SafetensorError as error:
         raise ValueError(f"{path} is not an htmrs model, or is truncated ({error})") from None
-    except (KeyError, TypeError, OverflowError, RecursionError) as error:
+    except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: its contents make no model ({error!r})") from None
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from None
@@ -68,7 +77,11 @@ def _read(file: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
         return json.loads(header), {name: tensors.get_tensor(name) for name in names}
 
 
-def _restore(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Any:
+def _restore(
+    header: dict[str, Any],
+    arrays: dict[str, NDArray[Any]],
+    builders: Mapping[str, Callable[[State], T]],
+) -> T:
     if header["format_version"] != FORMAT_VERSION:
         raise ValueError(
             f"it has format version {header['format_version']} and this release reads version "
@@ -79,7 +92,13 @@ def _restore(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Any:
         raise ValueError("it is damaged: its checksum does not match")
     if model["kind"] not in _KINDS:
         raise ValueError(f"this release has no model of the kind {model['kind']!r}; upgrade htmrs")
-    return resolve_name(_KINDS[model["kind"]])._from_state(State(model["settings"], arrays))
+    if model["kind"] not in builders:
+        raise ValueError(f"expected a {' or '.join(builders)}, got a {model['kind']}")
+    return builders[model["kind"]](State(model["settings"], arrays))
+
+
+def _build(home: str, state: State) -> Any:
+    return resolve_name(home)._from_state(state)
 
 
 def _checksum(model: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> str:

@@ -28,7 +28,7 @@ def plot_hierarchy(network: Network) -> Figure:
     if hasattr(network, "classes_"):
         stages.append(("Top node", (1, 1), f"node\n{len(network.classes_)} classes"))
 
-    figure = new_figure(min(2.5 * len(stages), 12), 2.7)
+    figure = new_figure(min(2.3 * len(stages), 12), 2.9)
     for index, (title, (rows, columns), detail) in enumerate(stages):
         axes = figure.add_subplot(1, len(stages), index + 1)
         axes.pcolormesh(np.zeros((rows, columns)), cmap="Greys", edgecolors=MUTED, linewidth=0.3)
@@ -40,8 +40,7 @@ def plot_hierarchy(network: Network) -> Figure:
         axes.set(
             xticks=[],
             yticks=[],
-            aspect="equal",
-            anchor="N",
+            box_aspect=stages[0][1][0] / stages[0][1][1],
             title=title,
             xlabel=f"{rows} x {columns} {detail}",
         )
@@ -171,4 +170,4 @@ def _group_colours(groups: NDArray[Any]) -> NDArray[Any]:
             for name, size in (("tab10", 10), ("Dark2", 8), ("tab20b", 20))
         ]
     )
-    return palette.take(groups % len(palette), axis=0)
+    return np.asarray(palette[groups % len(palette)])

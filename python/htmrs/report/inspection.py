@@ -22,19 +22,14 @@ def inspection_page(
     progress: Callable[[list[Any]], Iterable[Any]] = iter,
 ) -> str:
     """One self-contained HTML page on what `network` learned and what it makes of `pictures`."""
-    if len(pictures) > MAX_PICTURES:
-        raise ValueError(f"a page shows at most {MAX_PICTURES} pictures, got {len(pictures)}")
+    check_count(len(pictures))
     names = [f"Picture {n + 1}" for n in range(len(pictures))] if names is None else names
     levels, classes = network.levels_, getattr(network, "classes_", [])
     return render(
         "inspection.html",
         name=title,
         classes=list(classes),
-        warnings=[
-            f"Level {number}: {warning}"
-            for number, level in enumerate(levels, 1)
-            for warning in level.warnings()
-        ],
+        warnings=warnings_about(network),
         hierarchy=figures.plot_hierarchy(network),
         settings=settings_in_force(network.design_, levels).items(),
         typical=figures.plot_typical(network) if len(classes) and levels else None,
@@ -45,6 +40,19 @@ def inspection_page(
     )
 
 
+def check_count(pictures: int) -> None:
+    if pictures > MAX_PICTURES:
+        raise ValueError(f"a page shows at most {MAX_PICTURES} pictures, got {pictures}")
+
+
+def warnings_about(network: Network) -> list[str]:
+    """Signs of a poor model, in plain words."""
+    levels = enumerate(network.levels_, 1)
+    return [
+        f"Level {number}: {warning}" for number, level in levels for warning in level.warnings()
+    ]
+
+
 def _level(network: Network, index: int, level: LevelAnatomy) -> dict[str, Any]:
     places = f"{level.grid[0]} x {level.grid[1]} places"
     serving = f"One node serves all {places}. It"
@@ -52,8 +60,9 @@ def _level(network: Network, index: int, level: LevelAnatomy) -> dict[str, Any]:
         serving = f"Each of {places} has its own node. The one that learned most"
     node = figures.chosen_node(network, index, None)
     return {
-        "summary": f"{serving} has {len(node.groups)} coincidences in {len(node.group_sizes)} groups. When a "
-        f"moving picture changes its coincidence, the group stays the same {node.stability:.0%} of the time.",
+        "summary": f"{serving} has {len(node.groups)} coincidences in {len(node.group_sizes)} "
+        "groups. When a moving picture changes its coincidence, the group stays the same "
+        f"{node.stability:.0%} of the time.",
         "caption": "Each row is a group: patterns that turn into each other as pictures move."
         + " A colour is a child's group, and white is a blank child." * (index > 0),
         "coincidences": figures.plot_coincidences(network, index),
@@ -63,12 +72,5 @@ def _level(network: Network, index: int, level: LevelAnatomy) -> dict[str, Any]:
 
 def _pictures(network: Network, named: Iterable[tuple[ArrayLike, str]]) -> Iterator[dict[str, Any]]:
     for picture, name in named:
-        found = network.assess([picture])
-        yield {
-            "name": name,
-            "label": found.labels[0],
-            "probability": found.probabilities.max(),
-            "novel": found.novel[0],
-            "hidden": found.hidden[0],
-            "figure": figures.plot_picture(network, picture),
-        }
+        drawn = {"name": name, "figure": figures.plot_picture(network, picture)}
+        yield network.assess([picture]).records()[0] | drawn

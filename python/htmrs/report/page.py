@@ -28,7 +28,7 @@ def literal(text: object) -> str:
 
 
 def render(template: str, **values: Any) -> str:
-    """A page from `templates/`. The filter `image` makes a figure or a grey picture an img source."""
+    """A page from `templates/`. The filter `image` makes a figure or a picture an img source."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("htmrs.report"),
         autoescape=True,
@@ -46,7 +46,7 @@ def _data_url(picture: Figure | NDArray[Any]) -> str:
         with warnings.catch_warnings():
             # The page repeats each label as text, so a glyph that the font lacks loses nothing.
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            picture.savefig(png, format="png", dpi=130)
+            picture.savefig(png, format="png", dpi=130, bbox_inches="tight")
     else:
         Image.fromarray(np.clip(picture, 0, 255).astype(np.uint8)).save(png, format="png")
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

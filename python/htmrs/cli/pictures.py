@@ -1,0 +1,151 @@
+"""`htmrs train`, `classify` and `inspect`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from htmrs.cli.output import (
+    BAD_INPUT,
+    JsonOption,
+    print_error,
+    print_json,
+    print_table,
+    printable,
+    track,
+    working,
+)
+from htmrs.files import check_targets, write_atomically
+
+ModelArgument = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A file that `htmrs train` wrote.")
+]
+_FILES_AT_ONCE = 256
+
+
+def train(
+    folder: Annotated[Path, typer.Argument(help="Holds a subfolder of pictures for each class.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The model file. Default: FOLDER's name with .htmrs.",
+        ),
+    ] = None,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Search further for the best settings.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    json: JsonOption = False,
+) -> None:
+    """Learn to classify pictures, from a folder with one subfolder a class."""
+    from collections import Counter
+
+    import htmrs
+    from htmrs.anatomy import settings_in_force
+
+    target = output or Path(f"{folder.resolve().name or 'model'}.htmrs")
+    check_targets([target], suffixes=[".htmrs"])
+    found = htmrs.read_picture_folder(folder, lambda files: track(files, "Reading pictures"))
+    with working("Tuning" if tune else "Learning"):
+        if tune:
+            model = htmrs.tune(found.pictures, found.labels, random_state=seed).model
+        else:
+            model = htmrs.ImageClassifier(random_state=seed).fit(found.pictures, found.labels)
+    model.save(target)
+
+    counts = dict(sorted(Counter(found.labels.tolist()).items()))
+    settings = settings_in_force(model.design_, model.levels_)
+    if json:
+        skipped = [str(file) for file in found.skipped]
+        return print_json(
+            {"model": str(target), "classes": counts, "skipped": skipped, "settings": settings}
+        )
+    print_table(["class", "pictures"], counts.items())
+    print()
+    print_table(["setting", "value"], settings.items())
+    print()
+    if found.skipped:
+        print(f"Files passed over: {len(found.skipped)}, such as {printable(found.skipped[0])}")
+    return print(f"Wrote {printable(target)}")
+
+
+def classify(
+    model: ModelArgument,
+    files: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.")],
+    json: JsonOption = False,
+) -> None:
+    """Give each picture's class, and flag those that are unlike anything learned.
+
+    A file that cannot be read is reported and the rest go on; the exit status is then 2.
+    """
+    from htmrs.network import Network
+    from htmrs.picture_files import find_pictures, read_for
+
+    network, found = Network.load(model), find_pictures(files)
+    results: list[dict[str, Any]] = []
+    for start in track(range(0, len(found), _FILES_AT_ONCE), "Classifying"):
+        pictures = []
+        for file in found[start : start + _FILES_AT_ONCE]:
+            try:
+                pictures.append((file, read_for(network, file)))
+            except (ValueError, OSError) as error:
+                print_error(error)
+        if pictures:
+            records = network.assess([picture for _, picture in pictures]).records()
+            results += [
+                {"file": str(file)} | record
+                for (file, _), record in zip(pictures, records, strict=True)
+            ]
+
+    if json:
+        print_json(results)
+    elif results:
+        print_table(["file", "class", "probability", "note"], map(_row, results))
+    if len(results) < len(found):
+        sys.exit(BAD_INPUT)
+
+
+def inspect(
+    model: ModelArgument,
+    pictures: Annotated[
+        list[Path] | None, typer.Argument(help="Pictures, or folders of them, to explain.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The page. Default: MODEL's name with .html."
+        ),
+    ] = None,
+    json: JsonOption = False,
+) -> None:
+    """Write one self-contained HTML page that shows what a model learned."""
+    from htmrs.network import Network
+    from htmrs.picture_files import find_pictures, read_for
+    from htmrs.report.inspection import check_count, inspection_page, warnings_about
+
+    network, files = Network.load(model), find_pictures(pictures or [])
+    target = output or Path(f"{model.stem}.html")
+    check_count(len(files))
+    check_targets([target], [model, *files], suffixes=[".html", ".htm"])
+    page = inspection_page(
+        network,
+        [read_for(network, file) for file in files],
+        [printable(Path(*file.parts[-2:])) for file in files],
+        title=printable(model.name),
+        progress=lambda items: track(items, "Drawing"),
+    )
+    write_atomically(target, page.encode())
+    if json:
+        return print_json({"page": str(target), "warnings": warnings_about(network)})
+    return print(*warnings_about(network), f"Wrote {printable(target)}", sep="\n")
+
+
+def _row(result: dict[str, Any]) -> list[str]:
+    note = f"{result['hidden']:.0%} seems hidden" if result["hidden"] else ""
+    if result["novel"]:
+        note = "novel: unlike anything learned"
+    return [result["file"], result["label"], f"{result['probability']:.3f}", note]

@@ -1,0 +1,46 @@
+"""The `damage` protocol: `pictures`, with a clean training set and a damaged test set."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from htmrs import damage
+from htmrs.ecg import Beats, draw_beats
+from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, split
+from htmrs.evaluation.results import Evaluation, Progress, Table, quietly
+
+
+def evaluate(
+    beats: Beats, draws: Sequence[int] = DRAWS, progress: Progress = quietly
+) -> Evaluation:
+    table = Table("Test accuracy, %", "damage", CLASSES)
+    for draw in progress(draws, "Training and testing"):
+        chosen = split(beats, draw)
+        train, test = beats[chosen.train], beats[chosen.test]
+        seen = draw_beats(train.windows)
+        models = {
+            name: make(random_state=draw).fit(seen, train.labels) for name, make in MODELS.items()
+        }
+        models["no feedback"] = MODELS["HTM"](feedback=False, random_state=draw).fit(
+            seen, train.labels
+        )
+        for condition, pictures in _damaged(test, np.random.default_rng([draw, 1])):
+            for name, model in models.items():
+                table.tally(condition, name).add(pictures, test.labels, model.predict(pictures))
+    method = "Trained on 300 clean pictures of N, L and R beats, and tested on 860 damaged ones."
+    return Evaluation("damage", method, CREDIT, draws, [table])
+
+
+def _damaged(beats: Beats, rng: np.random.Generator) -> Iterator[tuple[str, damage.Grey]]:
+    clean = draw_beats(beats.windows)
+    yield "none", clean
+    for share in (0.1, 0.3):
+        yield f"{share:.0%} noise", damage.speckle(clean, share, rng)
+    for share in (0.1, 0.25, 0.4):
+        yield f"{share:.0%} hidden", damage.hide(clean, share, rng)
+    yield "grey noise, SD 40", damage.grain(clean, 40, rng)
+    yield "JPEG quality 10", damage.compress(clean, 10)
+    for width in (0.75, 3):
+        yield f"line {width} px", draw_beats(beats.windows, line_width=width)
+    yield "3 degree tilt", damage.tilt(clean, 3, rng)
+    yield "grid paper", draw_beats(beats.windows, grid=True, random_state=int(rng.integers(2**32)))

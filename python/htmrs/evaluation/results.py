@@ -1,0 +1,109 @@
+"""What a classification protocol measured."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Progress = Callable[[Sequence[Any], str], Iterable[Any]]
+"""Yields the items that it is given, perhaps under a progress bar with the given description."""
+
+
+def quietly(items: Sequence[Any], description: str) -> Iterable[Any]:
+    return items
+
+
+@dataclass(frozen=True)
+class Mistake:
+    picture: NDArray[np.uint8]
+    truth: str
+    predicted: str
+
+
+@dataclass
+class Tally:
+    """One model under one condition, over all draws."""
+
+    classes: Sequence[str]
+    accuracies: list[float] = field(default_factory=list)
+    confusion: NDArray[np.int64] = field(init=False)
+    mistakes: list[Mistake] = field(default_factory=list)
+    """Those of the first draw."""
+
+    def __post_init__(self) -> None:
+        self.confusion = np.zeros((len(self.classes),) * 2, np.int64)
+
+    def add(
+        self, pictures: NDArray[np.uint8], truth: NDArray[Any], predicted: NDArray[Any]
+    ) -> None:
+        wrong = np.flatnonzero(truth != predicted)
+        if not self.accuracies:
+            self.mistakes = [Mistake(pictures[i].copy(), truth[i], predicted[i]) for i in wrong]
+        self.accuracies.append(100 * (1 - len(wrong) / len(truth)))
+        rows, columns = (
+            np.argmax(labels[:, None] == list(self.classes), axis=1)
+            for labels in (truth, predicted)
+        )
+        np.add.at(self.confusion, (rows, columns), 1)
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean(self.accuracies))
+
+
+@dataclass
+class Table:
+    """Accuracy in percent, with a row for each condition and a column for each model."""
+
+    title: str
+    condition: str
+    classes: Sequence[str]
+    is_curve: bool = False
+    rows: dict[str, dict[str, Tally]] = field(default_factory=dict)
+
+    def tally(self, condition: object, model: str) -> Tally:
+        return self.rows.setdefault(str(condition), {}).setdefault(model, Tally(self.classes))
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for row in self.rows.values() for model in row))
+
+    def cells(self) -> tuple[list[str], list[list[str]]]:
+        """A header and rows, as text."""
+        rows = [
+            [
+                condition,
+                *(f"{row[model].accuracy:.2f}" if model in row else "" for model in self.models),
+            ]
+            for condition, row in self.rows.items()
+        ]
+        return [self.condition, *self.models], rows
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    protocol: str
+    method: str
+    credit: str
+    draws: Sequence[int]
+    tables: list[Table]
+
+    def as_json(self) -> dict[str, Any]:
+        results = [
+            {
+                "table": table.title,
+                "condition": condition,
+                "model": model,
+                "accuracy_percent": tally.accuracy,
+                "by_draw": tally.accuracies,
+                "classes": list(tally.classes),
+                "confusion": tally.confusion.tolist(),
+            }
+            for table in self.tables
+            for condition, row in table.rows.items()
+            for model, tally in row.items()
+        ]
+        about = {"protocol": self.protocol, "method": self.method, "credit": self.credit}
+        return about | {"draws": list(self.draws), "results": results}
