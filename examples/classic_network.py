@@ -1,7 +1,7 @@
 """The classic HTM network: 32x32 pictures, 4x4 patches, and 64, 16 and 1 nodes.
 
-It learns each line drawing once, in the top left corner, and then recognises it anywhere. No
-retina centres the drawing: temporal groups say what a node sees, wherever it falls in the field.
+It learns line drawings in the top left corner, and then recognises them anywhere. No retina
+centres the drawing: temporal groups say what a node sees, wherever it falls in the field.
 """
 
 import numpy as np
@@ -36,7 +36,7 @@ def pictures_at(positions):
 
 def classic_network(**changes):
     levels = [
-        htmrs.Level(field=(4, 4)),  # 64 nodes
+        htmrs.Level(field=(4, 4), groups=8),  # 64 nodes
         htmrs.Level(field=(2, 2), pool=4),  # 16 nodes, whose beliefs all reach the 1 top node
     ]
     sweeps = [htmrs.Sweep(shift=shift, frames=5) for shift in [(0, 2), (2, 0), (2, 2), (2, -2)]]
@@ -44,9 +44,9 @@ def classic_network(**changes):
 
 
 def accuracy_at_new_positions(network):
-    network.fit(*pictures_at([(3, 3)]))
+    network.fit(*pictures_at([(2, 2), (5, 2), (2, 5), (5, 5)]))
     # The sweeps moved the drawings two pixels at most, so all these positions are new.
-    places = [(left, top) for left in range(1, 17) for top in range(1, 17) if max(left, top) > 5]
+    places = [(left, top) for left in range(1, 17) for top in range(1, 17) if max(left, top) > 7]
     pictures, labels = pictures_at(places)
     return np.mean(network.predict(pictures) == labels)
 

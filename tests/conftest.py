@@ -2,9 +2,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
+import htmrs
+from htmrs import ecg
 from htmrs.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -40,3 +43,33 @@ def cli(capsys):
         return Outcome(ended.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@dataclass
+class Drawn:
+    X: np.ndarray
+    y: np.ndarray
+
+
+def _simulated(per_class, seed):
+    beats = ecg.simulate_beats(per_class, "NLR", random_state=seed)
+    pictures = ecg.draw_beats(beats.windows)
+    pictures.flags.writeable = False
+    return Drawn(pictures, beats.labels)
+
+
+@pytest.fixture(scope="session")
+def seen():
+    """Pictures of simulated beats to learn from."""
+    return _simulated(40, seed=1)
+
+
+@pytest.fixture(scope="session")
+def unseen():
+    return _simulated(60, seed=2)
+
+
+@pytest.fixture(scope="session")
+def model(seen):
+    """A classifier that no test may change."""
+    return htmrs.ImageClassifier().fit(seen.X, seen.y)

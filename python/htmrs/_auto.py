@@ -15,17 +15,21 @@ from numpy.typing import NDArray
 from htmrs import _checks
 from htmrs._pictures import Pictures
 from htmrs.design import Design, LevelCache
-from htmrs.level import Auto, Level, Pair, Sweep
+from htmrs.level import Auto, Level, Pair, Sweep, coarsened, variations
 
 _DEFAULT_LEVEL = Level(field=5, stride=1)
 _LEAST_PIXELS, _MOST_PIXELS = 24 * 24, 48 * 60
-_CENTRED_RETINA = (32, 32)
+_CENTRED_RETINA, _LONGEST_SIDE = (32, 32), 512
 _USUAL_POOL, _POOLS = 3, (2, 3, 5, 8, 13)
-_MAX_TOP_INPUT = 1 << 15
+# The top node takes this many cells, and "auto" keeps to a quarter of them.
+_MOST_CELLS = 8192
 _SAMPLE = 400
 # A first design with fewer held-out errors than this is kept, since differences are then noise.
 _GOOD_ENOUGH = 0.02
+_HOPELESS = 0.2
 _CLEARLY_BETTER = 0.93
+# Designs are compared with the top node's sweeps only while that takes this few views.
+_VIEWS = 1500
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ class Designer:
         if not np.isfinite(extremes).all():
             raise ValueError("a picture holds NaN or infinity")
         self.grey_range = (min(extremes), max(extremes))
+        if min(extremes) == max(extremes):
+            raise ValueError("every picture is blank, so there is nothing to learn")
 
     def design(self, wishes: Wishes) -> Design:
         ink = self._ink(wishes)
@@ -71,20 +77,21 @@ class Designer:
             or len(set(self.numbers)) < 2
         ):
             return best
-        least, errors = self._held_out(replace(best, top_sweeps=()))
+        least, errors = self._held_out(best)
         if errors < _GOOD_ENOUGH:
             return best
 
+        # Giving up paper gives up polarity and position too, so clean paper needs a strong reason.
+        if wishes.paper == "auto" and np.mean(ink == 0) > 0.5 and errors < _HOPELESS:
+            wishes = replace(wishes, paper=True)
         first, least = best, least * _CLEARLY_BETTER
         for design in self._alternatives(wishes):
-            loss = (
-                self._held_out(replace(design, top_sweeps=()))[0] if design != first else math.inf
-            )
+            loss = self._held_out(design)[0] if design != first else math.inf
             if loss < least:
                 best, least = design, loss
         if wishes.sweeps == "auto":
             wide = replace(best, top_sweeps=_top_sweeps(2.5))
-            best = min(best, wide, key=lambda design: self._held_out(design)[0])
+            best = min(best, wide, key=lambda design: self._held_out(design, views=math.inf)[0])
         return best
 
     def paper_and_ink(self) -> tuple[float, float]:
@@ -103,27 +110,34 @@ class Designer:
             retina = wishes.retina
         elif wishes.levels != "auto" and levels:
             # Fields that the user chose count the pictures' own pixels.
-            retina = self.shape
+            shrink = min(1, _LONGEST_SIDE / max(self.shape))
+            retina = (math.ceil(self.shape[0] * shrink), math.ceil(self.shape[1] * shrink))
         else:
             retina = _CENTRED_RETINA if centred else _retina_for(self.shape)
 
-        level_sweeps, spacing = [], 1
+        level_sweeps, spacing, cells = [], 1, retina
         for index, level in enumerate(levels):
-            spacing *= max(_checks.sizes(level.stride, "stride"))
+            stride = _checks.sizes(level.stride, "stride")
+            spacing, cells = spacing * max(stride), coarsened(cells, stride)
             if level.pool == "auto":
-                # Unless fields overlap, a node's groups have done the pooling already.
-                gentle = index == len(levels) - 1 and level.shared and spacing == 1
-                levels[index] = level = replace(level, pool=_USUAL_POOL if gentle else 1)
+                highest = index == len(levels) - 1 and level.shared
+                levels[index] = level = replace(
+                    level, pool=_first_pool(cells, spacing) if highest else 1
+                )
             level_sweeps.append(
                 _level_sweeps(spacing) if wishes.sweeps == "auto" else wishes.sweeps
             )
-            spacing *= max(_checks.sizes(level.pool, "pool"))
+            pool = _checks.sizes(level.pool, "pool")
+            spacing, cells = spacing * max(pool), coarsened(cells, pool)
+        if levels and self.numbers is not None and math.prod(cells) > _MOST_CELLS:
+            raise ValueError(
+                f"the top node takes {_MOST_CELLS} cells and the levels give {cells}; pool them more"
+            )
 
-        black, white = self.grey_range
         return Design(
             retina=retina,
             centred=centred,
-            tones=None if paper else (black, white if white > black else black + 1),
+            tones=None if paper else self.grey_range,
             levels=tuple(levels),
             level_sweeps=tuple(level_sweeps),
             top_sweeps=_top_sweeps(1) if wishes.sweeps == "auto" else wishes.sweeps,
@@ -144,22 +158,21 @@ class Designer:
                 and highest.shared
                 and _overridden(highest, wishes.overrides, True).pool == "auto"
             ):
-                rows, columns, groups = self.levels.hierarchy(draft.pooled((1, 1))).output_shape
+                rows, columns, _ = self.levels.hierarchy(draft.pooled((1, 1))).output_shape
                 pools = [pool for pool in _POOLS if pool < max(rows, columns)] + [
                     max(rows, columns)
                 ]
                 for pool in pools:
                     design = draft.pooled((pool, pool))
-                    if (
-                        design != draft
-                        and rows * columns * max(groups, 16) / pool**2 <= _MAX_TOP_INPUT
-                    ):
+                    if design != draft and rows * columns / pool**2 <= _MOST_CELLS / 4:
                         yield design
 
-    def _held_out(self, design: Design) -> tuple[float, float]:
+    def _held_out(self, design: Design, views: float = _VIEWS) -> tuple[float, float]:
         """The squared error of held-out scores, and the share that name the wrong class."""
         assert self.numbers is not None
         design = replace(design, landmarks=min(design.landmarks, _SAMPLE))
+        if len(self.numbers) * len(variations(design.top_sweeps)) > views:
+            design = replace(design, top_sweeps=())
         top = design.learn_top(self.levels.hierarchy(design), self.stacks, self.numbers)
         truth, scores = top.held_out()
         errors = float(np.mean(scores.argmax(axis=1) != truth))
@@ -211,6 +224,13 @@ def _retina_for(shape: Pair) -> Pair:
     scale = math.sqrt(min(max(pixels, _LEAST_PIXELS), _MOST_PIXELS) / pixels)
     height, width = (min(max(round(side * scale), min(side, 8)), 360) for side in shape)
     return height, width
+
+
+def _first_pool(grid: Pair, spacing: int) -> int:
+    """Gentle pooling for nodes a pixel apart. For others, their groups have done that already."""
+    return max(
+        _USUAL_POOL if spacing == 1 else 1, math.ceil(math.sqrt(4 * math.prod(grid) / _MOST_CELLS))
+    )
 
 
 def _level_sweeps(spacing: int) -> tuple[Sweep, ...]:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from htmrs import _core
 from htmrs.design import Design
-from htmrs.level import Pair, Sweep
+from htmrs.level import Pair, Sweep, coarsened
 
 
 @dataclass(frozen=True)
@@ -125,15 +125,12 @@ def describe_levels(hierarchy: _core.Hierarchy) -> list[LevelAnatomy]:
             settings[f"{name}.table_full"],
         )
 
-    def every(step: Pair, size: Pair) -> Pair:
-        return -(-size[0] // step[0]), -(-size[1] // step[1])
-
     levels, below = [], tuple(settings["retina"]["shape"])
     for index in range(settings["levels"]):
         layout = settings[f"level{index}.layout"]
         field, stride, pool = (tuple(layout[name]) for name in ("field", "stride", "pool"))
-        grid = every(stride, below)
-        below = every(pool, grid)
+        grid = coarsened(below, stride)
+        below = coarsened(grid, pool)
         count = 1 if layout["shared"] else grid[0] * grid[1]
         nodes = [node(f"level{index}.node{number}", field, index == 0) for number in range(count)]
         levels.append(LevelAnatomy(field, stride, pool, grid, below, nodes))

@@ -97,6 +97,11 @@ class Level:
         )
 
 
+def coarsened(size: Pair, step: Pair) -> Pair:
+    """The rows and columns that are left of a grid when one is taken every `step`."""
+    return -(-size[0] // step[0]), -(-size[1] // step[1])
+
+
 def variations(sweeps: Sequence[Sweep]) -> list[dict[str, list[float]]]:
     """The frames of `sweeps` in which the picture is not still."""
     return [

@@ -15,7 +15,7 @@ use crate::simd::{Backend, LANES, vectorised};
 use crate::{Result, Rows, ensure, threads};
 
 /// Unless told otherwise, a node has this many coincidences at most: at the bottom, and above.
-const USUAL_ROOM: [usize; 2] = [96, 256];
+const USUAL_ROOM: [usize; 2] = [96, 512];
 /// Times that bottom coincidences move to the mean of their patterns.
 const REFINEMENTS: usize = 6;
 /// Levels learn from this many pictures at most, since more no longer change what they find.
@@ -204,15 +204,19 @@ impl Lesson<'_> {
             return Ok(memory);
         }
         // A coincidence should stand for many patterns, or its transitions are too few to count.
-        let affordable = (2 * patterns.len().isqrt())
-            .clamp(16, USUAL_ROOM[usize::from(!self.fields.at_bottom())]);
+        let affordable = match self.fields.at_bottom() {
+            true => (2 * patterns.len().isqrt()).clamp(16, USUAL_ROOM[0]),
+            false => (6 * patterns.len().isqrt()).clamp(16, USUAL_ROOM[1]),
+        };
         let room = self.plan.max_coincidences.unwrap_or(affordable);
         let (max_distance, room) = match self.plan.max_distance {
             Some(given) => (given, self.plan.max_coincidences.unwrap_or(8 * room)),
-            None => (closest_spacing(patterns, room)?, room),
+            None if self.fields.at_bottom() => (closest_spacing(patterns, room)?, room),
+            // Any spacing at all leaves too few tuples. The common ones come first in a shuffle.
+            None => (0.0, room),
         };
         let mut kept = learn_coincidences(patterns, max_distance.into(), room + 1)?;
-        memory.table_full = kept.len() > room;
+        memory.table_full = kept.len() > room && self.plan.max_distance.is_some();
         kept.truncate(room);
         memory.coincidences = kept.iter().flat_map(|&index| patterns.row(index)).copied().collect();
         memory.groups = vec![0; kept.len()];

@@ -17,7 +17,7 @@ const FAINTEST_INK: f32 = 0.15;
 /// A centred window spans this many standard deviations of the ink.
 const WINDOW_DEVIATIONS: f32 = 5.0;
 /// The longest side of a retina.
-const MAX_SIDE: usize = 1024;
+const MAX_SIDE: usize = 512;
 
 /// How pictures are looked at.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -22,14 +22,12 @@ impl TopNode {
 
     /// The landmark of `class` that is most like its others. All zeros if the class has none.
     pub(in crate::network) fn typical(&self, class: u32) -> Vec<Floats> {
-        let members =
-            || (0..self.landmarks.len()).filter(|&index| self.landmark_classes[index] == class);
         let likeness = |index: usize| {
             let mut cosines = Vec::new();
             self.landmarks.cosines(&self.landmarks.codes[index], &mut cosines);
-            (members().map(|other| flat(&cosines)[other]).sum::<f32>(), index)
+            (self.landmarks_of(class).map(|other| flat(&cosines)[other]).sum::<f32>(), index)
         };
-        let best = members().map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
+        let best = self.landmarks_of(class).map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
         self.dense(best.map(|(_, index)| (&self.landmarks.codes[index], 1.0)))
     }
 
@@ -39,10 +37,9 @@ impl TopNode {
         self.classify(&mut code.clone(), &mut kernels, &mut probabilities);
         let mut ranking: Vec<usize> = (0..self.classes()).collect();
         ranking.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
-        let weights = |rank: usize| {
-            flat(&self.weights[ranking[rank.min(ranking.len() - 1)] * kernels.len()..])
-        };
-        // The gradient of the lead, times the input.
+        let rivals = [ranking[0], ranking[1.min(ranking.len() - 1)]];
+        let weights = |rank: usize| flat(&self.weights[rivals[rank] * kernels.len()..]);
+        // The gradient of the lead, times how the input differs from what the two classes share.
         let lead = |index: usize| {
             self.settings.sharpness
                 * flat(&kernels)[index]
@@ -51,11 +48,22 @@ impl TopNode {
         let gradient = self.dense(
             self.landmarks.codes.iter().enumerate().map(|(index, code)| (code, lead(index))),
         );
-        let (input, size) = (self.dense([(code, 1.0)]), self.shape.features_per_cell);
+        let mut input = self.dense([(code, 1.0)]);
+        for class in rivals {
+            let share = -0.5 / self.landmarks_of(class as u32).count() as f32;
+            for index in self.landmarks_of(class as u32) {
+                add_code(&mut input, &self.landmarks.codes[index], share);
+            }
+        }
+        let size = self.shape.features_per_cell;
         let cells = flat(&gradient).chunks_exact(size).zip(flat(&input).chunks_exact(size));
         cells
             .map(|(gradient, input)| gradient.iter().zip(input).map(|(a, b)| a * b).sum())
             .collect()
+    }
+
+    fn landmarks_of(&self, class: u32) -> impl Iterator<Item = usize> {
+        (0..self.landmarks.len()).filter(move |&index| self.landmark_classes[index] == class)
     }
 
     /// A weighted sum of codes of length 1.

@@ -16,7 +16,7 @@ use crate::{Result, ensure, threads};
 /// Views in a task. Fixed, so that sums are added in the same order on any number of threads.
 const VIEWS_A_TASK: usize = 256;
 /// The share of held-out examples that would be called novel.
-const FALSE_NOVELTY: f32 = 0.02;
+const FALSE_NOVELTY: f32 = 0.015;
 /// Landmarks are chosen among this many times as many candidates.
 const CANDIDATES_A_LANDMARK: usize = 4;
 
