@@ -45,7 +45,9 @@ def beats():
     return real[split.train], real[split.test]
 
 
+@pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_terminal_summary(terminalreporter, config):
+    yield
     best = defaultdict(lambda: defaultdict(dict))
     for result in config._benchmarksession.benchmarks:
         if result and "contender" in (info := result.extra_info):

@@ -27,15 +27,12 @@ def plot_errors(table: Table) -> Figure:
     """Each model's error under each condition, on a logarithmic scale."""
     figure = new_figure(min(9.5, 4.5 + 0.5 * len(table.rows)), 3.6)
     axes = figure.subplots()
-    for model, marker in zip(table.models, "os^Dv", strict=False):
+    for index, (model, marker) in enumerate(zip(table.models, "os^Dv", strict=False)):
         errors = [100 - row[model].accuracy for row in table.rows.values()]
-        axes.plot(
-            errors,
-            marker=marker,
-            linestyle="-" if table.is_curve else "",
-            label=model,
-            clip_on=False,
-        )
+        # Side by side, so that equal errors do not hide each other.
+        nudge = 0 if table.is_curve else 0.15 * (index - (len(table.models) - 1) / 2)
+        places = [place + nudge for place in range(len(errors))]
+        axes.plot(places, errors, marker + "-" * table.is_curve, label=model, clip_on=False)
     # Linear near zero, which a logarithm cannot show.
     axes.set_yscale("symlog", linthresh=0.5)
     rotation, side = (0, "center") if table.is_curve else (30, "right")

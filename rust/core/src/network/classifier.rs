@@ -94,8 +94,10 @@ impl Hierarchy {
             |(), (pictures, (probabilities, verdicts))| {
                 RECALL.with_borrow_mut(|recall| {
                     let outputs = probabilities.chunks_exact_mut(top.classes()).zip(verdicts);
-                    for (&picture, (probabilities, verdict)) in pictures.iter().zip(outputs) {
-                        self.recall(picture, recall)?;
+                    for (index, (probabilities, verdict)) in outputs.enumerate() {
+                        self.recall(pictures[index], recall)?;
+                        // The next picture comes in from memory while the top node works.
+                        pictures.get(index + 1).inspect(|next| next.prefetch());
                         *verdict =
                             top.classify(&mut recall.code, &mut recall.cosines, probabilities);
                     }

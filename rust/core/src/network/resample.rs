@@ -57,7 +57,7 @@ impl Resampler {
     ///
     /// Beyond the picture's edges there is only paper.
     #[inline(always)]
-    pub fn ink<S: Simd, T: Copy + Into<f32>>(
+    pub fn ink<S: Simd, T: Copy + PartialEq + Into<f32>>(
         &mut self,
         s: S,
         pixels: Rows<T>,
@@ -74,6 +74,10 @@ impl Resampler {
         for (down, results) in self.down.chunks(ROWS_AT_ONCE).zip(results) {
             for (taps, line) in down.iter().zip(self.lines.chunks_exact_mut(width)) {
                 sum_rows(s, pixels, paper, taps, line);
+            }
+            // Most rows of a drawing on clean paper hold no ink at all.
+            if self.lines.iter().fold(0, |bits, ink| bits | ink.to_bits()) == 0 {
+                continue;
             }
             for (taps, start) in self.across.iter().zip((0..).step_by(LANES)) {
                 let mut sums = [s.splat(0.0); ROWS_AT_ONCE];
@@ -167,7 +171,7 @@ impl Taps<f32> {
 }
 
 #[inline(always)]
-fn sum_rows<S: Simd, T: Copy + Into<f32>>(
+fn sum_rows<S: Simd, T: Copy + PartialEq + Into<f32>>(
     s: S,
     pixels: Rows<T>,
     paper: f32,
@@ -176,6 +180,9 @@ fn sum_rows<S: Simd, T: Copy + Into<f32>>(
 ) {
     let width = line.len();
     let rows = &pixels.values()[taps.first * width..][..taps.weights.len() * width];
+    if rows.first().is_none_or(|&first| first.into() == paper && all_equal(rows, first)) {
+        return line.fill(0.0);
+    }
     if width < LANES {
         for (column, sum) in line.iter_mut().enumerate() {
             let ink =
@@ -197,4 +204,13 @@ fn sum_rows<S: Simd, T: Copy + Into<f32>>(
         }
         line[start..][..LANES].copy_from_slice(&*s.floats(sum));
     }
+}
+
+#[inline(always)]
+fn all_equal<T: Copy + PartialEq>(values: &[T], wanted: T) -> bool {
+    // Whole chunks have no branch inside, so they are compared as vectors.
+    let same = |chunk: &[T]| chunk.iter().fold(true, |same, &value| same & (value == wanted));
+    let (chunks, rest) = values.as_chunks::<64>();
+    chunks.iter().all(|chunk| same(chunk))
+        && values.last_chunk::<64>().map_or_else(|| same(rest), |last| same(last))
 }

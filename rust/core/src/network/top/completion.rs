@@ -18,6 +18,8 @@ const MATCHES: usize = 20;
 const CONVINCING: f32 = 0.65;
 /// A match must have this share of itself in view, or any speck would match a whole picture.
 const LEAST_SEEN: f32 = 0.06;
+/// An input with this cosine to a landmark lacks nothing that matters.
+const WHOLE: f32 = 0.95;
 /// Feedback begins when this share of the nearest landmark is blank in the input.
 const SUSPICIOUS: f32 = 0.03;
 /// Cells that are less visible than this are skipped.
@@ -85,6 +87,9 @@ impl Completer {
         landmarks: &Landmarks,
         sharpness: f32,
     ) -> Option<Completion> {
+        if nearest.1 > WHOLE {
+            return None;
+        }
         vectorised!(Backend::current(), |s| self
             .complete_with(s, code, nearest, landmarks, sharpness))
     }
@@ -116,6 +121,9 @@ impl Completer {
         let mut visibility: Vec<f32> =
             strengths.iter().map(|strength| (2.0 * strength).min(1.0)).collect();
         let first = self.matches(s, code, &visibility, landmarks);
+        if first.first()?.cosine <= cosine {
+            return None;
+        }
         self.refine(&mut visibility, &strengths, &first[..first.len().min(4)], landmarks);
         let matches = self.matches(s, code, &visibility, landmarks);
         if 1.0 - matches.first()?.cosine > CONVINCING * (1.0 - cosine) {
