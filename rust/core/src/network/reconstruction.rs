@@ -65,7 +65,7 @@ impl Hierarchy {
         threads::map(pictures.iter(), |&picture| {
             let mut recall = Recall::default();
             let gaze = self.recall(picture, &mut recall)?;
-            let (votes, extent) = (top.votes(&recall.code), self.output());
+            let (votes, extent) = (top.votes(&mut recall.code), self.output());
             // Resampling takes ink, which is never negative, so each side is drawn by itself.
             let [in_favour, against] = [1.0, -1.0].map(|sign: f32| {
                 let mut cells = Canvas::default();

@@ -32,9 +32,9 @@ impl TopNode {
     }
 
     /// For each cell, its part in the lead of the winning class's logit over the runner-up's.
-    pub(in crate::network) fn votes(&self, code: &Code) -> Vec<f32> {
+    pub(in crate::network) fn votes(&self, code: &mut Code) -> Vec<f32> {
         let (mut kernels, mut probabilities) = (Vec::new(), vec![0.0; self.classes()]);
-        self.classify(&mut code.clone(), &mut kernels, &mut probabilities);
+        self.classify(code, &mut kernels, &mut probabilities);
         let mut ranking: Vec<usize> = (0..self.classes()).collect();
         ranking.sort_by(|&a, &b| probabilities[b].total_cmp(&probabilities[a]));
         let rivals = [ranking[0], ranking[1.min(ranking.len() - 1)]];
@@ -48,7 +48,7 @@ impl TopNode {
         let gradient = self.dense(
             self.landmarks.codes.iter().enumerate().map(|(index, code)| (code, lead(index))),
         );
-        let mut input = self.dense([(code, 1.0)]);
+        let mut input = self.dense([(&*code, 1.0)]);
         for class in rivals {
             let share = -0.5 / self.landmarks_of(class as u32).count() as f32;
             for index in self.landmarks_of(class as u32) {
