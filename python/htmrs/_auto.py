@@ -131,7 +131,8 @@ class Designer:
             spacing, cells = spacing * max(pool), coarsened(cells, pool)
         if levels and self.numbers is not None and math.prod(cells) > _MOST_CELLS:
             raise ValueError(
-                f"the top node takes {_MOST_CELLS} cells and the levels give {cells}; pool them more"
+                f"the top node takes {_MOST_CELLS} cells and the levels give {cells}; "
+                "pool them more"
             )
 
         return Design(

@@ -11,6 +11,8 @@ use crate::arrays::{rows, values, zeros};
 use crate::call::{detached, exception};
 use crate::state::{Stored, export, import, parse};
 
+type HeldOut<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray2<f32>>);
+
 /// Pictures of one size. A list of stacks can hold pictures of any sizes.
 #[derive(FromPyObject)]
 pub enum Stack<'py> {
@@ -191,16 +193,12 @@ impl TopNode {
     }
 
     /// The classes of the held-out examples, and a row of scores for each.
-    fn held_out<'py>(
-        &self,
-        py: Python<'py>,
-    ) -> PyResult<(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray2<f32>>)> {
-        let padded = |(_, scores): (u32, &[f32])| {
-            scores.to_vec().into_iter().chain(std::iter::repeat(0.0)).take(self.0.classes())
-        };
+    fn held_out<'py>(&self, py: Python<'py>) -> PyResult<HeldOut<'py>> {
+        let padded = self.0.held_out().flat_map(|(_, scores)| {
+            scores.iter().copied().chain(std::iter::repeat(0.0)).take(self.0.classes())
+        });
         let classes = PyArray1::from_iter(py, self.0.held_out().map(|(class, _)| class));
-        let scores = PyArray1::from_iter(py, self.0.held_out().flat_map(padded))
-            .reshape([classes.len(), self.0.classes()])?;
+        let scores = PyArray1::from_iter(py, padded).reshape([classes.len(), self.0.classes()])?;
         Ok((classes, scores))
     }
 
