@@ -2,11 +2,11 @@
 
 use super::hierarchy::{Hierarchy, Pass};
 use super::level::Level;
-use super::node::{Memory, strongest};
+use super::node::{Memory, Node, strongest};
 use super::picture::Picture;
 use super::resample::bell;
 use super::sheet::{Extent, Sheet};
-use crate::Result;
+use crate::{Result, interrupt, threads};
 
 /// How many times finer than the retina a drawing is.
 pub(super) const DETAIL: usize = 2;
@@ -19,27 +19,44 @@ pub(super) type Canvas = Sheet;
 impl Hierarchy {
     /// For each bottom node, the mean ink under each of its coincidences.
     pub(super) fn appearances(&self, pictures: &[Picture]) -> Result<Vec<Vec<f32>>> {
+        let bottom = &self.levels[0];
+        // The sums of separate nodes are too large to hold once for each task.
+        let at_once = if bottom.layout.shared { 8 } else { PICTURES };
+        let pieces = pictures[..pictures.len().min(PICTURES)].chunks(at_once);
+        let mut parts = threads::map(pieces, |pictures| self.ink_sums(pictures))?;
+        let mut totals = parts.pop().unwrap_or_default();
+        for (node, part) in parts.iter().flat_map(|part| part.iter().enumerate()) {
+            totals[node].iter_mut().zip(part).for_each(|(total, part)| *total += part);
+        }
+        let size = bottom.fields.width() * DETAIL * DETAIL;
+        let means = |sums: &Vec<f32>| {
+            let rows = sums.chunks_exact(size + 1);
+            rows.flat_map(|row| row[..size].iter().map(|ink| ink / row[size].max(1e-9))).collect()
+        };
+        Ok(totals.iter().map(means).collect())
+    }
+
+    /// For each node and coincidence, the weighted sum of the ink under it and then the weight.
+    fn ink_sums(&self, pictures: &[Picture]) -> Result<Vec<Vec<f32>>> {
         let (bottom, size) = (&self.levels[0], self.levels[0].fields.width() * DETAIL * DETAIL);
-        let counts = || bottom.nodes.iter().map(|node| node.memory.groups.len());
-        let mut means: Vec<_> = counts().map(|count| vec![0.0; count * size]).collect();
-        let mut weights: Vec<_> = counts().map(|count| vec![1e-9; count]).collect();
+        let blank = |node: &Node| vec![0.0; node.memory.groups.len() * (size + 1)];
+        let mut sums: Vec<_> = bottom.nodes.iter().map(blank).collect();
         let (mut pass, mut canvas) = (Pass::default(), Canvas::default());
-        for &picture in pictures.iter().take(PICTURES) {
+        for &picture in pictures {
             let gaze = self.look(picture, &mut pass)?;
             self.retina.magnify(picture, gaze, DETAIL, &mut canvas);
+            let ink = canvas.values();
             bottom.each_likelihood(&pass.sheets[0], &mut pass.work, |active, likelihoods| {
                 let place = bottom.fields.place(active);
-                let (node, winner) = (place % bottom.nodes.len(), strongest(likelihoods));
-                let Some(weight) = weights[node].get_mut(winner) else { return };
-                *weight += active.strength;
-                for (offset, pixel) in bottom.fields.cells_seen(place, DETAIL) {
-                    let mean = &mut means[node][winner * size + offset];
-                    *mean += (canvas.values()[pixel] - *mean) * active.strength / *weight;
-                }
+                let mut rows = sums[place % bottom.nodes.len()].chunks_exact_mut(size + 1);
+                let Some(row) = rows.nth(strongest(likelihoods)) else { return };
+                row[size] += active.strength;
+                let pixels = bottom.fields.cells_seen(place, DETAIL);
+                pixels.for_each(|(offset, pixel)| row[offset] += active.strength * ink[pixel]);
             });
-            crate::interrupt::check()?;
+            interrupt::check()?;
         }
-        Ok(means)
+        Ok(sums)
     }
 }
 

@@ -25,7 +25,7 @@ const MAX_SAMPLE: usize = 16_384;
 /// A bound on the floats in all nodes' samples, and on those in their adjacency matrices.
 const MAX_FLOATS: usize = 1 << 27;
 /// Pictures that are swept before their transitions are counted and forgotten.
-const PICTURES_A_ROUND: usize = 32;
+const PICTURES_A_ROUND: usize = 64;
 
 /// What a level is to be. `None` leaves a setting to the data.
 #[derive(Debug, Clone, Deserialize)]

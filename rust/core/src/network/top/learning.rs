@@ -14,7 +14,7 @@ use crate::simd::{Floats, flat_mut};
 use crate::{Result, ensure, threads};
 
 /// Views in a task. Fixed, so that sums are added in the same order on any number of threads.
-const VIEWS_A_TASK: usize = 256;
+const VIEWS_A_TASK: usize = 128;
 /// The share of held-out examples that would be called novel.
 const FALSE_NOVELTY: f32 = 0.015;
 /// Landmarks are chosen among this many times as many candidates.
@@ -188,7 +188,7 @@ impl<E: Examples> Lesson<'_, E> {
         let (labels, views) = (self.examples.labels(), self.examples.views());
         let all: Vec<usize> = (0..labels.len()).collect();
         // Each piece's sums are as large as the total, so only a few are held at a time.
-        let pieces = (4 * threads::count()).min((1 << 25) / landmarks.len().pow(2)).max(1);
+        let pieces = (10 * threads::count()).min((1 << 25) / landmarks.len().pow(2)).max(1);
         for round in all.chunks(pieces * self.examples_a_task()) {
             let parts = self.for_pieces(round, |indices, codes| {
                 let labels: Vec<u32> = indices
