@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw
 from scipy.ndimage import median_filter
 from sklearn.datasets import load_sample_image
 
@@ -95,3 +96,39 @@ def test_selection_never_repeats_itself(unseen, monkeypatch):
         htmrs.select_examples(same, 9)
     monkeypatch.setattr("htmrs.selection._PART", 50)
     assert len(set(htmrs.select_examples(unseen.X, 25))) == 25
+
+
+def test_copies_among_the_examples_do_not_make_new_beats_novel(seen, unseen):
+    network = htmrs.Network().fit(np.tile(seen.X, (2, 1, 1)), np.tile(seen.y, 2))
+    for _ in range(5):
+        assert network.is_novel(unseen.X).mean() < 0.08
+        network.partial_fit(seen.X, seen.y)
+
+
+def test_a_blank_or_a_lone_first_example_leaves_novelty_and_paper_alone(seen, unseen):
+    pictures = np.concatenate([seen.X[:36], np.full_like(seen.X[:1], 255)])
+    with_blank = htmrs.Network().fit(pictures, seen.y[:37])
+    assert with_blank.design_.tones is None
+    stepwise = (
+        htmrs.Network().partial_fit(seen.X[:1], seen.y[:1]).partial_fit(seen.X[1:], seen.y[1:])
+    )
+    for network in (with_blank, stepwise):
+        assert network.is_novel(unseen.X[:, ::-1]).mean() > 0.9
+
+
+def test_thin_lines_in_a_large_scan_survive_shading_and_a_blot():
+    def scans(beats):
+        pictures = np.full((len(beats), 480, 600), 255, np.uint8)
+        for picture, beat in zip(pictures, beats.windows, strict=True):
+            canvas = Image.fromarray(picture)
+            points = np.column_stack([np.linspace(0, 599, len(beat)), 265 - 105 * beat])
+            ImageDraw.Draw(canvas).line(points.ravel().tolist(), fill=0)
+            picture[:] = canvas
+        return pictures
+
+    train, test = (ecg.simulate_beats(20, "NLR", random_state=seed) for seed in (0, 1))
+    network, clean = htmrs.Network().fit(scans(train), train.labels), scans(test)
+    blotted = clean.copy()
+    blotted[:, 60:76, 400:416] = 0
+    for pictures in (clean * np.linspace(1, 0.7, 600, dtype=np.float32), blotted):
+        assert np.mean(network.predict(pictures) == test.labels) > 0.9

@@ -145,6 +145,7 @@ def test_any_geometry_runs_both_ways(levels, shape, centred):
         (lambda: Level((2, 2, 2)), "one number or two"),
         (lambda: Level(2, stride=3), "gaps"),
         (lambda: Level(2, max_distance=-1), "max_distance"),
+        (lambda: Level(2, max_distance=np.inf), "max_distance"),
         (lambda: Sweep(frames=1), "frames"),
         (lambda: Sweep(scale=(0, 1)), "scale"),
         (lambda: Network().predict(np.zeros((1, 4, 4))), "not fitted"),

@@ -125,7 +125,9 @@ class Designer:
                     level, pool=_first_pool(cells, spacing) if highest else 1
                 )
             level_sweeps.append(
-                _level_sweeps(spacing) if wishes.sweeps == "auto" else wishes.sweeps
+                _level_sweeps(min(spacing, max(retina)))
+                if wishes.sweeps == "auto"
+                else wishes.sweeps
             )
             pool = _checks.sizes(level.pool, "pool")
             spacing, cells = spacing * max(pool), coarsened(cells, pool)
@@ -176,6 +178,8 @@ class Designer:
             design = replace(design, top_sweeps=())
         top = design.learn_top(self.levels.hierarchy(design), self.stacks, self.numbers)
         truth, scores = top.held_out()
+        if not len(truth):
+            return math.inf, 1.0
         errors = float(np.mean(scores.argmax(axis=1) != truth))
         scores[np.arange(len(truth)), truth] -= 1
         return float(np.square(scores).sum(axis=1).mean()), errors

@@ -1,5 +1,6 @@
 """Checks of arguments, whose errors say what was expected and what came."""
 
+import math
 from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Any, Literal, TypeGuard, TypeVar
@@ -45,8 +46,12 @@ def whole(value: object, name: str, least: int = 1, most: int = 2**62) -> int:
 
 
 def number(value: object, name: str, least: float = 0.0) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not float(value) >= least:
-        raise ValueError(f"{name} must be a number of at least {least:g}, got {value!r}")
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not least <= float(value) < math.inf
+    ):
+        raise ValueError(f"{name} must be a finite number of at least {least:g}, got {value!r}")
     return float(value)
 
 

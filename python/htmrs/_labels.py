@@ -16,8 +16,9 @@ def checked(y: ArrayLike, count: int | None = None) -> NDArray[Any]:
         raise ValueError(
             f"expected one label for each of {count} examples, got shape {labels.shape}"
         )
-    if labels.dtype.kind in "OT":
-        items = labels.tolist()
+    # numpy turns a list of text and numbers, NaN among them, into text.
+    if labels.dtype.kind in "OT" or (labels.dtype.kind == "U" and not isinstance(y, np.ndarray)):
+        items = np.asarray(y, dtype=object).ravel().tolist()
         if len({isinstance(item, str) for item in items}) > 1:
             raise ValueError("labels must all be text or all be numbers; some may be missing")
         labels = np.array(items)

@@ -21,6 +21,8 @@ class Pictures:
     """An array of pictures, grey or in colour, or a list of them in any sizes."""
 
     def __init__(self, X: PictureInput, flat_shape: tuple[int, int] | None = None) -> None:
+        if getattr(X, "dtype", None) == np.object_:
+            X = np.asarray(X).tolist()
         self.is_list = _is_list_of_pictures(X)
         self.came_flat = False
         if self.is_list:
@@ -63,11 +65,8 @@ def _step(pixels: int) -> int:
 
 
 def _is_list_of_pictures(X: Any) -> bool:
-    is_sequence = isinstance(X, list | tuple) or (
-        isinstance(X, np.ndarray) and X.dtype == object and X.ndim == 1
-    )
     # A list of separate arrays is never stacked, which would copy it.
-    return is_sequence and len(X) > 0 and np.ndim(X[0]) >= 2
+    return isinstance(X, list | tuple) and len(X) > 0 and np.ndim(X[0]) >= 2
 
 
 def _checked(array: NDArray[Any], flat_shape: tuple[int, int] | None) -> NDArray[Any]:
@@ -78,7 +77,13 @@ def _checked(array: NDArray[Any], flat_shape: tuple[int, int] | None) -> NDArray
             f"pictures must have shape (n, height, width), got {array.shape}; pass one picture "
             "as X[None], and for flattened pictures set image_shape to their height and width"
         )
-    colour = ("channels",) if array.ndim == 4 and array.shape[3] in (1, 3) else ()
+    if array.ndim == 3 and array.shape[2] == 3 and min(array.shape[:2]) >= 16:
+        raise ValueError(f"shape {array.shape} looks like one colour picture; pass it as X[None]")
+    if array.ndim == 4 and array.shape[3] not in (1, 3):
+        raise ValueError(
+            f"colour pictures must have shape (n, height, width, 3), got {array.shape}"
+        )
+    colour = ("channels",) if array.ndim == 4 else ()
     _checks.array(array, "pictures", ("n", "height", "width", *colour))
     if array.shape[1] * array.shape[2] > MAX_PIXELS:
         raise ValueError(f"a picture may have {MAX_PIXELS:,} pixels, got {array.shape[1:3]}")
@@ -86,8 +91,14 @@ def _checked(array: NDArray[Any], flat_shape: tuple[int, int] | None) -> NDArray
 
 
 def _grey(array: NDArray[Any]) -> Stack:
-    if array.ndim == 4:
-        array = array[..., 0] if array.shape[3] == 1 else array @ _LUMINANCE
+    if array.ndim == 4 and array.shape[3] == 3:
+        # A few at a time, because the product takes sixteen bytes a pixel.
+        grey = np.empty(array.shape[:3], np.uint8 if array.dtype == np.uint8 else np.float32)
+        for start in range(0, len(array), step := _step(array[0].size)):
+            part = array[start : start + step] @ _LUMINANCE
+            grey[start : start + step] = np.rint(part) if grey.dtype == np.uint8 else part
+        return grey
+    array = array[..., 0] if array.ndim == 4 else array
     return _checks.packed(
         array, np.uint8 if array.dtype.kind == "b" or array.dtype == np.uint8 else np.float32
     )

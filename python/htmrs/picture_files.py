@@ -27,7 +27,9 @@ SUFFIXES = frozenset(
         ".tiff",
         ".gif",
         ".webp",
+        ".pbm",
         ".pgm",
+        ".pnm",
         ".ppm",
     }
 )

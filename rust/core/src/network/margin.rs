@@ -38,6 +38,14 @@ impl Margin {
         f32::from_bits(sortable(found) as u32)
     }
 
+    /// The share of the points that differ from their right-hand neighbour by less than `step`.
+    pub fn smoothness(&self, pixels: &[f32], step: f32) -> f32 {
+        let smooth = |&&point: &&usize| {
+            pixels.get(point + 1).is_some_and(|next| (next - pixels[point]).abs() < step)
+        };
+        self.points.iter().filter(smooth).count() as f32 / self.points.len() as f32
+    }
+
     fn place_points(&mut self, shape: [usize; 2]) {
         let inner = SAMPLES_A_SIDE / 8..SAMPLES_A_SIDE * 7 / 8;
         // Each point is nudged within its square, so that the lattice cannot keep step with a grid.

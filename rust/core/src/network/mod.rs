@@ -18,6 +18,7 @@ mod pooling;
 mod reconstruction;
 mod resample;
 mod retina;
+mod shading;
 mod sheet;
 mod top;
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::margin::Margin;
 use super::picture::{Picture, with_pixels};
 use super::resample::{Resampler, Window};
+use super::shading::remove_shading;
 use super::sheet::Sheet;
 use crate::node::Element;
 use crate::simd::{Backend, Simd, largest, vectorised};
@@ -70,6 +71,16 @@ pub(super) struct Eye {
     resampler: Resampler,
     of_picture: Margin,
     of_sheet: Margin,
+}
+
+impl Eye {
+    /// Noise and ruled paper leave a haze, whose level and grain show in the margin.
+    #[inline(always)]
+    fn haze_and_grain(&mut self, sheet: &Sheet) -> (f32, f32) {
+        self.of_sheet.sample(sheet.values(), [sheet.extent.rows, sheet.extent.columns]);
+        let haze = self.of_sheet.quantile(0.5);
+        (haze, haze - self.of_sheet.quantile(0.16))
+    }
 }
 
 impl Retina {
@@ -144,12 +155,18 @@ impl Retina {
         let (floor, contrast) = match self.tones {
             Some([black, white]) => (0.0, white - black),
             None => {
-                // Noise and ruled paper leave a haze, whose level and grain show in the margin.
-                eye.of_sheet.sample(sheet.values(), self.shape);
-                let haze = eye.of_sheet.quantile(0.5);
-                let grain = haze - eye.of_sheet.quantile(0.16);
+                let (mut haze, mut grain) = eye.haze_and_grain(sheet);
+                // Noise changes from pixel to pixel, and shading does not. Nor does an enlarged picture.
+                let reduced = gaze.window.size[1] >= 1.5 * self.shape[1] as f32;
+                if reduced
+                    && grain > 0.0
+                    && eye.of_sheet.smoothness(sheet.values(), 0.3 * grain) > 0.7
+                {
+                    remove_shading(sheet);
+                    (haze, grain) = eye.haze_and_grain(sheet);
+                }
                 let floor = haze + FLOOR_GRAINS * grain;
-                let contrast = largest(s, &sheet.vectors) - floor;
+                let contrast = full_ink(s, sheet, floor) - floor;
                 sheet.threshold = (grain / contrast).max(FAINTEST_INK);
                 (floor, contrast)
             }
@@ -183,6 +200,24 @@ impl Retina {
             [0, 1].map(|axis| window.start[axis] + centre[axis] * steps[axis] - size[axis] / 2.0);
         Window { start, size }
     }
+}
+
+/// The strongest ink, unless that is a small blot which would outshine the strokes.
+#[inline(always)]
+fn full_ink<S: Simd>(s: S, sheet: &Sheet, floor: f32) -> f32 {
+    const OUTSHINES: f32 = 2.0;
+    let (peak, blot) = (largest(s, &sheet.vectors), sheet.extent.cells() / 150);
+    let mut strong = 0;
+    for vector in &sheet.vectors {
+        strong +=
+            s.above(s.load(vector), floor + (peak - floor) / OUTSHINES).0.count_ones() as usize;
+    }
+    if strong > blot {
+        return peak;
+    }
+    let strokes =
+        *sheet.values().to_vec().select_nth_unstable_by(2 * blot, |a, b| b.total_cmp(a)).1 - floor;
+    if strokes > 0.03 * (peak - floor) { peak.min(floor + OUTSHINES * strokes) } else { peak }
 }
 
 /// The centre and standard deviation of the ink along each axis, in pixels of the sheet.

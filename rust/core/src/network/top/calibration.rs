@@ -11,9 +11,6 @@ const MAX_GAIN: f32 = 1.25;
 /// The most held-out examples that are kept.
 pub const MAX_TRIALS: usize = 1024;
 
-/// Logits a unit of score, where no example could be held out.
-const UNTRIED_SHARPNESS: f32 = 5.0;
-
 /// How one example fared against the others.
 #[derive(Debug, Clone)]
 pub struct Trial {
@@ -62,8 +59,9 @@ impl Trials {
         let best = own.iter().copied().fold(0.1, f32::max);
         let gains: Vec<f32> =
             own.iter().map(|own| (best / own.max(0.1)).powi(3).min(MAX_GAIN)).collect();
-        let sharpness =
-            if fair.is_empty() { UNTRIED_SHARPNESS } else { Self::best_sharpness(&fair, &gains) };
+        // With nothing to go by, a clear win outweighs all the other classes together.
+        let untried = 4.0 + 2.0 * (gains.len() as f32).ln();
+        let sharpness = if fair.is_empty() { untried } else { Self::best_sharpness(&fair, &gains) };
         gains.iter().map(|gain| gain * sharpness).collect()
     }
 
@@ -97,7 +95,10 @@ impl Trials {
     pub fn familiarity_quantile(&self, share: f32) -> f32 {
         let mut all: Vec<f32> = self.0.iter().map(|trial| trial.familiarity).collect();
         all.sort_by(f32::total_cmp);
-        all.get((share * all.len() as f32) as usize).copied().unwrap_or(0.0)
+        // A stray blank among the examples must not make everything seem familiar.
+        let stray = all.get(all.len() / 2).map_or(0.0, |median| median / 2.0);
+        all.retain(|&familiarity| familiarity >= stray);
+        all.get((share * all.len() as f32) as usize).copied().unwrap_or(0.5)
     }
 
     pub fn store(&self, classes: usize) -> State {

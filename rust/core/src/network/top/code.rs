@@ -1,5 +1,7 @@
 //! The top node's input: the highest beliefs as a sparse vector of small integers.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use crate::simd::{Floats, LANES, Lanes, Simd, largest};
 
 /// A word with no feature above this is dropped, which keeps codes sparse even under noise.
@@ -14,7 +16,7 @@ pub const FULL_SCALE: f32 = 127.0;
 pub struct Code {
     /// The words that are not zero, each after its index.
     pub words: Vec<(u32, [u8; PER_WORD])>,
-    /// One over the vector's length, or zero for a blank.
+    /// One over the vector's length.
     pub inverse_length: f32,
 }
 
@@ -39,7 +41,16 @@ impl Code {
                 }
             }
         }
+        if self.words.is_empty() {
+            // A blank needs a direction too: one feature of one corner, which is like nothing else.
+            self.words.push(((beliefs.len() * LANES / PER_WORD - 1) as u32, [0, 0, 0, 1]));
+        }
         self.measure();
+    }
+
+    /// The same for equal codes, and almost surely not for others.
+    pub fn fingerprint(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::default().hash_one(&self.words)
     }
 
     /// The code of a dense vector of features.

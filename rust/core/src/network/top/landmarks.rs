@@ -107,8 +107,8 @@ pub struct Candidate {
     pub class: u32,
     /// Candidates of a lower rank are all taken before any of a higher one.
     pub rank: u8,
-    /// The example that it came from, if that is in the present batch.
-    pub source: Option<usize>,
+    /// The fingerprint of the example that it came from, if that is in the present batch.
+    pub source: Option<u64>,
 }
 
 /// The indices of up to `count` candidates that spread over all classes and away from `present`.
@@ -126,8 +126,7 @@ pub fn spread_out(
         candidates.iter().map(|candidate| candidate.code.clone()).collect(),
         features,
     );
-    let mut gaps: Vec<f32> =
-        table.codes.iter().map(|code| f32::from(code.inverse_length > 0.0)).collect();
+    let mut gaps: Vec<f32> = vec![1.0; table.len()];
     let mut cosines = Vec::new();
     let mut cover = |code: &Code, gaps: &mut [f32]| {
         table.cosines(code, &mut cosines);

@@ -1,5 +1,7 @@
 //! How the top node learns, at first and from each later batch.
 
+use std::collections::HashMap;
+
 use faer::Mat;
 use rand::seq::SliceRandom;
 
@@ -17,6 +19,8 @@ use crate::{Result, ensure, threads};
 const VIEWS_A_TASK: usize = 128;
 /// The share of held-out examples that would be called novel.
 const FALSE_NOVELTY: f32 = 0.015;
+/// With this many held-out examples, the threshold of novelty no longer rises.
+const SETTLED_TRIALS: usize = 100;
 /// Landmarks are chosen among this many times as many candidates.
 const CANDIDATES_A_LANDMARK: usize = 4;
 
@@ -62,7 +66,6 @@ impl TopNode {
             chosen.into_iter().map(|candidate| candidate.code).collect(),
             shape.features,
         );
-        ensure!(landmarks.len() > 0, "every picture is blank, so there is nothing to learn");
 
         let mut sums = match earlier {
             Some(Self { sums, landmarks: old, .. }) => {
@@ -71,12 +74,12 @@ impl TopNode {
             }
             None => Sums::empty(landmarks.len(), classes),
         };
-        lesson.add_examples(&landmarks, &mut sums)?;
+        let identities = lesson.add_examples(&landmarks, &mut sums)?;
         let solution =
             sums.solve(lesson.kernel_matrix(&landmarks, &landmarks.codes)?, settings.ridge)?;
         let mut trials = earlier.map_or(Trials::default(), |top| top.trials.clone());
         trials.add(
-            lesson.trials(&landmarks, &sources, &solution, &mut random)?,
+            lesson.trials(&landmarks, &sources, &identities, &solution, &mut random)?,
             lesson.share,
             &mut random,
         );
@@ -90,7 +93,11 @@ impl TopNode {
                 .zip(solved.iter())
                 .for_each(|(weight, &solved)| *weight = solved as f32 * scale);
         }
-        let least_familiar = trials.familiarity_quantile(FALSE_NOVELTY);
+        let mut least_familiar = trials.familiarity_quantile(FALSE_NOVELTY);
+        // A later batch may repeat earlier examples, which would make all others seem strange.
+        if let Some(top) = earlier.filter(|top| top.trials.0.len() >= SETTLED_TRIALS) {
+            least_familiar = least_familiar.min(top.least_familiar);
+        }
         let completer = Completer::new(&landmarks, shape);
         Ok(Self {
             settings,
@@ -168,6 +175,7 @@ impl<E: Examples> Lesson<'_, E> {
         let indices: Vec<usize> = order.into_iter().take(count).map(|(_, index)| index).collect();
         let views_each = count / indices.len();
         let pieces = self.for_pieces(&indices, |indices, codes| {
+            let sources: Vec<u64> = codes.iter().step_by(views).map(Code::fingerprint).collect();
             let numbered =
                 codes.into_iter().enumerate().filter(|(number, _)| number % views < views_each);
             let candidate = |(number, code)| {
@@ -176,7 +184,7 @@ impl<E: Examples> Lesson<'_, E> {
                     code,
                     class: labels[index],
                     rank: u8::from(number % views > 0),
-                    source: Some(index),
+                    source: Some(sources[number / views]),
                 }
             };
             Ok(numbered.map(candidate).collect::<Vec<_>>())
@@ -184,7 +192,9 @@ impl<E: Examples> Lesson<'_, E> {
         Ok(pieces.into_iter().flatten().collect())
     }
 
-    fn add_examples(&self, landmarks: &Landmarks, sums: &mut Sums) -> Result<()> {
+    /// Adds every example to `sums`, and returns their fingerprints.
+    fn add_examples(&self, landmarks: &Landmarks, sums: &mut Sums) -> Result<Vec<u64>> {
+        let mut identities = Vec::new();
         let (labels, views) = (self.examples.labels(), self.examples.views());
         let all: Vec<usize> = (0..labels.len()).collect();
         // Each piece's sums are as large as the total, so only a few are held at a time.
@@ -195,44 +205,53 @@ impl<E: Examples> Lesson<'_, E> {
                     .iter()
                     .flat_map(|&index| std::iter::repeat_n(labels[index], views))
                     .collect();
-                Ok(Sums::of(
-                    self.settings.kernel_matrix(landmarks, &codes).as_ref(),
-                    &labels,
-                    self.classes,
-                ))
+                let kernels = self.settings.kernel_matrix(landmarks, &codes);
+                let identities: Vec<u64> =
+                    codes.iter().step_by(views).map(Code::fingerprint).collect();
+                Ok((Sums::of(kernels.as_ref(), &labels, self.classes), identities))
             })?;
-            parts.iter().for_each(|part| sums.add(part));
+            for (part, more) in parts {
+                sums.add(&part);
+                identities.extend(more);
+            }
         }
-        Ok(())
+        Ok(identities)
     }
 
-    /// How a random sample of the examples fare when each in turn is held out.
+    /// How a random sample of the examples fare when each in turn is held out, with its copies.
     fn trials(
         &self,
         landmarks: &Landmarks,
-        sources: &[Option<usize>],
+        sources: &[Option<u64>],
+        identities: &[u64],
         solution: &Solution,
         random: &mut Random,
     ) -> Result<Vec<Trial>> {
-        let mut indices = self.shuffled(random);
+        let (labels, views) = (self.examples.labels(), self.examples.views());
+        let (mut indices, mut copies) = (self.shuffled(random), HashMap::new());
+        indices.retain(|&index| {
+            let count = copies.entry((identities[index], labels[index])).or_insert(0);
+            *count += 1;
+            *count == 1
+        });
         indices.truncate(MAX_TRIALS);
-        let views = self.examples.views();
         let pieces = self.for_pieces(&indices, |indices, codes| {
             let kernels = self.settings.kernel_matrix(landmarks, &codes);
-            let classes: Vec<u32> =
-                indices.iter().map(|&index| self.examples.labels()[index]).collect();
-            let scores = solution.held_out(kernels.as_ref(), &classes)?;
-            let trial = |(number, scores): (usize, Vec<f32>)| {
+            let examples: Vec<_> =
+                indices.iter().map(|&i| (labels[i], copies[&(identities[i], labels[i])])).collect();
+            let trial = |(number, scores): (usize, Option<Vec<f32>>)| {
+                let own = Some(identities[indices[number]]);
                 let others = kernels
                     .col(number * views)
                     .iter()
                     .zip(sources)
-                    .filter(|&(_, &source)| source != Some(indices[number]));
-                let nearest = others.map(|(&kernel, _)| kernel as f32).fold(0.0, f32::max);
+                    .filter(|&(_, &source)| source != own);
+                let nearest = others.map(|(&kernel, _)| kernel as f32).reduce(f32::max)?;
                 let familiarity = (1.0 + nearest.ln() / self.settings.sharpness).max(0.0);
-                Trial { class: classes[number], scores, familiarity }
+                Some(Trial { class: examples[number].0, scores: scores?, familiarity })
             };
-            Ok(scores.into_iter().enumerate().map(trial).collect::<Vec<_>>())
+            let scores = solution.held_out(kernels.as_ref(), &examples);
+            Ok(scores.into_iter().enumerate().filter_map(trial).collect::<Vec<_>>())
         })?;
         Ok(pieces.into_iter().flatten().collect())
     }

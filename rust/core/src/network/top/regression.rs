@@ -83,23 +83,26 @@ pub struct Solution {
 impl Solution {
     /// The scores that each example would get had it been left out, with all its views.
     ///
-    /// `kernels` has a column for each view of each example, the example itself first.
-    pub fn held_out(&self, kernels: MatRef<f64>, labels: &[u32]) -> Result<Vec<Vec<f32>>> {
-        let (views, classes) = (kernels.ncols() / labels.len(), self.weights.ncols());
+    /// `kernels` has a column for each view of each example, the example itself first. `examples`
+    /// has each one's class and its number of copies, which are left out with it.
+    pub fn held_out(&self, kernels: MatRef<f64>, examples: &[(u32, u32)]) -> Vec<Option<Vec<f32>>> {
+        let (views, classes) = (kernels.ncols() / examples.len(), self.weights.ncols());
         let fitted = kernels.transpose() * &self.weights;
         let mut whitened = kernels.to_owned();
         self.system.L().solve_lower_triangular_in_place(&mut whitened);
-        let scores = |(example, &label): (usize, &u32)| {
+        let scores = |(example, &(label, copies)): (usize, &(u32, u32))| {
             let target = |class: usize| f64::from(class == label as usize);
             let own = whitened.subcols(example * views, views);
-            let unexplained = Mat::<f64>::identity(views, views) - own.transpose() * own;
+            let unexplained =
+                Mat::<f64>::identity(views, views) - own.transpose() * own * f64::from(copies);
             let residuals = Mat::from_fn(views, classes, |view, class| {
                 target(class) - fitted[(example * views + view, class)]
             });
-            let residuals = factorise(unexplained, 1e-7)?.solve(residuals);
-            Ok((0..classes).map(|class| (target(class) - residuals[(0, class)]) as f32).collect())
+            // Copies that were shown in other variations can make this impossible.
+            let residuals = factorise(unexplained, 1e-7).ok()?.solve(residuals);
+            Some((0..classes).map(|class| (target(class) - residuals[(0, class)]) as f32).collect())
         };
-        labels.iter().enumerate().map(scores).collect()
+        examples.iter().enumerate().map(scores).collect()
     }
 }
 

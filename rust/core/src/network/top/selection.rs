@@ -23,9 +23,7 @@ pub fn cover(
 ) -> Result<Vec<usize>> {
     let table = Landmarks::new(codes, features);
     let cost = |cosine: f32| (1.0 - cosine).max(0.0).powi(2);
-    // A blank teaches nothing, so it costs nothing to leave uncovered.
-    let mut costs: Vec<f32> =
-        table.codes.iter().map(|code| f32::from(code.inverse_length > 0.0)).collect();
+    let mut costs = vec![1.0f32; table.len()];
     let (mut chosen, mut open) = (Vec::new(), vec![true; table.len()]);
     while chosen.len() < count {
         let mut total = 0.0;
