@@ -168,6 +168,9 @@ def test_external_inputs_predict_through_either_call():
         (lambda: trained(lambda: Predictor([1]), predict).learn(3, pattern(0), 0), RuntimeError),
         (lambda: memory().loadFromString(pooler().writeToString()), RuntimeError),
         (lambda: memory().loadFromFile(__file__), RuntimeError),
+        (lambda: memory().saveToFile(STORED / "absent" / "memory"), RuntimeError),
+        (lambda: pooler().getPermanence(0, np.zeros(64, np.uint32)), ValueError),
+        (lambda: pooler().getBoostFactors(np.zeros(36, np.int32)), ValueError),
     ],
 )
 def test_mistakes_raise_what_programs_expect(mistake, error):
@@ -253,3 +256,28 @@ def test_every_way_of_saving_continues_bit_for_bit(name, tmp_path):
     for twin in twins:
         assert [step(twin, number) for number in range(30, 60)] == expected
         assert str(twin) == str(model)
+
+
+@pytest.mark.parametrize("name", ["pooler", "memory"])
+def test_held_connections_show_the_loaded_model(name):
+    saved = trained(*SAVEABLE[name])
+    model = type(saved)([4], [4]) if name == "pooler" else type(saved)([4])
+    view = model.connections
+    model.loadFromString(saved.writeToString())
+    assert view.numSynapses() == saved.connections.numSynapses()
+
+
+def test_numpy_booleans_are_classes():
+    classifier = Classifier(0.1)
+    classifier.learn(pattern(0), np.float64(3) > 2)
+    assert np.argmax(classifier.infer(pattern(0))) == 1
+
+
+def test_the_likelihood_takes_computed_periods():
+    likelihood = AnomalyLikelihood(2.0, 2.0, 10.0, 1.0)
+    assert [likelihood.anomalyProbability(0, x) > 0.99 for x in (0, 0, 0, 0, 1)][3:] == [0, 1]
+
+
+def test_the_anomaly_mode_prints_by_name(capsys):
+    memory().printParameters()
+    assert "anomalyMode = ANMode.RAW" in capsys.readouterr().out

@@ -114,3 +114,18 @@ def test_wrong_types():
         encoders.RDSE_Parameters().size = -1
     with pytest.raises(TypeError):
         scalar(**RANGE, size=13).encode("1")
+    for field in (-3, (2.5, 1), "3", (3, "1")):
+        with pytest.raises(TypeError):
+            DateEncoder(timeOfDay=field)
+
+
+def test_numpy_arrays_serve_as_values_and_fields():
+    encoder = scalar(**RANGE, size=13)
+    assert bits(encoder, np.array([10.0])) == [10, 11, 12]
+    with pytest.raises(TypeError):
+        encoder.encode(np.ones(2))
+    assert DateEncoder(timeOfDay=np.array([30, 1])).size == 720
+
+
+def test_an_encoder_prints_before_it_is_loaded():
+    assert str(encoders.RDSE()) == "RDSE()"

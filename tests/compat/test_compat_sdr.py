@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import numpy as np
@@ -114,3 +115,33 @@ def test_random():
         random.shuffle(np.arange(3))
     with pytest.raises(RuntimeError):
         random.sample(numbers, 51)
+
+
+def test_a_held_dense_array_keeps_its_edits_from_one_assignment_to_the_next():
+    x = SDR([2, 3])
+    held = x.dense
+    for column in range(3):
+        held[1, column] = 1
+        x.dense = x.dense
+    assert x == sdr([2, 3], 3, 4, 5)
+
+
+def test_bits_come_from_any_collection_of_numbers():
+    for bits in ({3, 1}, {1: 0, 3: 0}.keys(), iter([3, 1]), np.array([1, 3], object)):
+        x = SDR(4)
+        x.sparse = bits
+        assert x == sdr(4, 1, 3)
+    x.dense = np.array([True, 0, 0.5, 0], object)
+    assert x == sdr(4, 0, 2)
+    for form in ("sparse", "dense"):
+        for bad in (None, [None] * 4, x):
+            with pytest.raises(TypeError):
+                setattr(x, form, bad)
+
+
+def test_copied_metrics_count_each_sample_once():
+    x = SDR(4)
+    metrics = Metrics(x, 9)
+    twin = copy.copy(metrics)
+    x.sparse = [1]
+    assert metrics.sparsity.samples == twin.sparsity.samples == 1

@@ -66,3 +66,8 @@ def test_a_concatenation_encodes_rows_and_columns_alike():
     rows = list(zip(*columns, strict=True))
     expected = [SDR.concatenate(list(map(lambda p, v: p.encode(v), parts, row))) for row in rows]
     assert encoder.encode_many(columns) == list(map(encoder.encode, rows)) == expected
+
+
+def test_a_date_encoder_takes_one_day_and_an_array_for_a_field():
+    encoder = DateEncoder(custom_days=np.array([2, 1]), days="Wed")
+    assert encoder.encode("2021-07-07") == SDR(4, [2, 3])

@@ -45,8 +45,8 @@ class AnomalyLikelihood(Scoped):
         self._by_window = cortical.AnomalyLikelihood(
             learning_period=unsigned(288 if learningPeriod is None else int(learningPeriod)),
             baseline=max(1, unsigned(int(estimationSamples))),
-            window=unsigned(historicWindowSize),
-            refit_period=unsigned(reestimationPeriod),
+            window=unsigned(int(historicWindowSize)),
+            refit_period=unsigned(int(reestimationPeriod)),
         )
 
     @translated

@@ -30,8 +30,9 @@ class Connections(Saveable):
         )
 
     @staticmethod
-    def _of(owner: Owner) -> "Connections":
-        view = Connections.__new__(Connections)
+    def _of(owner: Owner, holder: object) -> "Connections":
+        """The view that `holder` has handed out, if any, so that it stays live through a load."""
+        view = getattr(holder, "_view", None) or Connections.__new__(Connections)
         view._show(owner)
         return view
 

@@ -2,12 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import Any
 
 from htmrs import cortical
 from htmrs.compat.encoders import BaseDateEncoder, day_names
-from htmrs.compat.errors import translated
+from htmrs.compat.errors import real, translated, unsigned
 from htmrs.compat.sdr import SDR
 from htmrs.cortical.encoders import Field
+
+
+def _field(field: Any) -> Field:
+    if isinstance(field, Iterable) and not isinstance(field, str):
+        bits, radius = field
+        return unsigned(bits), real(radius)
+    return unsigned(field or 0)
 
 
 class DateEncoder(BaseDateEncoder):
@@ -27,19 +35,17 @@ class DateEncoder(BaseDateEncoder):
         holidays: Iterable[Sequence[int]] = ((12, 25),),
     ) -> None:
         self._model = None
-        if not (season or dayOfWeek or weekend or holiday or timeOfDay or customDays):
-            return
         custom_bits, days = customDays if isinstance(customDays, Sequence) else (customDays, ())
-        self._model = cortical.DateEncoder(
-            season=season,
-            day_of_week=dayOfWeek,
-            weekend=weekend,
-            custom_days=custom_bits,
-            holiday=holiday,
-            time_of_day=timeOfDay,
-            days=day_names(days),
-            holidays=holidays,
-        )
+        fields: dict[str, Any] = {
+            "season": _field(season),
+            "day_of_week": _field(dayOfWeek),
+            "weekend": _field(weekend),
+            "custom_days": _field(custom_bits),
+            "holiday": _field(holiday),
+            "time_of_day": _field(timeOfDay),
+        }
+        if any(fields.values()):
+            self._model = cortical.DateEncoder(days=day_names(days), holidays=holidays, **fields)
 
     def encode(self, value: datetime | None, output: SDR | None = None) -> SDR:
         is_nan = isinstance(value, float) and value != value

@@ -46,6 +46,9 @@ class Encoder(Wrapper):
     def reset(self) -> None:
         """Nothing to do: no encoder remembers its input."""
 
+    def __str__(self) -> str:
+        return f"{type(self).__name__}()" if self._model is None else super().__str__()
+
     def _contents(self) -> tuple[dict[str, Any], Arrays]:
         return self._loaded()._contents()
 

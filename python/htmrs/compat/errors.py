@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, SupportsFloat, SupportsIndex, TypeVar
 
+import numpy as np
+
 P = ParamSpec("P")
 R = TypeVar("R")
 
@@ -43,7 +45,13 @@ def require(condition: object, message: str) -> None:
 
 
 def unsigned(value: SupportsIndex, most: int = MAX32) -> int:
-    number = operator.index(value)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        # Labels often come from comparing arrays, and numpy's booleans are no indices.
+        if not isinstance(value, np.bool_):
+            raise
+        number = int(value)
     if not 0 <= number <= most:
         raise TypeError(f"expected a whole number from 0 to {most}, got {number}")
     return number
@@ -62,7 +70,13 @@ def unsigned_list(values: Any) -> list[int]:
 def real(value: SupportsFloat) -> float:
     if isinstance(value, str | bytes):
         raise TypeError(f"expected a number, got {value!r}")
-    return float(value)
+    try:
+        return float(value)
+    except TypeError:
+        # A row of a one-column table, which numpy converted by itself when htm.core was current.
+        if isinstance(value, np.ndarray) and value.size == 1:
+            return float(value.item())
+        raise
 
 
 def seeded(seed: SupportsIndex) -> int:

@@ -1,7 +1,7 @@
 """htm.core's `TemporalMemory`."""
 
 from collections.abc import Callable
-from enum import IntEnum
+from enum import Enum, IntEnum
 from math import prod
 from typing import Any
 
@@ -20,6 +20,8 @@ class ANMode(IntEnum):
     RAW = 1
     LIKELIHOOD = 2
     LOGLIKELIHOOD = 3
+
+    __str__ = Enum.__str__
 
 
 def _setting(name: str) -> Callable[["TemporalMemory"], Any]:
@@ -76,7 +78,7 @@ class TemporalMemory(Saveable):
             max_synapses_per_segment=unsigned(maxSynapsesPerSegment),
             external_inputs=unsigned(externalPredictiveInputs),
         )
-        self._view = Connections._of(self._model)
+        self._view = Connections._of(self._model, self)
         self._cell_shape = (*shape, unsigned(cellsPerColumn))
         self._check_inputs = bool(checkInputs)
         self._mode = ANMode(unsigned(anomalyMode))
@@ -228,6 +230,6 @@ class TemporalMemory(Saveable):
             raise ValueError("its dimensions do not match its columns")
         reported = ANMode(values["anomaly_mode"]), real(values["anomaly"])
         self._check_inputs = bool(values["check_inputs"])
-        self._model, self._view, self._likelihood = model, Connections._of(model), likelihood
+        self._model, self._view, self._likelihood = model, Connections._of(model, self), likelihood
         self._cell_shape = (*shape, model.settings["cells_per_column"])
         self._mode, self._anomaly = reported

@@ -1,7 +1,8 @@
 """htm.core's `Metrics` and its three parts."""
 
+from copy import deepcopy
 from math import nan, prod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,10 @@ class _Follower(Scoped):
         vars(self).update(attributes)
         if self._source is not None:
             self._source._follow(self._add)
+
+    def __copy__(self) -> Self:
+        """Follows the same SDR with figures of its own: shared ones would count samples twice."""
+        return deepcopy(self, {id(self._source): self._source})
 
     def _add(self, bits: _native.SDR) -> None:
         raise NotImplementedError

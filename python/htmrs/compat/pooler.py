@@ -37,6 +37,12 @@ def _checked(array: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
     return array
 
 
+def _fill(array: NDArray[Any], shape: tuple[int, ...], values: NDArray[Any]) -> None:
+    if _checked(array, shape).dtype.kind != "f" and values.dtype.kind == "f":
+        raise ArrayError(f"expected an array of float32, got {array.dtype}")
+    array.flat[:] = values
+
+
 def _setting(name: str, convert: Callable[[Any], Any]) -> Accessors:
     def get(self: "SpatialPooler") -> Any:
         return self._model.settings[name]
@@ -60,7 +66,7 @@ def _counter(name: str) -> Accessors:
 
 def _statistic(name: Any) -> Accessors:
     def get(self: "SpatialPooler", x: NDArray[np.float32]) -> None:
-        _checked(x, self._column_shape).flat[:] = self._model.statistic(name)
+        _fill(x, self._column_shape, self._model.statistic(name))
 
     @translated
     def put(self: "SpatialPooler", x: NDArray[np.float32]) -> None:
@@ -130,7 +136,7 @@ class SpatialPooler(Saveable):
 
     def _adopt(self, model: cortical.SpatialPooler, verbosity: int) -> None:
         self._verbosity = unsigned(verbosity)
-        self._model, self._view = model, Connections._of(model)
+        self._model, self._view = model, Connections._of(model, self)
         self._input_shape = tuple(model.settings["input_shape"])
         self._column_shape = tuple(model.settings["column_shape"])
         self._columns: int = prod(self._column_shape)
@@ -202,7 +208,7 @@ class SpatialPooler(Saveable):
         return self._model.statistic("score")
 
     def getConnectedCounts(self, x: NDArray[np.uint32]) -> None:
-        _checked(x, self._column_shape).flat[:] = self._model.connected_counts
+        _fill(x, self._column_shape, self._model.connected_counts)
 
     def _permanences(self, column: int) -> NDArray[np.float32]:
         inputs, permanences = self._model.synapses(column)
@@ -212,7 +218,7 @@ class SpatialPooler(Saveable):
 
     @translated
     def getPotential(self, column: int, x: NDArray[np.uint32]) -> None:
-        _checked(x, self._input_shape).flat[:] = self._model.synapses(column)[0].dense
+        _fill(x, self._input_shape, self._model.synapses(column)[0].dense)
 
     @translated
     def setPotential(self, column: int, x: NDArray[np.uint32]) -> None:
@@ -223,7 +229,7 @@ class SpatialPooler(Saveable):
     @translated
     def getPermanence(self, column: int, x: NDArray[np.float32], threshold: float = 0.0) -> None:
         permanences = self._permanences(column)
-        _checked(x, self._input_shape).flat[:] = permanences * (permanences >= real(threshold))
+        _fill(x, self._input_shape, permanences * (permanences >= real(threshold)))
 
     @translated
     def setPermanence(self, column: int, x: NDArray[np.float32]) -> None:

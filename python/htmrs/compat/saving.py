@@ -45,11 +45,15 @@ class Saveable(Stored, Scoped):
         restored._load(values, arrays)
         return restored
 
+    @translated
     def saveToFile(self, file: StrPath, fmt: str = "BINARY") -> None:
-        if _is_text(fmt):
-            write_atomically(file, self.writeToString().encode())
-        else:
-            self.save(file)
+        try:
+            if _is_text(fmt):
+                write_atomically(file, self.writeToString().encode())
+            else:
+                self.save(file)
+        except OSError as error:
+            raise RuntimeError(f"cannot write {file}: {error.strerror}") from error
 
     @translated
     def loadFromFile(self, file: StrPath, fmt: str = "BINARY") -> None:

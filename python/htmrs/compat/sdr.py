@@ -49,8 +49,16 @@ def _seed(seed: int | Random) -> int:
     return seed._draw_seed() if isinstance(seed, Random) else seeded(unsigned(seed))
 
 
+def _array(values: Any) -> NDArray[Any]:
+    """Also from what numpy holds as objects: a set, a generator, or a row of a mixed table."""
+    array = np.asarray(values)
+    if array.dtype.kind == "O":
+        return np.asarray(array.tolist() if array.ndim else list(values))
+    return array
+
+
 def _indices(values: Any) -> NDArray[Any]:
-    array = np.asarray(list(values) if isinstance(values, set | frozenset) else values)
+    array = _array(values)
     if array.dtype.kind not in "biuf" or array.ndim == 0:
         raise TypeError(f"expected a list of whole numbers, got {values!r}")
     if array.ndim != 1:
@@ -123,12 +131,16 @@ class SDR(Scoped):
 
     @dense.setter
     def dense(self, values: ArrayLike) -> None:
-        array = np.asarray(values)
+        array = _array(values)
         if array.dtype.kind not in "biuf":
             raise TypeError(f"expected an array of numbers, got {array.dtype}")
         if array.shape not in (self._shape, (self.size,)):
             raise ArrayError(f"expected shape {self._shape} or a flat array, got {array.shape}")
-        self._assign(_native.SDR.from_dense(array.astype(bool)))
+        bits = array.astype(bool)
+        self._assign(_native.SDR.from_dense(bits))
+        if self._buffer is not None:
+            # The program may still hold the array. Filled later, it would lose the next edits.
+            self._buffer[:], self._shown = bits.ravel(), True
 
     @property
     def sparse(self) -> NDArray[np.uint32]:

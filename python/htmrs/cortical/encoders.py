@@ -146,7 +146,7 @@ class DateEncoder(Encoder):
         custom_days: Field = 0,
         holiday: Field = 0,
         time_of_day: Field = 0,
-        days: Iterable[str] = (),
+        days: str | Iterable[str] = (),
         holidays: Iterable[Sequence[int]] = ((12, 25),),
         smooth_week: bool = True,
     ) -> Self:
@@ -157,7 +157,7 @@ class DateEncoder(Encoder):
             "custom_days": _field(custom_days, 1),
             "holiday": _field(holiday, 1),
             "time_of_day": _field(time_of_day, 4),
-            "days": [_weekday(name) for name in days],
+            "days": [_weekday(name) for name in ([days] if isinstance(days, str) else days)],
             "holidays": [[None, *date] if len(date) == 2 else list(date) for date in holidays],
             "smooth_week": smooth_week,
         }
@@ -171,7 +171,7 @@ class DateEncoder(Encoder):
 
 
 def _field(field: Field, default_radius: float) -> dict[str, float] | None:
-    bits, radius = field if isinstance(field, Sequence) else (field, default_radius)
+    bits, radius = field if isinstance(field, Iterable) else (field, default_radius)
     return {"bits": bits, "radius": radius} if bits else None
 
 
