@@ -1,7 +1,46 @@
-"""ECG beats: reading them from records, simulating them and drawing them."""
+"""Electrocardiograms: reading recordings, and finding, labelling and drawing their beats."""
 
-from htmrs.ecg.beats import Beats, MissingLeadError, read_beats
-from htmrs.ecg.pictures import draw_beats
-from htmrs.ecg.simulator import simulate_beats
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["Beats", "MissingLeadError", "draw_beats", "read_beats", "simulate_beats"]
+if TYPE_CHECKING:
+    from htmrs.ecg.beats import Beats, read_beats
+    from htmrs.ecg.formats.channels import MissingLeadError
+    from htmrs.ecg.pictures import draw_beats
+    from htmrs.ecg.reading import read
+    from htmrs.ecg.recording import Recording
+    from htmrs.ecg.reference import read_reference
+    from htmrs.ecg.simulator import simulate_beats
+
+__all__ = [
+    "Beats",
+    "MissingLeadError",
+    "Recording",
+    "draw_beats",
+    "read",
+    "read_beats",
+    "read_reference",
+    "simulate_beats",
+]
+
+# Names load on first use, because wfdb and SciPy each take a good part of a second to import.
+_HOMES = {
+    "Beats": "beats",
+    "MissingLeadError": "formats.channels",
+    "Recording": "recording",
+    "draw_beats": "pictures",
+    "read": "reading",
+    "read_beats": "beats",
+    "read_reference": "reference",
+    "simulate_beats": "simulator",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in _HOMES:
+        return getattr(import_module(f"htmrs.ecg.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'htmrs.ecg' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

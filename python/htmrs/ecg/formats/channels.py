@@ -1,0 +1,89 @@
+"""Telling a file's ECG channels from the rest, by their names and units."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_MILLIVOLTS = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "micro": 1e-3, "n": 1e-6}
+_VOLTS = re.compile(rf"({'|'.join(_MILLIVOLTS)})v(?:olts?)?")
+_ECG = re.compile(
+    r"e[ck]g|\blead|ableitung|^(?:mod\.? ?)?"
+    r"(?:(?:ml|d)?(?:i{1,3})|av[rlf]|v[xyz]?|(?:m?v|mcl|ml|c[cms])\d?r?|d[123]|[ae]-[si])"
+    r"(?:[-+]v?\d?)?$"
+)
+_OTHER = re.compile(
+    r"e[emo]g|resp|pleth|ppg|s[pa]o2|co2|bp|press|flow|thor|abd|snor|chin|temp|acc|gyr|eda|gsr"
+    r"|annot|status|mark|event|trig|pulse|rate|quality"
+    r"|^(?:art|pap|cvp|icp|hr|rr|bpm|fp[12z]|[fcpot][\dz])\b"
+)
+
+
+class MissingLeadError(ValueError):
+    """A recording lacks the lead that was asked for."""
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A signal as its file describes it. The name or the unit may be empty."""
+
+    name: str
+    unit: str
+    fs: float
+
+    @property
+    def millivolts(self) -> float:
+        """The size of one unit. One that is no voltage, such as a converter's step, counts as 1."""
+        return millivolts_in(self.unit) or 1.0
+
+
+def millivolts_in(unit: str) -> float | None:
+    """How many millivolts make one `unit`; None unless it is a voltage."""
+    voltage = _VOLTS.fullmatch(unit.strip().casefold())
+    return _MILLIVOLTS[voltage[1]] if voltage else None
+
+
+def choose_leads(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> list[int]:
+    """The indices of the `wanted` channels or else of the ECG leads, all at one rate.
+
+    A channel is asked for by its name, or by its number from 1.
+    """
+    if wanted:
+        chosen = list(dict.fromkeys(_find(name, channels) for name in wanted))
+        if len({channels[i].fs for i in chosen}) > 1:
+            raise ValueError(f"the leads {', '.join(wanted)} differ in rate: choose one of them")
+        return chosen
+    likeness = [_likeness_to_ecg(channel) for channel in channels]
+    if not any(likeness):
+        raise ValueError(
+            f"it has no ECG channel among {_listed(channels)}; if one is an ECG, name it with --lead"
+        )
+    ranks = [(like, channel.fs) for like, channel in zip(likeness, channels, strict=True)]
+    return [i for i, rank in enumerate(ranks) if rank == max(ranks)]
+
+
+def lead_names(channels: Sequence[Channel]) -> list[str] | None:
+    """The names, or None if no channel has one."""
+    names = [channel.name for channel in channels]
+    return names if any(names) else None
+
+
+def _likeness_to_ecg(channel: Channel) -> int:
+    name = channel.name.strip().casefold()
+    if _OTHER.search(name):
+        return 0
+    if _ECG.search(name):
+        return 2
+    return int(not channel.unit or millivolts_in(channel.unit) is not None)
+
+
+def _find(wanted: str, channels: Sequence[Channel]) -> int:
+    names = [channel.name.strip().casefold() for channel in channels]
+    if wanted.strip().casefold() in names:
+        return names.index(wanted.strip().casefold())
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(channels):
+        return int(wanted) - 1
+    raise MissingLeadError(f"it has no lead {wanted}; it has {_listed(channels)}")
+
+
+def _listed(channels: Sequence[Channel]) -> str:
+    return ", ".join(channel.name or str(i) for i, channel in enumerate(channels, 1)) or "none"

@@ -1,0 +1,94 @@
+"""An ECG recording, held in memory or fetched from its file a stretch at a time."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+MIN_RATE, MAX_RATE = 50, 20_000
+MAX_LEADS = 256
+
+Fetch = Callable[[int, int], NDArray[np.float32]]
+"""Gives the millivolts of a non-empty range within a recording, shaped (samples, leads)."""
+
+
+class Recording:
+    """An ECG: `signal` in millivolts, shaped (samples,) or (samples, leads), at `fs` Hz.
+
+    NaN marks a gap. `leads` names the columns, where their names are known.
+    """
+
+    def __init__(self, signal: ArrayLike, fs: float, leads: Sequence[str] | None = None) -> None:
+        values = np.asanyarray(signal)
+        if values.dtype.kind not in "fiu" or values.ndim not in (1, 2):
+            raise ValueError(
+                "expected a signal of numbers shaped (samples,) or (samples, leads), "
+                f"got {values.dtype} shaped {values.shape}"
+            )
+        with np.errstate(over="ignore"):
+            held = np.ma.filled(values.astype(np.float32, copy=False), np.nan)
+        columns = held[:, None] if held.ndim == 1 else held
+        self._describe(lambda start, stop: columns[start:stop], columns.shape, fs, leads)
+        self._held: NDArray[np.float32] | None = held
+
+    @classmethod
+    def on_demand(
+        cls, fetch: Fetch, shape: tuple[int, int], fs: float, leads: Sequence[str] | None = None
+    ) -> "Recording":
+        """A recording of `shape` (samples, leads) that calls `fetch` for each stretch it needs."""
+        recording = cls.__new__(cls)
+        recording._describe(fetch, shape, fs, leads)
+        recording._held = None
+        return recording
+
+    def _describe(
+        self, fetch: Fetch, shape: tuple[int, ...], fs: float, leads: Sequence[str] | None
+    ) -> None:
+        names = (leads,) if isinstance(leads, str) else leads
+        if 0 in shape:
+            raise ValueError("the recording has no samples")
+        if shape[1] > MAX_LEADS:
+            raise ValueError(
+                f"expected a signal shaped (samples, leads) with at most {MAX_LEADS} leads, "
+                f"got {shape}"
+            )
+        if not MIN_RATE <= fs <= MAX_RATE:
+            raise ValueError(f"the sampling rate must be {MIN_RATE} to {MAX_RATE} Hz, got {fs:g}")
+        if names is not None and len(names) != shape[1]:
+            raise ValueError(f"expected {shape[1]} lead names, got {len(names)}")
+        self._fetch = fetch
+        self._length, self.n_leads = shape
+        self.fs = float(fs)
+        self.leads = None if names is None else tuple(names)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __repr__(self) -> str:
+        return (
+            f"Recording({len(self)} samples at {self.fs:g} Hz, leads={self.leads or self.n_leads})"
+        )
+
+    @property
+    def duration(self) -> float:
+        """The length in seconds."""
+        return len(self) / self.fs
+
+    @property
+    def signal(self) -> NDArray[np.float32]:
+        """All the samples, in millivolts. Prefer `window` for a recording of days."""
+        if self._held is None:
+            self._held = self.window(0, len(self))
+        return self._held
+
+    def window(self, start: int, stop: int) -> NDArray[np.float32]:
+        """A copy of samples `start` to `stop`, shaped (stop - start, leads), in millivolts.
+
+        Gaps are NaN, and so is whatever lies beyond either end.
+        """
+        values = np.full((stop - start, self.n_leads), np.nan, np.float32)
+        first, last = max(int(start), 0), min(int(stop), len(self))
+        if first < last:
+            values[first - start : last - start] = self._fetch(first, last)
+            values[np.isinf(values)] = np.nan
+        return values
