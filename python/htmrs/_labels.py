@@ -50,3 +50,11 @@ class Classes:
     def numbers(self, labels: NDArray[Any]) -> NDArray[np.uint32]:
         order = np.argsort(self.by_number)
         return order[np.searchsorted(self.by_number, labels, sorter=order)].astype(np.uint32)
+
+
+def restored(stored: ArrayLike, learned: int) -> Classes:
+    """The classes in a model file, whose top node knows the first `learned` of them."""
+    labels = checked(stored)
+    if not learned <= len(labels) == len(np.unique(labels)):
+        raise ValueError(f"its top node has {learned} classes, and it has {len(labels)} labels")
+    return Classes(labels)

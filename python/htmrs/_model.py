@@ -1,7 +1,5 @@
 """A trained network: the parts that Rust runs, with the labels and sizes that users know."""
 
-import copyreg
-import json
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs import _checks, _core, _labels
+from htmrs import _checks, _core, _labels, _parts
 from htmrs._labels import Classes
 from htmrs._pictures import Pictures, Stack
 from htmrs.design import Design
@@ -134,28 +132,15 @@ class Model:
             "greys": self.greys,
         }
         settings["classes"] = self.classes and self.classes.by_number.tolist()
-        arrays: dict[str, NDArray[Any]] = {}
-        for name, part in (("hierarchy", self.hierarchy), ("top", self.top)):
-            values, own = part.store() if part else ("null", {})
-            settings[name] = json.loads(values)
-            arrays |= {f"{name}.{key}": array for key, array in own.items()}
-        return State(settings, arrays)
+        parts = _parts.store(hierarchy=self.hierarchy, top=self.top)
+        return State(settings | parts.settings, parts.arrays)
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         settings = state.settings
-
-        def stored(name: str) -> tuple[str, dict[str, NDArray[Any]]]:
-            own = {
-                key.partition(".")[2]: array
-                for key, array in state.arrays.items()
-                if key.startswith(f"{name}.")
-            }
-            return json.dumps(settings[name]), own
-
         model = cls(
             Design.from_json(settings["design"]),
-            _core.Hierarchy.restore(stored("hierarchy")),
+            _core.Hierarchy.restore(_parts.stored(state, "hierarchy")),
             _checks.sizes(settings["shape"], "shape"),
             _checks.pair(settings["proportions"], "proportions", _checks.number),
             _checks.pair(
@@ -164,22 +149,6 @@ class Model:
         )
         if settings["top"] is None:
             return model
-        top, labels = _core.TopNode.restore(stored("top")), _labels.checked(settings["classes"])
+        top = _core.TopNode.restore(_parts.stored(state, "top"))
         model.hierarchy.check_top(top)
-        if not top.classes <= len(labels) == len(np.unique(labels)):
-            raise ValueError(
-                f"its top node has {top.classes} classes, and it has {len(labels)} labels"
-            )
-        return replace(model, top=top, classes=Classes(labels))
-
-
-def _restore(kind: type[_core.Hierarchy | _core.TopNode], stored: Any) -> object:
-    return kind.restore(stored)
-
-
-def _reduce(part: _core.Hierarchy | _core.TopNode) -> tuple[Any, ...]:
-    return _restore, (type(part), part.store())
-
-
-copyreg.pickle(_core.Hierarchy, _reduce)
-copyreg.pickle(_core.TopNode, _reduce)
+        return replace(model, top=top, classes=_labels.restored(settings["classes"], top.classes))

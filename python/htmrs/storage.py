@@ -23,8 +23,10 @@ MAX_FILE_BYTES = 4 << 30
 
 # The classes that a file may name. Each has a class method `_from_state(state)`.
 _KINDS = {
+    "BeatModel": "htmrs.ecg.model:BeatModel",
     "ImageClassifier": "htmrs.image_classifier:ImageClassifier",
     "Network": "htmrs.network:Network",
+    "SignalClassifier": "htmrs.signal_classifier:SignalClassifier",
 }
 
 

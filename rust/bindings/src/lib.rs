@@ -4,6 +4,7 @@ mod arrays;
 mod call;
 mod network;
 mod node;
+mod signal;
 mod state;
 mod threads;
 
@@ -17,6 +18,8 @@ mod _core {
     use crate::node::{
         add_time_adjacency, backend, learn_coincidences, nearest, propagate, temporal_groups,
     };
+    #[pymodule_export]
+    use crate::signal::{Branches, excerpts};
     #[pymodule_export]
     use crate::threads::{get_num_threads, set_num_threads};
 

@@ -55,7 +55,7 @@ fn shaped_like<'py>(
 pub struct Hierarchy(network::Hierarchy);
 
 #[pyclass(frozen, module = "htmrs._core")]
-pub struct TopNode(network::TopNode);
+pub struct TopNode(pub network::TopNode);
 
 #[pymethods]
 impl Hierarchy {

@@ -1,6 +1,7 @@
 //! Hierarchical Temporal Memory. Every algorithm of htmrs lives here; nothing here knows Python.
 
 mod error;
+pub mod excerpt;
 pub mod interrupt;
 pub mod network;
 pub mod node;

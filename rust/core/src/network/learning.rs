@@ -84,7 +84,7 @@ impl Hierarchy {
 
         let samples = lesson.sample_patterns(&pictures)?;
         let mut memories =
-            threads::map(samples.into_iter(), |sample| lesson.coincidences(&sample))?;
+            threads::map(samples.into_iter(), |sample| plan.coincidences(&lesson.fields, &sample))?;
         let cells: usize = memories.iter().map(|memory| memory.groups.len().pow(2)).sum();
         ensure!(
             cells <= MAX_FLOATS,
@@ -97,7 +97,7 @@ impl Hierarchy {
         for pictures in pictures.chunks(PICTURES_A_ROUND) {
             lesson.count_transitions(pictures, &mut memories)?;
         }
-        threads::map(memories.iter_mut().enumerate(), |(node, memory)| lesson.group(node, memory))?;
+        threads::map(memories.iter_mut().enumerate(), |(node, memory)| plan.group(node, memory))?;
         if self.levels.is_empty() {
             let draft = self.under(Level::new(plan.layout, self.output(), memories.clone())?)?;
             for (memory, appearance) in memories.iter_mut().zip(draft.appearances(&pictures)?) {
@@ -196,37 +196,6 @@ impl Lesson<'_> {
         })
     }
 
-    /// A node's coincidences, as yet all in one group.
-    fn coincidences(&self, sample: &[f32]) -> Result<Memory> {
-        let patterns = Rows::new(sample, self.fields.width())?;
-        let mut memory = Memory::default();
-        if patterns.is_empty() {
-            return Ok(memory);
-        }
-        // A coincidence should stand for many patterns, or its transitions are too few to count.
-        let affordable = (2 * patterns.len().isqrt())
-            .clamp(16, USUAL_ROOM[usize::from(!self.fields.at_bottom())]);
-        let room = self.plan.max_coincidences.unwrap_or(affordable);
-        let (max_distance, room) = match self.plan.max_distance {
-            Some(given) => (given, self.plan.max_coincidences.unwrap_or(8 * room)),
-            None => (closest_spacing(patterns, room)?, room),
-        };
-        let mut kept = learn_coincidences(patterns, max_distance.into(), room + 1)?;
-        memory.table_full = kept.len() > room;
-        kept.truncate(room);
-        memory.coincidences = kept.iter().flat_map(|&index| patterns.row(index)).copied().collect();
-        memory.groups = vec![0; kept.len()];
-        memory.max_distance = max_distance;
-        if self.fields.at_bottom() {
-            for _ in 0..REFINEMENTS {
-                move_to_means(patterns, &mut memory.coincidences)?;
-            }
-        }
-        let distances = winners(patterns, &memory.coincidences)?.1;
-        memory.spread = distances.iter().sum::<f32>() / distances.len() as f32;
-        Ok(memory)
-    }
-
     fn count_transitions(&self, pictures: &[Picture], memories: &mut [Memory]) -> Result<()> {
         let opens_sweep: Vec<bool> = self
             .plan
@@ -274,8 +243,42 @@ impl Lesson<'_> {
         });
         Ok(runs.collect())
     }
+}
 
-    fn group(&self, node: usize, memory: &mut Memory) -> Result<()> {
+impl LevelPlan {
+    /// A node's coincidences, as yet all in one group.
+    pub(super) fn coincidences(&self, fields: &Fields, sample: &[f32]) -> Result<Memory> {
+        let patterns = Rows::new(sample, fields.width())?;
+        let mut memory = Memory::default();
+        if patterns.is_empty() {
+            return Ok(memory);
+        }
+        // A coincidence should stand for many patterns, or its transitions are too few to count.
+        let affordable = (2 * patterns.len().isqrt())
+            .clamp(16, USUAL_ROOM[usize::from(!fields.at_bottom())]);
+        let room = self.max_coincidences.unwrap_or(affordable);
+        let (max_distance, room) = match self.max_distance {
+            Some(given) => (given, self.max_coincidences.unwrap_or(8 * room)),
+            None => (closest_spacing(patterns, room)?, room),
+        };
+        let mut kept = learn_coincidences(patterns, max_distance.into(), room + 1)?;
+        memory.table_full = kept.len() > room;
+        kept.truncate(room);
+        memory.coincidences = kept.iter().flat_map(|&index| patterns.row(index)).copied().collect();
+        memory.groups = vec![0; kept.len()];
+        memory.max_distance = max_distance;
+        if fields.at_bottom() {
+            for _ in 0..REFINEMENTS {
+                move_to_means(patterns, &mut memory.coincidences)?;
+            }
+        }
+        let distances = winners(patterns, &memory.coincidences)?.1;
+        memory.spread = distances.iter().sum::<f32>() / distances.len() as f32;
+        Ok(memory)
+    }
+
+    /// Joins a node's coincidences that follow each other.
+    pub(super) fn group(&self, node: usize, memory: &mut Memory) -> Result<()> {
         let count = memory.groups.len();
         if count == 0 {
             return Ok(());
@@ -285,10 +288,10 @@ impl Lesson<'_> {
         // vector cost nothing and keep more detail, as long as groups stay more than singletons.
         let found =
             dendrogram.groups_at(1.0).next_multiple_of(LANES).min(count.div_ceil(3)).min(4 * LANES);
-        let groups = self.plan.groups.unwrap_or(found);
+        let groups = self.groups.unwrap_or(found);
         memory.groups = dendrogram.cut(groups).into_iter().map(|group| group as u32).collect();
-        if self.plan.random_groups {
-            memory.groups.shuffle(&mut random(self.plan.seed.rotate_left(17), node));
+        if self.random_groups {
+            memory.groups.shuffle(&mut random(self.seed.rotate_left(17), node));
         }
         Ok(())
     }
@@ -320,7 +323,7 @@ fn move_to_means(patterns: Rows<f32>, coincidences: &mut [f32]) -> Result<()> {
     Ok(())
 }
 
-fn winners(patterns: Rows<f32>, coincidences: &[f32]) -> Result<(Vec<i64>, Vec<f32>)> {
+pub(super) fn winners(patterns: Rows<f32>, coincidences: &[f32]) -> Result<(Vec<i64>, Vec<f32>)> {
     let (mut winners, mut distances) = (vec![0; patterns.len()], vec![0.0; patterns.len()]);
     nearest(patterns, Rows::new(coincidences, patterns.width())?, &mut winners, &mut distances)?;
     Ok((winners, distances))

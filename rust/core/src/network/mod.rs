@@ -19,6 +19,7 @@ mod reconstruction;
 mod resample;
 mod retina;
 mod sheet;
+pub mod signal;
 mod top;
 
 pub use classifier::Training;

@@ -213,9 +213,14 @@ impl Memory {
         state
     }
 
-    pub fn restore(mut state: State, fields: &Fields) -> Result<Self> {
+    pub fn restore(state: State, fields: &Fields) -> Result<Self> {
         let width = fields.width();
         let pixels = if fields.at_bottom() { width * DETAIL * DETAIL } else { 0 };
+        Self::restore_sized(state, width, pixels)
+    }
+
+    /// For coincidences of `width` values, whose appearances have `pixels` each.
+    pub fn restore_sized(mut state: State, width: usize, pixels: usize) -> Result<Self> {
         let groups: Vec<u32> = state.array("groups")?;
         let count = groups.len();
         ensure!(count <= MAX_COINCIDENCES, "a node has {count} coincidences");

@@ -1,0 +1,90 @@
+"""A trained signal network: the parts that Rust runs, with the labels that users know."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs import _checks, _core, _labels, _parts
+from htmrs._labels import Classes
+from htmrs.branch import Branch
+from htmrs.storage import State
+
+Inputs = Sequence[NDArray[np.float32]]
+"""For each branch, an array of examples, channels and samples."""
+
+
+@dataclass(frozen=True)
+class Top:
+    """What a top node is to be; see `Network`."""
+
+    landmarks: int
+    sharpness: float
+    ridge: float
+
+
+@dataclass(frozen=True)
+class SignalModel:
+    """Immutable, so that a call that fails or is interrupted leaves its owner as it was."""
+
+    branches: _core.Branches
+    top: _core.TopNode
+    classes: Classes
+    settings: Top
+    seed: int
+
+    @classmethod
+    def learn(
+        cls, plans: Sequence[Branch], settings: Top, inputs: Inputs, labels: NDArray[Any], seed: int
+    ) -> Self:
+        inputs, classes = _packed(inputs), Classes.of(labels)
+        branches = _core.Branches.learn(json.dumps([asdict(plan) for plan in plans]), inputs, seed)
+        top = branches.learn_top(None, _json(settings), inputs, classes.numbers(labels), seed)
+        return cls(branches, top, classes, settings, seed)
+
+    def with_examples(self, inputs: Inputs, labels: NDArray[Any]) -> Self:
+        """This model with more examples in its top node, of known classes or new ones."""
+        classes = self.classes.including(labels)
+        top = self.branches.learn_top(
+            self.top, _json(self.settings), _packed(inputs), classes.numbers(labels), self.seed
+        )
+        return replace(self, top=top, classes=classes)
+
+    def announcing(self, labels: NDArray[Any]) -> Self:
+        """This model with a column for each of `labels`, even those that it has not seen."""
+        return replace(self, classes=self.classes.including(labels))
+
+    def probabilities(self, inputs: Inputs, order: NDArray[Any]) -> NDArray[np.float32]:
+        """A row for each example, and a column for each label in `order`."""
+        seen = self.branches.classify(self.top, _packed(inputs))
+        unseen = len(self.classes.by_number) - seen.shape[1]
+        return np.pad(seen, [(0, 0), (0, unseen)])[:, self.classes.numbers(order)]
+
+    def transform(self, inputs: Inputs) -> NDArray[np.float32]:
+        return self.branches.transform(_packed(inputs))
+
+    def state(self, **more: Any) -> State:
+        """All that the model is, with `more` settings from its owner."""
+        parts = _parts.store(branches=self.branches, top=self.top)
+        own = {"labels": self.classes.by_number.tolist(), "top_settings": asdict(self.settings)}
+        return State(parts.settings | own | {"seed": self.seed} | more, parts.arrays)
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        branches = _core.Branches.restore(_parts.stored(state, "branches"))
+        top = _core.TopNode.restore(_parts.stored(state, "top"))
+        branches.check_top(top)
+        classes = _labels.restored(state.settings["labels"], top.classes)
+        seed = _checks.whole(state.settings["seed"], "seed", least=0)
+        return cls(branches, top, classes, Top(**state.settings["top_settings"]), seed)
+
+
+def _packed(inputs: Inputs) -> Inputs:
+    return [_checks.packed(signals, np.float32) for signals in inputs]
+
+
+def _json(settings: Top) -> str:
+    return json.dumps(asdict(settings) | {"feedback": False})

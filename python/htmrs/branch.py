@@ -1,0 +1,52 @@
+"""What a branch of a signal network is to be."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from htmrs import _checks
+
+Sense = Literal["shape", "level", "swing", "raw"]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A node that slides along each channel, and cells that pool its beliefs over time.
+
+    Args:
+        sense: What the node makes of a patch. "shape" learns coincidences and temporal groups,
+            and counts a patch by how far it swings. "level" grades the patch's mean, and "swing"
+            its spread. "raw" is an ablation that hands the samples straight to the top node.
+        field: Steps in a patch.
+        stride: Steps from one patch to the next.
+        step: Samples that are averaged into one step, to see slower waves.
+        cells: Stretches of time over which beliefs are pooled. 1 ignores when things happen.
+        groups: The most temporal groups, or the number of grades.
+        coincidences: The most coincidences in a node that senses shape.
+        mixed: Whether all channels feed the same cells, so that their order does not matter.
+        quiet: The swing, relative to the usual one, at which a cell is half blank.
+        weight: The branch's say in the top node, relative to the others'.
+        random_groups: An ablation: deal the coincidences into groups at random.
+    """
+
+    sense: Sense = "shape"
+    field: int = 1
+    stride: int = 1
+    step: int = 1
+    cells: int = 1
+    groups: int = 15
+    coincidences: int = 48
+    mixed: bool = False
+    quiet: float = 0.3
+    weight: float = 1.0
+    random_groups: bool = False
+
+    def __post_init__(self) -> None:
+        _checks.choice(self.sense, "sense", ("shape", "level", "swing", "raw"))
+        for check, names in (
+            (_checks.whole, ("field", "stride", "step", "cells", "groups", "coincidences")),
+            (_checks.number, ("quiet", "weight")),
+            (_checks.flag, ("mixed", "random_groups")),
+        ):
+            vars(self).update({name: check(getattr(self, name), name) for name in names})
+        if self.sense in ("shape", "swing") and self.field < 2:
+            raise ValueError(f"a field of one step has no {self.sense}; give field=2 or more")

@@ -1,0 +1,80 @@
+"""Runs of consecutive beats, cut from a recording at one rate whatever its own."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs import _core
+from htmrs.ecg.recording import Recording
+
+RATE, BEFORE, LENGTH = 100, 32, 80
+"""A beat's window: its rate in Hz, its points before the centre of the QRS, and all its points."""
+
+# Smoothing over 1/30 s removes 60 Hz hum and most of 50 Hz, and evens out recorders' bandwidths.
+_BLUR = 1 / 60
+_REACH = 0.1
+# Beats are compared within their strip. This is about half an hour, as in the training records.
+_BEATS_A_STRIP = 3000
+_VALUES_A_READ = 1 << 21
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Consecutive beats.
+
+    Attributes:
+        windows: Millivolts, shaped (beats, leads, LENGTH); NaN where the signal is missing.
+        intervals: Seconds since the beat before; NaN where that is unknown.
+    """
+
+    windows: NDArray[np.float32]
+    intervals: NDArray[np.float32]
+
+
+def spans(beats: int) -> Iterator[slice]:
+    """Nearly equal runs of beats that each make a strip."""
+    edges = np.linspace(0, beats, -(-beats // _BEATS_A_STRIP) + 1).astype(int)
+    return (slice(start, stop) for start, stop in pairwise(edges.tolist()))
+
+
+def intervals(
+    samples: NDArray[np.int64], fs: float, unreadable: NDArray[np.int64]
+) -> NDArray[np.float32]:
+    """Seconds before each beat; NaN for the first, and across any of the `unreadable` ranges."""
+    seconds = (np.diff(samples, prepend=samples[:1]) / fs).astype(np.float32)
+    begun = np.searchsorted(np.sort(unreadable[:, 0]), samples[1:])
+    ended = np.searchsorted(np.sort(unreadable[:, 1]), samples[:-1], side="right")
+    seconds[1:][begun > ended] = np.nan
+    seconds[seconds == 0] = np.nan
+    return seconds
+
+
+def cut(
+    recording: Recording,
+    samples: NDArray[np.int64],
+    intervals: NDArray[np.float32],
+    stretch: float = 1.0,
+) -> Strip:
+    """The beats at `samples`, `stretch` times as broad as they are.
+
+    Each is centred on its QRS complex, so it matters little where in it the mark lies.
+    """
+    fs = recording.fs
+    spacing = fs / RATE / stretch
+    cutter = json.dumps(
+        {"before": BEFORE, "length": LENGTH, "spacing": spacing}
+        | {"blur": _BLUR * fs, "reach": _REACH * fs}
+    )
+    margin = int(LENGTH * spacing)
+    reads = (samples - samples[0]) // max(_VALUES_A_READ // recording.n_leads, margin)
+    pieces = []
+    for marks in np.split(samples, np.flatnonzero(np.diff(reads)) + 1):
+        start = marks[0] - margin
+        signal = recording.window(start, marks[-1] + margin)
+        pieces.append(_core.excerpts(cutter, signal, marks - start))
+    windows, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
+    return Strip(windows, intervals + np.diff(shifts, prepend=0).astype(np.float32) / fs)

@@ -1,0 +1,299 @@
+//! One branch: a node that slides along each channel, and cells that pool its beliefs over time.
+
+use serde::{Deserialize, Serialize};
+
+use super::Signals;
+use crate::network::fields::Fields;
+use crate::network::level::MAX_GROUPS;
+use crate::network::node::{MAX_COINCIDENCES, Memory, Node};
+use crate::network::sheet::Extent;
+use crate::node::Rule;
+use crate::simd::{Floats, Simd, lane_sums, reset};
+use crate::state::State;
+use crate::{Result, ensure};
+
+/// The most samples in an example, over all its channels.
+const MAX_VALUES: usize = 1 << 26;
+/// The standard deviation of a grade's likelihood, in grades.
+pub(super) const GRADE_WIDTH: f32 = 0.6;
+
+/// What a branch's node makes of the patch under it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sense {
+    /// Its shape, as beliefs in temporal groups. A patch counts by how far it swings.
+    Shape,
+    /// Its mean, as beliefs in evenly spaced grades.
+    Level,
+    /// How far it swings, likewise.
+    Swing,
+    /// An ablation with no node: the samples themselves reach the top node.
+    Raw,
+}
+
+/// What a branch is to be.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct BranchPlan {
+    /// What the node attends to.
+    pub sense: Sense,
+    /// Samples that are averaged into one before the node sees them.
+    pub step: usize,
+    /// Steps in a patch.
+    pub field: usize,
+    /// Steps from one patch to the next.
+    pub stride: usize,
+    /// Stretches of time over which beliefs are pooled.
+    pub cells: usize,
+    /// Whether all channels feed the same cells, so that their number and order do not matter.
+    pub mixed: bool,
+    /// The most coincidences in a node that senses shape.
+    pub coincidences: usize,
+    /// The most temporal groups, or the number of grades.
+    pub groups: usize,
+    /// The swing, relative to the usual one, at which a cell is half blank.
+    pub quiet: f32,
+    /// The branch's say in the top node, relative to the others'.
+    pub weight: f32,
+    /// An ablation: deals the coincidences into the groups at random.
+    pub random_groups: bool,
+}
+
+/// Brings a channel's measure to the range that its node expects.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Scale {
+    pub offset: f32,
+    pub gain: f32,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Branch {
+    pub plan: BranchPlan,
+    /// The channels and samples of the training examples.
+    pub shape: [usize; 2],
+    /// One for each channel, or one for all if they are mixed.
+    pub scales: Vec<Scale>,
+    /// Present if the branch senses shape.
+    pub node: Option<Node>,
+}
+
+/// Memory that a branch's pass reuses.
+#[derive(Default)]
+pub(super) struct Workspace {
+    trace: Vec<Floats>,
+    patch: Vec<Floats>,
+    scores: Vec<Floats>,
+    message: Vec<Floats>,
+}
+
+impl BranchPlan {
+    pub(super) fn validate(&self, [channels, samples]: [usize; 2]) -> Result<()> {
+        let Self { step, field, stride, cells, coincidences, groups, quiet, weight, .. } = *self;
+        ensure!(
+            (1..=MAX_VALUES).contains(&channels.saturating_mul(samples)),
+            "a signal may have {MAX_VALUES} values, got {channels} channels of {samples}"
+        );
+        ensure!(![step, field, stride, cells].contains(&0), "a branch's sizes must be at least 1");
+        ensure!(
+            field <= samples / step,
+            "a field of {field} steps of {step} does not fit in {samples} samples"
+        );
+        let places = self.places(samples);
+        ensure!(cells <= places, "{places} patches cannot fill {cells} cells");
+        ensure!(
+            (1..=MAX_COINCIDENCES).contains(&coincidences),
+            "coincidences must be 1 to {MAX_COINCIDENCES}, got {coincidences}"
+        );
+        ensure!(
+            (2..=MAX_GROUPS).contains(&groups),
+            "groups must be 2 to {MAX_GROUPS}, got {groups}"
+        );
+        ensure!(
+            [quiet, weight].iter().all(|value| (1e-6..=1e6).contains(value)),
+            "quiet and weight must be 1e-6 to 1e6, got {quiet} and {weight}"
+        );
+        Ok(())
+    }
+
+    pub(super) fn places(&self, samples: usize) -> usize {
+        (samples / self.step - self.field) / self.stride + 1
+    }
+
+    /// The number of rows of cells, each with a scale of its own.
+    pub(super) fn rows(&self, channels: usize) -> usize {
+        if self.mixed { 1 } else { channels }
+    }
+
+    /// A patch is a picture one pixel high.
+    pub(super) fn fields(&self) -> Result<Fields> {
+        let patch = [1, self.field];
+        Fields::new(Extent { rows: 1, columns: self.field, channels: 1 }, patch, patch)
+    }
+
+    pub(super) fn node(&self, memory: Memory) -> Result<Node> {
+        Node::new(memory, &self.fields()?, self.groups, Rule::Max)
+    }
+
+    /// The one number that a branch's scale applies to, for a patch a lane.
+    #[inline(always)]
+    pub(super) fn measure<S: Simd>(&self, s: S, patch: &[Floats]) -> S::F {
+        let mean = s.mul(lane_sums(s, patch), s.splat(1.0 / patch.len() as f32));
+        if matches!(self.sense, Sense::Level | Sense::Raw) {
+            return mean;
+        }
+        let mut squares = s.splat(0.0);
+        for samples in patch {
+            let centred = s.sub(s.load(samples), mean);
+            squares = s.mul_add(centred, centred, squares);
+        }
+        let swing = s.sqrt(squares);
+        // A fourth root spreads swings over the grades much as a logarithm would, and allows zero.
+        if self.sense == Sense::Swing { s.sqrt(s.sqrt(swing)) } else { swing }
+    }
+}
+
+impl Branch {
+    /// The cells in a row, and the beliefs in a cell. The last of an ungraded cell's is "blank".
+    fn cells(&self) -> (usize, usize) {
+        match self.plan.sense {
+            Sense::Shape => (self.plan.cells, self.plan.groups + 1),
+            Sense::Level | Sense::Swing => (self.plan.cells, self.plan.groups),
+            Sense::Raw => (1, 2 * self.plan.places(self.shape[1]) + 1),
+        }
+    }
+
+    /// The number of beliefs that reach the top node.
+    pub fn width(&self) -> usize {
+        let (cells, depth) = self.cells();
+        self.scales.len() * cells * depth
+    }
+
+    pub fn check(&self, signals: &Signals) -> Result<()> {
+        let ([channels, samples], found) = (self.shape, signals.shape());
+        ensure!(
+            found[1] == samples && (self.plan.mixed || found[0] == channels),
+            "expected {channels} channels of {samples} samples, got {} of {}",
+            found[0],
+            found[1]
+        );
+        Ok(())
+    }
+
+    /// Fills `beliefs`, which are zero, for up to sixteen examples. They sum to the branch's weight.
+    #[inline(always)]
+    pub fn believe<S: Simd>(
+        &self,
+        s: S,
+        signals: &Signals,
+        examples: &[usize],
+        work: &mut Workspace,
+        beliefs: &mut [Floats],
+    ) {
+        let (cells, depth) = self.cells();
+        for channel in 0..signals.shape()[0] {
+            let row = channel % self.scales.len();
+            signals.load(examples, channel, self.plan.step, &mut work.trace);
+            // Mixed channels share one blank, so that a silent channel changes nothing.
+            let quiet = if channel == row { self.plan.quiet } else { 0.0 };
+            let beliefs = &mut beliefs[row * cells * depth..][..cells * depth];
+            self.slide(s, self.scales[row], quiet, work, beliefs);
+        }
+        let share = s.splat(self.plan.weight / (self.scales.len() * cells) as f32);
+        for cell in beliefs.chunks_exact_mut(depth) {
+            let scale = s.div(share, lane_sums(s, cell));
+            for belief in cell {
+                *belief = s.floats(s.mul(s.load(belief), scale));
+            }
+        }
+    }
+
+    /// Adds the node's message at each place of the trace to a row of cells.
+    #[inline(always)]
+    fn slide<S: Simd>(
+        &self,
+        s: S,
+        scale: Scale,
+        quiet: f32,
+        work: &mut Workspace,
+        row: &mut [Floats],
+    ) {
+        let Workspace { trace, patch, scores, message } = work;
+        let (plan, (cells, depth)) = (&self.plan, self.cells());
+        let (places, gain) = (plan.places(self.shape[1]), s.splat(scale.gain));
+        reset(message, depth);
+        for (place, samples) in trace.windows(plan.field).step_by(plan.stride).enumerate() {
+            let measure = s.mul(s.sub(plan.measure(s, samples), s.splat(scale.offset)), gain);
+            if let Some(node) = &self.node {
+                patch.resize(plan.field, Floats::default());
+                for (scaled, sample) in patch.iter_mut().zip(samples) {
+                    *scaled = s.floats(s.mul(s.load(sample), gain));
+                }
+                let groups = &mut message[..plan.groups];
+                node.believe(s, patch, crate::simd::LANES, scores, groups);
+                for belief in groups {
+                    *belief = s.floats(s.mul(s.load(belief), measure));
+                }
+                message[plan.groups] = s.floats(s.splat(quiet));
+            } else if plan.sense == Sense::Raw {
+                // The top node takes square roots, which gives back the two halves of the wave.
+                let halves = [measure, s.sub(s.splat(0.0), measure)];
+                for (belief, half) in row[2 * place..].iter_mut().zip(halves) {
+                    let half = s.max(half, s.splat(0.0));
+                    *belief = s.floats(s.mul_add(half, half, s.load(belief)));
+                }
+                row[depth - 1] = s.floats(s.add(s.load(&row[depth - 1]), s.splat(quiet)));
+                continue;
+            } else {
+                grade(s, measure, message);
+            }
+            for (cell, share) in shares(place, places, cells) {
+                for (pooled, belief) in row[cell * depth..].iter_mut().zip(&*message) {
+                    *pooled = s.floats(s.mul_add(s.load(belief), s.splat(share), s.load(pooled)));
+                }
+            }
+        }
+    }
+
+    pub fn store(&self) -> State {
+        let mut state = State::default();
+        state.set("plan", self.plan);
+        state.set("shape", self.shape);
+        state.set_array("offsets", self.scales.iter().map(|scale| scale.offset));
+        state.set_array("gains", self.scales.iter().map(|scale| scale.gain));
+        if let Some(node) = &self.node {
+            state.nest("node", node.memory.store());
+        }
+        state
+    }
+
+    pub fn restore(mut state: State) -> Result<Self> {
+        let (plan, shape): (BranchPlan, [usize; 2]) = (state.get("plan")?, state.get("shape")?);
+        plan.validate(shape)?;
+        let rows = plan.rows(shape[0]);
+        let scales = state.finite("offsets", rows)?.into_iter().zip(state.finite("gains", rows)?);
+        let node = (plan.sense == Sense::Shape)
+            .then(|| plan.node(Memory::restore_sized(state.part("node"), plan.field, 0)?))
+            .transpose()?;
+        let scales = scales.map(|(offset, gain)| Scale { offset, gain }).collect();
+        Ok(Self { plan, shape, scales, node })
+    }
+}
+
+/// Writes the likelihood of each grade. The first lies at a `measure` of 0, and the last at 1.
+#[inline(always)]
+fn grade<S: Simd>(s: S, measure: S::F, likelihoods: &mut [Floats]) {
+    let within = s.min(s.max(measure, s.splat(0.0)), s.splat(1.0));
+    let position = s.mul(within, s.splat((likelihoods.len() - 1) as f32));
+    for (grade, likelihood) in likelihoods.iter_mut().enumerate() {
+        let distance = s.sub(position, s.splat(grade as f32));
+        let exponent = s.mul(s.mul(distance, distance), s.splat(-0.5 / GRADE_WIDTH.powi(2)));
+        *likelihood = s.floats(s.exp(exponent));
+    }
+}
+
+/// The two cells nearest to a place, and its share in each.
+#[inline(always)]
+pub(super) fn shares(place: usize, places: usize, cells: usize) -> [(usize, f32); 2] {
+    let position = ((place as f32 + 0.5) * cells as f32 / places as f32 - 0.5).max(0.0);
+    let (before, beyond) = (position as usize, position.fract());
+    [(before.min(cells - 1), 1.0 - beyond), ((before + 1).min(cells - 1), beyond)]
+}

@@ -1,0 +1,224 @@
+//! Branches side by side, and a batch's whole pass through them and the top node.
+
+use super::Signals;
+use super::branch::{Branch, BranchPlan, Workspace};
+use crate::network::top::{Code, CodeShape, Examples};
+use crate::network::{TopNode, TopSettings};
+use crate::simd::{Backend, Floats, LANES, Simd, flat, reset, vectorised};
+use crate::state::State;
+use crate::{Result, ensure, threads};
+
+const MAX_BRANCHES: usize = 64;
+/// The most beliefs from all branches together.
+const MAX_WIDTH: usize = 1 << 17;
+/// Examples in a task: enough to outweigh handing it to another thread.
+const EXAMPLES_A_TASK: usize = 4 * LANES;
+
+/// The part of a signal network that learns without labels.
+///
+/// Its methods take one [`Signals`] for each branch, all of the same examples.
+#[derive(Debug, Clone)]
+pub struct Branches(pub(super) Vec<Branch>);
+
+/// Up to sixteen examples on their way up.
+#[derive(Default)]
+pub(super) struct Pass {
+    work: Workspace,
+    /// Each belief, with an example a lane.
+    by_belief: Vec<Floats>,
+    /// Each example's beliefs in turn.
+    by_example: Vec<Floats>,
+}
+
+impl Branches {
+    /// Branches that have each watched their own input.
+    pub fn learn(plans: &[BranchPlan], inputs: &[Signals], seed: u64) -> Result<Self> {
+        ensure!(count(inputs, plans.len())? > 0, "there are no signals to learn from");
+        Self::new(threads::map(plans.iter().zip(inputs).enumerate(), |(index, (&plan, input))| {
+            Branch::learn(plan, input, seed.wrapping_add(index as u64))
+        })?)
+    }
+
+    fn new(branches: Vec<Branch>) -> Result<Self> {
+        let (count, branches) = (branches.len(), Self(branches));
+        ensure!(
+            (1..=MAX_BRANCHES).contains(&count),
+            "a network may have 1 to {MAX_BRANCHES} branches, got {count}"
+        );
+        let width = branches.width();
+        ensure!(
+            width <= MAX_WIDTH,
+            "the top node takes {MAX_WIDTH} beliefs at most and the branches give {width}; use fewer cells or channels"
+        );
+        Ok(branches)
+    }
+
+    /// The number of beliefs that reach the top node.
+    pub fn width(&self) -> usize {
+        self.0.iter().map(Branch::width).sum()
+    }
+
+    /// A top node that knows these examples, and all that `earlier` knew. Classes count from 0.
+    pub fn learn_top(
+        &self,
+        earlier: Option<&TopNode>,
+        settings: TopSettings,
+        inputs: &[Signals],
+        labels: &[u32],
+        seed: u64,
+    ) -> Result<TopNode> {
+        let count = self.check(inputs)?;
+        ensure!(count == labels.len(), "there are {count} signals and {} labels", labels.len());
+        TopNode::learn(earlier, settings, &Labelled { branches: self, inputs, labels }, seed)
+    }
+
+    /// Writes each example's beliefs as the top node sees them: square roots, of length 1.
+    pub fn transform(&self, inputs: &[Signals], features: &mut [f32]) -> Result<()> {
+        let total: f32 = self.0.iter().map(|branch| branch.plan.weight).sum();
+        self.write_rows(inputs, features, self.width(), |(): &mut (), beliefs, features| {
+            for (feature, belief) in features.iter_mut().zip(flat(beliefs)) {
+                *feature = (belief / total).sqrt();
+            }
+        })
+    }
+
+    /// Writes each example's probability of each class.
+    pub fn classify(
+        &self,
+        top: &TopNode,
+        inputs: &[Signals],
+        probabilities: &mut [f32],
+    ) -> Result<()> {
+        self.check_top(top)?;
+        let classify = |(code, cosines): &mut (Code, _), beliefs: &[Floats], row: &mut [f32]| {
+            vectorised!(Backend::current(), |s| code.set(s, beliefs));
+            top.classify(code, cosines, row);
+        };
+        self.write_rows(inputs, probabilities, top.classes(), classify)
+    }
+
+    /// Fails unless `top` takes what these branches give.
+    pub fn check_top(&self, top: &TopNode) -> Result<()> {
+        ensure!(top.shape() == self.code_shape(), "the top node was trained under other branches");
+        Ok(())
+    }
+
+    /// All that the branches are.
+    pub fn store(&self) -> State {
+        let mut state = State::default();
+        state.set("branches", self.0.len());
+        for (index, branch) in self.0.iter().enumerate() {
+            state.nest(&format!("branch{index}"), branch.store());
+        }
+        state
+    }
+
+    /// The branches that [`Self::store`] described.
+    pub fn restore(mut state: State) -> Result<Self> {
+        let count: usize = state.get("branches")?;
+        let branch = |index| Branch::restore(state.part(&format!("branch{index}")));
+        Self::new((0..count).map(branch).collect::<Result<_>>()?)
+    }
+
+    /// Nothing in a signal is taken for hidden, so a code is a single cell.
+    fn code_shape(&self) -> CodeShape {
+        let features = self.width().next_multiple_of(LANES);
+        CodeShape { features, features_per_cell: features, columns: 1 }
+    }
+
+    /// The number of examples in `inputs`, if they suit the branches.
+    fn check(&self, inputs: &[Signals]) -> Result<usize> {
+        self.0.iter().zip(inputs).try_for_each(|(branch, signals)| branch.check(signals))?;
+        count(inputs, self.0.len())
+    }
+
+    /// Has `write` turn each example's beliefs into its row of `output`, on all threads.
+    fn write_rows<Scratch: Default>(
+        &self,
+        inputs: &[Signals],
+        output: &mut [f32],
+        width: usize,
+        write: impl Fn(&mut Scratch, &[Floats], &mut [f32]) + Sync,
+    ) -> Result<()> {
+        let all: Vec<usize> = (0..self.check(inputs)?).collect();
+        ensure!(output.len() == all.len() * width, "the output does not fit the examples");
+        let tasks = all.chunks(EXAMPLES_A_TASK).zip(output.chunks_mut(EXAMPLES_A_TASK * width));
+        threads::for_each(tasks, <(Pass, Scratch)>::default, |(pass, scratch), (examples, rows)| {
+            for (examples, rows) in examples.chunks(LANES).zip(rows.chunks_mut(LANES * width)) {
+                let beliefs = self.perceive(Backend::current(), inputs, examples, pass);
+                for (beliefs, row) in beliefs.zip(rows.chunks_exact_mut(width)) {
+                    write(scratch, beliefs, row);
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// The beliefs of each of up to sixteen examples.
+    pub(super) fn perceive<'a>(
+        &self,
+        backend: Backend,
+        inputs: &[Signals],
+        examples: &[usize],
+        pass: &'a mut Pass,
+    ) -> impl Iterator<Item = &'a [Floats]> + use<'a> {
+        let features = self.code_shape().features;
+        reset(&mut pass.by_belief, features);
+        pass.by_example.resize(features, Floats::default());
+        let mut rest = &mut pass.by_belief[..];
+        for (branch, signals) in self.0.iter().zip(inputs) {
+            let own;
+            (own, rest) = rest.split_at_mut(branch.width());
+            vectorised!(backend, |s| branch.believe(s, signals, examples, &mut pass.work, own));
+        }
+        for (vector, square) in pass.by_belief.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+            vectorised!(backend, |s| s.transpose(bytemuck::cast_mut(square)));
+            for (example, &beliefs) in square.iter().enumerate() {
+                pass.by_example[example * features / LANES + vector] = beliefs;
+            }
+        }
+        pass.by_example.chunks_exact(features / LANES).take(examples.len())
+    }
+}
+
+/// The number of examples, which every branch's input must have.
+fn count(inputs: &[Signals], branches: usize) -> Result<usize> {
+    ensure!(inputs.len() == branches, "{branches} branches got {} inputs", inputs.len());
+    let count = inputs.first().map_or(0, Signals::count);
+    ensure!(
+        inputs.iter().all(|input| input.count() == count),
+        "the branches' inputs differ in their number of examples"
+    );
+    Ok(count)
+}
+
+struct Labelled<'a> {
+    branches: &'a Branches,
+    inputs: &'a [Signals<'a>],
+    labels: &'a [u32],
+}
+
+impl Examples for Labelled<'_> {
+    fn shape(&self) -> CodeShape {
+        self.branches.code_shape()
+    }
+
+    fn labels(&self) -> &[u32] {
+        self.labels
+    }
+
+    fn views(&self) -> usize {
+        1
+    }
+
+    fn codes(&self, indices: &[usize]) -> Result<Vec<Code>> {
+        let (mut codes, mut pass) = (vec![Code::default(); indices.len()], Pass::default());
+        for (examples, codes) in indices.chunks(LANES).zip(codes.chunks_mut(LANES)) {
+            let beliefs = self.branches.perceive(Backend::current(), self.inputs, examples, &mut pass);
+            for (beliefs, code) in beliefs.zip(codes) {
+                vectorised!(Backend::current(), |s| code.set(s, beliefs));
+            }
+        }
+        Ok(codes)
+    }
+}
