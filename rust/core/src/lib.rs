@@ -1,5 +1,6 @@
 //! Hierarchical Temporal Memory. Every algorithm of htmrs lives here; nothing here knows Python.
 
+pub mod cortical;
 mod error;
 pub mod interrupt;
 pub mod network;
