@@ -47,7 +47,7 @@ _HOMES = {
     "set_num_threads": "threads",
     "tune": "tuning",
 }
-_SUBMODULES = {"ecg", "kernels", "report"}
+_SUBMODULES = {"compat", "cortical", "ecg", "kernels", "report", "series"}
 
 
 def __getattr__(name: str) -> object:

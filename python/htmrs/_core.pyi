@@ -4,9 +4,12 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs.cortical import _native as cortical
+
 __all__ = [
-    "VERSION", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "get_num_threads",
-    "learn_coincidences", "nearest", "propagate", "set_num_threads", "temporal_groups",
+    "VERSION", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "cortical",
+    "get_num_threads", "learn_coincidences", "nearest", "propagate", "set_num_threads",
+    "temporal_groups",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod call;
+mod cortical;
 mod network;
 mod node;
 mod state;
@@ -11,6 +12,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _core {
+    #[pymodule_export]
+    use crate::cortical::cortical;
     #[pymodule_export]
     use crate::network::{Hierarchy, TopNode};
     #[pymodule_export]

@@ -1,0 +1,114 @@
+"""Regions, and hierarchies of them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.cortical import _native
+from htmrs.cortical.memory import MemorySettings
+from htmrs.cortical.model import Arrays, Model, Shape, Stored, nest, unnest
+from htmrs.cortical.pooler import PoolerSettings, pooler_config
+
+
+class Region(Model, _native.Region):
+    """A spatial pooler that feeds a temporal memory."""
+
+    def __new__(
+        cls,
+        input_shape: Shape,
+        column_shape: Shape = 2048,
+        *,
+        pooler: PoolerSettings | None = None,
+        memory: MemorySettings | None = None,
+    ) -> Self:
+        config = pooler_config(input_shape, column_shape, pooler or {})
+        return cls._create({"pooler": config, "memory": memory or {}})
+
+
+class Hierarchy(Stored):
+    """A new region, `top`, that reads the columns of `children`: regions or other hierarchies.
+
+    The top's scores persist from step to step, so it changes more slowly than what it reads. With
+    `feedback`, its columns help each child to choose between ways in which a sequence can go on.
+    The children are used, not copied, so they can be inspected after any step.
+    """
+
+    def __init__(
+        self,
+        children: Iterable["Region | Hierarchy"],
+        columns: int = 1024,
+        *,
+        feedback: bool = True,
+        pooler: PoolerSettings | None = None,
+        memory: MemorySettings | None = None,
+    ) -> None:
+        self.top: Region
+        self.children = tuple(children)
+        self.feedback = feedback
+        if not self.children:
+            raise ValueError("a hierarchy needs at least one child")
+        tops = [child.top if isinstance(child, Hierarchy) else child for child in self.children]
+        size = sum(prod(top.settings["pooler"]["column_shape"]) for top in tops)
+        slow: PoolerSettings = {"persistence": 0.8, "winners": max(1, round(columns * 0.04))}
+        if pooler and "density" in pooler:
+            del slow["winners"]
+        self.top = Region(size, columns, pooler=slow | (pooler or {}), memory=memory)
+        if len(set(map(id, self.regions))) < len(self.regions):
+            raise ValueError("a region can stand in a hierarchy only once")
+
+    def _wiring(self) -> Iterator[tuple[Region, int, bool]]:
+        for child in self.children:
+            yield from child._wiring() if isinstance(child, Hierarchy) else [(child, 0, False)]
+        yield self.top, len(self.children), self.feedback
+
+    @property
+    def regions(self) -> list[Region]:
+        """Every region, children before their parent: the order of the anomaly scores."""
+        return [region for region, _, _ in self._wiring()]
+
+    def step(self, *inputs: _native.SDR, learn: bool = True) -> NDArray[np.float64]:
+        """Take one input for each bottom region, and return every region's anomaly score."""
+        return self.run(*([sdr] for sdr in inputs), learn=learn).ravel()
+
+    def run(
+        self, *streams: Sequence[_native.SDR] | NDArray[Any], learn: bool = True
+    ) -> NDArray[np.float64]:
+        """Take one batch for each bottom region, and return scores shaped (steps, regions)."""
+        return _native.run_hierarchy(list(self._wiring()), streams, learn)
+
+    def reset(self) -> None:
+        """End a sequence in every region."""
+        for region in self.regions:
+            region.reset()
+
+    def _contents(self) -> tuple[dict[str, Any], Arrays]:
+        regions = []
+        arrays: Arrays = {}
+        for i, (region, children, feedback) in enumerate(self._wiring()):
+            values, own = region._contents()
+            regions.append({"values": values, "children": children, "feedback": feedback})
+            arrays |= nest(f"region{i}", own)
+        return {"regions": regions}, arrays
+
+    @classmethod
+    def _from_contents(cls, values: dict[str, Any], arrays: Arrays) -> Self:
+        trees: list[Region | Hierarchy] = []
+        for i, entry in enumerate(values["regions"]):
+            region = Region._from_contents(entry["values"], unnest(f"region{i}", arrays))
+            count = entry["children"]
+            if count == 0:
+                trees.append(region)
+                continue
+            tree = cls.__new__(cls)
+            tree.top, tree.feedback = region, bool(entry["feedback"])
+            tree.children, trees[-count:] = tuple(trees[-count:]), [tree]
+        if len(trees) != 1 or not isinstance(trees[0], cls):
+            raise ValueError("its regions do not form one tree")
+        return trees[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # By attribute, so that regions pickled beside their hierarchy remain its regions.
+        return object.__new__, (type(self),), vars(self)

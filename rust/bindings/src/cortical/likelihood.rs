@@ -1,0 +1,43 @@
+//! Anomaly likelihood.
+
+use htmrs_core::cortical::{Model, each_step};
+use numpy::{AllowTypeChange, IntoPyArray, PyArray1, PyArrayLike1};
+use pyo3::prelude::*;
+
+use super::model::{self, model_class};
+use crate::call::{detached, exception};
+
+model_class!(AnomalyLikelihood);
+
+#[pymethods]
+impl AnomalyLikelihood {
+    /// The probability that the stream's average score is usually lower than it is now, or 0.5
+    /// until there is a baseline.
+    fn step(&mut self, score: f64) -> PyResult<f64> {
+        self.0.step(score).map_err(exception)
+    }
+
+    /// What `step` would return, without recording the score.
+    fn peek(&self, score: f64) -> PyResult<f64> {
+        self.0.peek(score).map_err(exception)
+    }
+
+    /// `step` for each of the scores.
+    fn run<'py>(
+        &mut self,
+        scores: PyArrayLike1<'py, f64, AllowTypeChange>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (py, scores) = (scores.py(), scores.as_array().to_vec());
+        let likelihoods = detached(py, || {
+            scores.iter().try_for_each(|&score| self.0.peek(score).map(drop))?;
+            each_step(scores, |score| self.0.step(score))
+        })?;
+        Ok(likelihoods.into_pyarray(py))
+    }
+}
+
+/// A likelihood on a scale that is easier to read: each further nine in 0.999... adds a tenth.
+#[pyfunction]
+pub fn log_likelihood(likelihood: f64) -> f64 {
+    htmrs_core::cortical::log_likelihood(likelihood)
+}

@@ -1,0 +1,34 @@
+//! `htmrs.cortical._native`: the second generation. `htmrs.cortical` subclasses what is here.
+
+mod classifier;
+mod detector;
+mod encoder;
+mod likelihood;
+mod memory;
+mod model;
+mod pooler;
+mod region;
+mod sdr;
+
+#[pyo3::pymodule(submodule)]
+pub mod cortical {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::{
+        classifier::{Classifier, Predictor},
+        detector::AnomalyDetector,
+        encoder::Encoder,
+        likelihood::{AnomalyLikelihood, log_likelihood},
+        memory::TemporalMemory,
+        pooler::SpatialPooler,
+        region::{Region, run_hierarchy},
+        sdr::Sdr,
+    };
+
+    /// Lets Python import this module beside its stub.
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.py().import("sys")?.getattr("modules")?.set_item("htmrs.cortical._native", module)
+    }
+}

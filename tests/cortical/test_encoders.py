@@ -1,0 +1,68 @@
+from datetime import UTC, date, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from htmrs.cortical import (
+    SDR,
+    CategoryEncoder,
+    Concatenation,
+    DateEncoder,
+    RandomDistributedEncoder,
+    ScalarEncoder,
+)
+
+
+@given(st.floats(-5, 5), st.integers(2, 60), st.integers(1, 9), st.booleans())
+def test_a_scalar_code_has_the_asked_size_and_count(value, spare, bits, periodic):
+    encoder = ScalarEncoder(-5, 5, size=bits + spare, active_bits=bits, periodic=periodic)
+    code = encoder.encode(value)
+    assert (code.size, code.count) == (bits + spare, bits)
+
+
+def test_values_out_of_range_are_refused_clipped_or_wrapped():
+    with pytest.raises(ValueError, match="from 0 to 10, got 11"):
+        ScalarEncoder(0, 10).encode(11)
+    clipped, wrapped = (ScalarEncoder(0, 10, clip=True, periodic=p) for p in (False, True))
+    assert clipped.encode(np.inf) == clipped.encode(10)
+    assert wrapped.encode(-1) == wrapped.encode(9)
+
+
+@given(st.integers(-(10**12), 10**12), st.integers(0, 21))
+def test_distributed_codes_lose_at_most_one_bit_a_step(start, steps):
+    encoder = RandomDistributedEncoder(0.5, size=2000)
+    near, far = encoder.encode(start / 2), encoder.encode((start + steps) / 2)
+    assert near.count == far.count == 21
+    assert 21 - steps <= near.overlap(far) <= 25 - steps
+
+
+def test_categories_share_no_bits():
+    encoder = CategoryEncoder(["cat", "dog", 3], active_bits=2)
+    assert encoder.encode_many(["dog", 3, None]) == [SDR(6, [2, 3]), SDR(6, [4, 5]), SDR(6)]
+    with pytest.raises(ValueError, match="'cow' is not one"):
+        encoder.encode("cow")
+
+
+def test_every_spelling_of_a_moment_has_one_code():
+    encoder = DateEncoder(season=5, day_of_week=3, time_of_day=5)
+    moments = [
+        datetime(1961, 7, 7),
+        datetime(1961, 7, 7, tzinfo=UTC),
+        date(1961, 7, 7),
+        np.datetime64("1961-07-07T00", "ns"),
+        "1961-07-07 00:00+05:00",
+        -267_840_000,
+    ]
+    assert len({*map(encoder.encode, moments), *encoder.encode_many(moments)}) == 1
+    assert encoder.encode(None) == encoder.encode(np.datetime64("NaT")) == SDR(encoder.size)
+
+
+def test_a_concatenation_encodes_rows_and_columns_alike():
+    parts = ScalarEncoder(0, 9), CategoryEncoder("ab"), DateEncoder(time_of_day=5)
+    columns = [1.5, np.nan, 9], list("aba"), np.arange(3).astype("datetime64[h]")
+    encoder = Concatenation(*parts)
+    rows = list(zip(*columns, strict=True))
+    expected = [SDR.concatenate(list(map(lambda p, v: p.encode(v), parts, row))) for row in rows]
+    assert encoder.encode_many(columns) == list(map(encoder.encode, rows)) == expected
