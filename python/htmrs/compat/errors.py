@@ -1,0 +1,70 @@
+"""htm.core's exceptions: RuntimeError for a bad value, TypeError for a bad type or sign."""
+
+import operator
+import secrets
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, SupportsFloat, SupportsIndex, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+MAX32 = 2**32 - 1
+
+
+class ArrayError(ValueError, RuntimeError):
+    """An array of the wrong dtype or shape. Programs catch it as either base."""
+
+
+def out_of_scope(name: str) -> str:
+    return f"{name} is outside the scope of htmrs.compat; docs/htm-core.md lists what it has"
+
+
+def translated(function: Callable[P, R]) -> Callable[P, R]:
+    """Raise what htm.core raises where `htmrs.cortical` refuses."""
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        try:
+            return function(*args, **kwargs)
+        except ArrayError:
+            raise
+        except ValueError as error:
+            raise RuntimeError(str(error)) from None
+        except OverflowError as error:
+            raise TypeError(f"expected a whole number that is not negative ({error})") from None
+
+    return call
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise RuntimeError(message)
+
+
+def unsigned(value: SupportsIndex, most: int = MAX32) -> int:
+    number = operator.index(value)
+    if not 0 <= number <= most:
+        raise TypeError(f"expected a whole number from 0 to {most}, got {number}")
+    return number
+
+
+def unsigned_list(values: Any) -> list[int]:
+    """One whole number or several, as a list."""
+    try:
+        return [unsigned(values)]
+    except TypeError:
+        if not hasattr(values, "__iter__"):
+            raise
+    return list(map(unsigned, values))
+
+
+def real(value: SupportsFloat) -> float:
+    if isinstance(value, str | bytes):
+        raise TypeError(f"expected a number, got {value!r}")
+    return float(value)
+
+
+def seeded(seed: SupportsIndex) -> int:
+    """The seed to use, where zero asks for one that is different every time."""
+    return operator.index(seed) % 2**64 or secrets.randbelow(MAX32) + 1

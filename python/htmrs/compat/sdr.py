@@ -1,0 +1,249 @@
+"""htm.core's `SDR`: a shaped, changeable holder of an `htmrs.cortical.SDR`."""
+
+import operator
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from math import prod
+from typing import Any, Self
+from weakref import WeakMethod
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from htmrs.compat.errors import (
+    MAX32,
+    ArrayError,
+    real,
+    require,
+    seeded,
+    translated,
+    unsigned,
+    unsigned_list,
+)
+from htmrs.compat.random import Random
+from htmrs.compat.saving import Scoped
+from htmrs.cortical import _native
+
+Dimensions = int | Iterable[int]
+
+
+def as_dimensions(dimensions: Dimensions) -> tuple[int, ...]:
+    shape = unsigned_list(dimensions)
+    valid = shape == [0] or (shape and 0 < prod(shape) <= MAX32)
+    require(valid, f"dimensions must make 1 to {MAX32} bits, got {shape}")
+    return tuple(shape)
+
+
+def bits_of(sdr: "SDR") -> _native.SDR:
+    if not isinstance(sdr, SDR):
+        raise TypeError(f"expected an SDR, got {type(sdr).__name__}")
+    return sdr._bits
+
+
+def check_output(output: "SDR", size: int) -> None:
+    if bits_of(output).size != size:
+        raise RuntimeError(f"the output must have {size} bits, got {output.size}")
+
+
+def _seed(seed: int | Random) -> int:
+    return seed._draw_seed() if isinstance(seed, Random) else seeded(unsigned(seed))
+
+
+def _indices(values: Any) -> NDArray[Any]:
+    array = np.asarray(list(values) if isinstance(values, set | frozenset) else values)
+    if array.dtype.kind not in "biuf" or array.ndim == 0:
+        raise TypeError(f"expected a list of whole numbers, got {values!r}")
+    if array.ndim != 1:
+        raise ArrayError(f"expected a flat list of indices, got shape {array.shape}")
+    if array.dtype == np.uint32:
+        return array
+    whole = array.astype(np.int64, copy=False)
+    if array.size and (whole.min() < 0 or (whole is not array and (whole != array).any())):
+        raise TypeError("indices must be whole numbers that are not negative")
+    return whole
+
+
+class SDR(Scoped):
+    """A sparse distributed representation. Methods that change it return it."""
+
+    __slots__ = ("__dict__", "__weakref__", "_bits", "_buffer", "_followers", "_shape", "_shown")
+
+    def __init__(self, dimensions: "Dimensions | SDR" = 0) -> None:
+        if isinstance(dimensions, SDR):
+            self._start(dimensions._bits, dimensions._shape)
+        else:
+            shape = as_dimensions(dimensions)
+            self._start(_native.SDR(prod(shape)), shape)
+
+    def _start(self, bits: _native.SDR, shape: tuple[int, ...]) -> Self:
+        self._bits, self._shape = bits, shape
+        # The array behind `dense`, and whether it shows the present bits.
+        self._buffer: NDArray[np.int8] | None = None
+        self._shown = False
+        self._followers: Sequence[WeakMethod[Callable[[_native.SDR], None]]] = ()
+        return self
+
+    @staticmethod
+    def _of(bits: _native.SDR, shape: tuple[int, ...]) -> "SDR":
+        return object.__new__(SDR)._start(bits, shape)
+
+    def _assign(self, bits: _native.SDR) -> Self:
+        self._bits, self._shown = bits, False
+        for follower in self._followers:
+            if notify := follower():
+                notify(bits)
+        return self
+
+    def _follow(self, method: Callable[[_native.SDR], None]) -> None:
+        """Call `method` on each assignment, for as long as its object lives."""
+        self._followers = [*(alive for alive in self._followers if alive()), WeakMethod(method)]
+
+    def _matching(self, other: "SDR") -> _native.SDR:
+        bits = bits_of(other)
+        if other._shape != self._shape:
+            raise RuntimeError(f"expected dimensions {self.dimensions}, got {other.dimensions}")
+        return bits
+
+    @property
+    def dimensions(self) -> list[int]:
+        return list(self._shape)
+
+    @property
+    def size(self) -> int:
+        return self._bits.size
+
+    @property
+    def dense(self) -> NDArray[np.int8]:
+        """Every bit. After editing it in place, assign it to itself."""
+        if self._buffer is None:
+            self._buffer = np.empty(self.size, np.int8)
+        if not self._shown:
+            self._buffer[:], self._shown = self._bits.dense, True
+        return self._buffer.reshape(self._shape)
+
+    @dense.setter
+    def dense(self, values: ArrayLike) -> None:
+        array = np.asarray(values)
+        if array.dtype.kind not in "biuf":
+            raise TypeError(f"expected an array of numbers, got {array.dtype}")
+        if array.shape not in (self._shape, (self.size,)):
+            raise ArrayError(f"expected shape {self._shape} or a flat array, got {array.shape}")
+        self._assign(_native.SDR.from_dense(array.astype(bool)))
+
+    @property
+    def sparse(self) -> NDArray[np.uint32]:
+        """The active bits, in rising order."""
+        return self._bits.active
+
+    @sparse.setter
+    @translated
+    def sparse(self, values: ArrayLike) -> None:
+        self._assign(_native.SDR(self._bits.size, _indices(values)))
+
+    @property
+    def coordinates(self) -> list[NDArray[np.uint32]]:
+        """The active bits' positions: one array for each dimension."""
+        return [axis.astype(np.uint32) for axis in np.unravel_index(self.sparse, self._shape)]
+
+    @coordinates.setter
+    @translated
+    def coordinates(self, values: Iterable[ArrayLike]) -> None:
+        axes = list(map(_indices, values))
+        require(len(set(map(len, axes))) <= 1, "every dimension needs as many coordinates")
+        self.sparse = np.ravel_multi_index(tuple(axes), self._shape)
+
+    def zero(self) -> Self:
+        return self._assign(_native.SDR(self.size))
+
+    def setSDR(self, other: "SDR") -> Self:
+        return self._assign(self._matching(other))
+
+    def getSum(self) -> int:
+        return self._bits.count
+
+    def getSparsity(self) -> float:
+        return self._bits.sparsity
+
+    def getOverlap(self, other: "SDR") -> int:
+        return self._bits.overlap(self._matching(other))
+
+    def _random(self, share: float, seed: int | Random) -> _native.SDR:
+        require(0 <= real(share) <= 1, f"expected a share from 0 to 1, got {share}")
+        return _native.SDR.random(self.size, int(self.size * share + 0.5), _seed(seed))
+
+    def randomize(self, sparsity: float, seed: int | Random = 0, rng: Random | None = None) -> Self:
+        return self._assign(self._random(sparsity, rng or seed))
+
+    @translated
+    def addNoise(self, fractionNoise: float, seed: int | Random = 0) -> Self:
+        return self._assign(self._bits.with_noise(fractionNoise, _seed(seed)))
+
+    def killCells(self, fraction: float, seed: int | Random = 0) -> Self:
+        """Silence `fraction` of all bits: the same ones whenever the seed is the same."""
+        return self._assign(self._bits - self._random(fraction, seed))
+
+    def reshape(self, dimensions: Dimensions) -> Self:
+        shape = as_dimensions(dimensions)
+        require(prod(shape) == self.size, f"cannot shape {self.size} bits as {list(shape)}")
+        self._shape = shape
+        return self
+
+    def flatten(self) -> Self:
+        return self.reshape(self.size)
+
+    def intersection(self, a: "SDR | Iterable[SDR]", b: "SDR | None" = None) -> Self:
+        return self._assign(reduce(operator.and_, map(self._matching, _operands(a, b))))
+
+    def union(self, a: "SDR | Iterable[SDR]", b: "SDR | None" = None) -> Self:
+        return self._assign(reduce(operator.or_, map(self._matching, _operands(a, b))))
+
+    def concatenate(
+        self, a: "SDR | Iterable[SDR]", b: "SDR | int | None" = None, axis: int = 0
+    ) -> Self:
+        # After a list, the second argument is the axis.
+        parts, axis = (_operands(a, b), axis) if isinstance(b, SDR | None) else (_operands(a), b)
+        bits, shapes = list(map(bits_of, parts)), [part._shape for part in parts]
+        if _joined(shapes, unsigned(axis)) != self._shape:
+            raise RuntimeError(f"{shapes} joined on axis {axis} do not make {self._shape}")
+        if axis == 0:
+            return self._assign(_native.SDR.concatenate(bits))
+        self.dense = np.concatenate([part._bits.dense.reshape(part._shape) for part in parts], axis)
+        return self
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, SDR):
+            return NotImplemented
+        return self._shape == other._shape and self._bits == other._bits
+
+    def __repr__(self) -> str:
+        active = ", ".join(map(str, self.sparse.tolist()))
+        return f"{title(self._shape)} {active}".rstrip()
+
+    def __getstate__(self) -> tuple[list[int], NDArray[np.uint32], dict[str, Any]]:
+        return self.dimensions, self.sparse, vars(self)
+
+    def __setstate__(self, state: tuple[list[int], NDArray[np.uint32], dict[str, Any]]) -> None:
+        dimensions, active, attributes = state
+        self._start(_native.SDR(prod(dimensions), active), as_dimensions(dimensions))
+        vars(self).update(attributes)
+
+
+def title(shape: Iterable[int]) -> str:
+    return f"SDR( {', '.join(map(str, shape))} )"
+
+
+def _operands(a: SDR | Iterable[SDR], b: SDR | None = None) -> list[Any]:
+    if isinstance(a, SDR) and b is None:
+        raise TypeError("expected two SDRs or a list of them")
+    operands = [a, b] if isinstance(a, SDR) or b is not None else list(a)
+    require(len(operands) >= 2, "expected at least two SDRs")
+    return operands
+
+
+def _joined(shapes: list[tuple[int, ...]], axis: int) -> tuple[int, ...] | None:
+    """The shape of a concatenation, if there is one."""
+    rests = {(shape[:axis], shape[axis + 1 :], axis < len(shape)) for shape in shapes}
+    before, after, has_axis = rests.pop()
+    if rests or not has_axis:
+        return None
+    return (*before, sum(shape[axis] for shape in shapes), *after)

@@ -1,0 +1,3 @@
+import htmrs.compat
+
+htmrs.compat.install()
