@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+from htmrs.cortical import AnomalyDetector, Classifier
+
+
+@pytest.fixture
+def stream(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    values = np.sin(np.arange(1200) * np.pi / 12) + np.random.default_rng(0).normal(0, 0.03, 1200)
+    values[1000] = 4
+    times = pd.date_range("2024-01-01", periods=1200, freq="h")
+    frame = pd.DataFrame({"timestamp": times, r"$\oops$ <b>": values})
+    frame.to_csv("all.csv", index=False)
+    return frame
+
+
+def test_the_spike_is_listed_scored_and_drawn(cli, stream):
+    outcome = cli("anomalies", "all.csv", "-o", "scores.csv", "--plot", "plot.png")
+    assert outcome.out.splitlines()[-2].startswith("2024-02-11 16:00:00  4 ")
+    written = np.loadtxt("scores.csv", delimiter=",", skiprows=1, usecols=2)
+    assert np.array_equal(written, AnomalyDetector().run(stream.timestamp, stream.iloc[:, 1]))
+    with Image.open("plot.png") as picture:
+        assert picture.width > 1000
+
+
+@pytest.mark.parametrize("overlap", [False, True], ids=["next file", "grown file"])
+def test_saved_state_resumes_exactly(cli, stream, overlap):
+    def scores(*arguments):
+        return json.loads(cli("anomalies", *arguments, "--json").out)["scores"]
+
+    stream[:990].to_csv("first.csv", index=False)
+    stream[0 if overlap else 990 :].to_csv("second.csv", index=False)
+    resumed = scores("first.csv", "--state", "state") + scores("second.csv", "--state", "state")
+    assert resumed == scores("all.csv")
+    again = cli("anomalies", "all.csv", "--state", "state", "--plot", "empty.svg", "-o", "none.csv")
+    assert "0 of 0 rows" in again.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["absent.csv"], "No such file"),
+        (["all.csv", "-o", "all.csv"], "would overwrite"),
+        (["all.csv", "-o", "x", "--state", "./x"], "would overwrite"),
+        (["all.csv", "-o", "absent/x.csv"], "folder that exists"),
+        (["all.csv", "--plot", "x.doc"], ".png"),
+        (["all.csv", "--min", "5", "--max", "1"], "above the maximum"),
+        (["all.csv", "--min", "nan"], "finite"),
+        (["all.csv", "--threshold", "2"], "threshold"),
+        (["all.csv", "--value", "power"], "no column 'power'"),
+        (["all.csv", "--state", "classifier"], "not an anomaly detector"),
+        (["all.csv", "--state", "ranged", "--max", "3"], "started with the maximum 9"),
+        (["classifier"], "classifier: "),
+    ],
+)
+def test_bad_input_is_refused_and_changes_no_file(cli, stream, tmp_path, arguments, cause):
+    Classifier().save("classifier")
+    AnomalyDetector(0, 9).save("ranged")
+    before = {file: file.read_bytes() for file in tmp_path.iterdir()}
+    assert cli("anomalies", *arguments).refused(cause)
+    assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
