@@ -8,8 +8,8 @@ from htmrs.cortical import _native as cortical
 
 __all__ = [
     "VERSION", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "cortical",
-    "get_num_threads", "learn_coincidences", "nearest", "propagate", "set_num_threads",
-    "temporal_groups",
+    "detect_qrs", "get_num_threads", "learn_coincidences", "nearest", "propagate",
+    "set_num_threads", "temporal_groups",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]
@@ -21,6 +21,7 @@ VERSION: str
 def get_num_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
 def backend() -> str: ...
+def detect_qrs(signal: _Floats, fs: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
 def nearest(
     patterns: NDArray[Any], coincidences: NDArray[Any]
 ) -> tuple[NDArray[np.int64], NDArray[Any]]: ...

@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 import htmrs
-from htmrs.cli import anomalies, demo, evaluate, evaluate_streams, pictures
+from htmrs.cli import annotate, anomalies, demo, evaluate, evaluate_ec57, evaluate_streams, pictures
 from htmrs.cli.output import BAD_INPUT, print_error
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (demo.demo, pictures.train, pictures.classify, pictures.inspect):
     app.command()(command)
+app.command()(annotate.annotate)
 app.command()(anomalies.anomalies)
-for protocol in (evaluate_streams.nab, evaluate_streams.taxi):
+for protocol in (evaluate_ec57.ec57, evaluate_streams.nab, evaluate_streams.taxi):
     evaluate.app.command()(protocol)
 app.add_typer(evaluate.app, name="evaluate")
 

@@ -1,11 +1,14 @@
 """`htmrs demo`."""
 
+import textwrap
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from htmrs.cli.annotate import print_findings
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, working
+from htmrs.files import check_targets, write_atomically
 
 
 def demo(
@@ -15,20 +18,33 @@ def demo(
             metavar="FOLDER", help="Also write the simulated pictures to this new folder."
         ),
     ] = None,
+    report: Annotated[
+        Path, typer.Option(metavar="FILE", help="Where to write the report on the real ECG.")
+    ] = Path("htmrs-demo.report.html"),
     json: JsonOption = False,
 ) -> None:
-    """Learn and classify pictures of simulated beats. Needs no data and no network."""
-    from htmrs.evaluation.demo import TEST_BEATS, demonstrate
+    """Learn pictures of simulated beats, then label a real ECG. Needs no data and no network."""
+    from htmrs import ecg
+    from htmrs.evaluation.demo import REAL_ECG, TEST_BEATS, demonstrate, real_ecg
+    from htmrs.report.recording import recording_report
 
     if pictures and pictures.exists() and any(pictures.iterdir()):
         raise ValueError(f"{pictures} is not empty; name a new folder")
+    check_targets([report], suffixes=[".html", ".htm"])
     with working("Simulating, learning and classifying"):
         shown = demonstrate()
     if pictures:
         shown.write_pictures(pictures)
+    with working("Labelling a real ECG"):
+        recording = real_ecg()
+        findings = ecg.Findings(ecg.annotate(recording), recording.duration)
+        page = recording_report(recording, findings, "the demo's ECG", credit=REAL_ECG)
+        write_atomically(report, page.encode())
     if json:
         speed = {"fit_seconds": shown.fit_seconds, "pictures_a_second": shown.pictures_a_second}
-        return print_json({"data": "simulated", "accuracy_percent": shown.accuracy_percent} | speed)
+        real = {"real_ecg": findings.summary() | {"credit": REAL_ECG, "report": str(report)}}
+        simulated = {"data": "simulated", "accuracy_percent": shown.accuracy_percent}
+        return print_json(simulated | speed | real)
 
     kinds = "normal, LBBB, RBBB and ventricular"
     print(
@@ -42,5 +58,8 @@ def demo(
     )
     if pictures:
         print(f"\nWrote the pictures. Next: htmrs train {printable(pictures / 'simulated')}")
-    print("\nFor real beats, run: htmrs evaluate pictures")
+    print(f"\n{textwrap.fill(REAL_ECG, 100)}\n")
+    print_findings(findings)
+    print(f"Wrote {printable(report)}")
+    print("\nFor a recording of your own, run: htmrs annotate FILE")
     return print("htmrs is research software, not a medical device.")

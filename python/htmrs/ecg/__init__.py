@@ -4,7 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from htmrs.ecg.annotation import Annotation, annotate
     from htmrs.ecg.beats import Beats, read_beats
+    from htmrs.ecg.detection import detect
+    from htmrs.ecg.findings import Findings
     from htmrs.ecg.formats.channels import MissingLeadError
     from htmrs.ecg.pictures import draw_beats
     from htmrs.ecg.reading import read
@@ -13,9 +16,13 @@ if TYPE_CHECKING:
     from htmrs.ecg.simulator import simulate_beats
 
 __all__ = [
+    "Annotation",
     "Beats",
+    "Findings",
     "MissingLeadError",
     "Recording",
+    "annotate",
+    "detect",
     "draw_beats",
     "read",
     "read_beats",
@@ -25,9 +32,13 @@ __all__ = [
 
 # Names load on first use, because wfdb and SciPy each take a good part of a second to import.
 _HOMES = {
+    "Annotation": "annotation",
     "Beats": "beats",
+    "Findings": "findings",
     "MissingLeadError": "formats.channels",
     "Recording": "recording",
+    "annotate": "annotation",
+    "detect": "detection",
     "draw_beats": "pictures",
     "read": "reading",
     "read_beats": "beats",

@@ -7,7 +7,8 @@ import numpy as np
 from htmrs import damage
 from htmrs.ecg import Beats, draw_beats
 from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, split
-from htmrs.evaluation.results import Evaluation, Progress, Table, quietly
+from htmrs.evaluation.results import Evaluation, Table
+from htmrs.progress import Progress, quietly
 
 
 def evaluate(

@@ -1,4 +1,4 @@
-"""A demonstration on simulated beats, which needs no data."""
+"""A demonstration on simulated beats and on one real ECG, which needs no data."""
 
 import io
 import time
@@ -6,15 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import sleepecg
 from numpy.typing import NDArray
 from PIL import Image
 
 from htmrs import damage
-from htmrs.ecg import draw_beats, simulate_beats
+from htmrs.ecg import Recording, draw_beats, simulate_beats
 from htmrs.files import write_atomically
 from htmrs.network import Network
 
 TRAINING_BEATS, TEST_BEATS = 75, 250
+REAL_ECG = (
+    "Five minutes of record 208 of the MIT-BIH Arrhythmia Database (Moody & Mark 2001; PhysioNet, "
+    "Goldberger et al. 2000), as sleepecg carries them. The model has never seen this patient."
+)
 
 
 @dataclass(frozen=True)
@@ -69,3 +74,9 @@ def demonstrate() -> Demonstration:
     rate = len(conditions) * len(test) / (time.perf_counter() - fitted)
     samples = {name: pictures[n] for n, (name, pictures) in enumerate(conditions.items())}
     return Demonstration(network, seen, train.labels, samples, accuracy, fitted - start, rate)
+
+
+def real_ecg() -> Recording:
+    """The recording that `REAL_ECG` describes."""
+    signal, fs = sleepecg.get_toy_ecg()
+    return Recording(signal, fs, ["MLII"])

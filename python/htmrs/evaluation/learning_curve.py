@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from htmrs.ecg import Beats, draw_beats
 from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, split
-from htmrs.evaluation.results import Evaluation, Progress, Table, quietly
+from htmrs.evaluation.results import Evaluation, Table
 from htmrs.level import Sweep
+from htmrs.progress import Progress, quietly
 from htmrs.selection import select_examples
 
 SIZES = (30, 60, 150, 300, 600)

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from htmrs.ecg import Beats, MissingLeadError, draw_beats, read_beats
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
-from htmrs.evaluation.results import Evaluation, Progress, Table, quietly
+from htmrs.evaluation.results import Evaluation, Table
 from htmrs.files import StrPath
 from htmrs.network import Network
+from htmrs.progress import Progress, quietly
 
 TRAINING_BEATS = 100
 TEST_BEATS = {"N": 360, "L": 300, "R": 200}

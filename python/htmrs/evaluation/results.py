@@ -1,18 +1,11 @@
 """What a classification protocol measured."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-
-Progress = Callable[[Sequence[Any], str], Iterable[Any]]
-"""Yields the items that it is given, perhaps under a progress bar with the given description."""
-
-
-def quietly(items: Sequence[Any], description: str) -> Iterable[Any]:
-    return items
 
 
 @dataclass(frozen=True)

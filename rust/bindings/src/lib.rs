@@ -5,6 +5,7 @@ mod call;
 mod cortical;
 mod network;
 mod node;
+mod qrs;
 mod state;
 mod threads;
 
@@ -20,6 +21,8 @@ mod _core {
     use crate::node::{
         add_time_adjacency, backend, learn_coincidences, nearest, propagate, temporal_groups,
     };
+    #[pymodule_export]
+    use crate::qrs::detect_qrs;
     #[pymodule_export]
     use crate::threads::{get_num_threads, set_num_threads};
 

@@ -5,6 +5,7 @@ mod error;
 pub mod interrupt;
 pub mod network;
 pub mod node;
+pub mod qrs;
 mod rows;
 mod simd;
 pub mod state;

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 _MILLIVOLTS = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "micro": 1e-3, "n": 1e-6}
 _VOLTS = re.compile(rf"({'|'.join(_MILLIVOLTS)})v(?:olts?)?")
 _ECG = re.compile(
-    r"e[ck]g|\blead|ableitung|^(?:mod\.? ?)?"
+    r"(?<![a-z])e[ck]g|\blead(?![a-z])|ableitung|^(?:mod\.? ?)?"
     r"(?:(?:ml|d)?(?:i{1,3})|av[rlf]|v[xyz]?|(?:m?v|mcl|ml|c[cms])\d?r?|d[123]|[ae]-[si])"
     r"(?:[-+]v?\d?)?$"
 )
@@ -16,6 +16,7 @@ _OTHER = re.compile(
     r"|annot|status|mark|event|trig|pulse|rate|quality"
     r"|^(?:art|pap|cvp|icp|hr|rr|bpm|fp[12z]|[fcpot][\dz])\b"
 )
+_OTHER_UNIT = re.compile(r"(?i)bpm|mmhg|%|deg|^ms$")
 
 
 class MissingLeadError(ValueError):
@@ -28,7 +29,7 @@ class Channel:
 
     name: str
     unit: str
-    fs: float
+    fs: float = 0.0
 
     @property
     def millivolts(self) -> float:
@@ -47,6 +48,8 @@ def choose_leads(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> lis
 
     A channel is asked for by its name, or by its number from 1.
     """
+    if not channels:
+        raise ValueError("it has no ECG, nor any other signal")
     if wanted:
         chosen = list(dict.fromkeys(_find(name, channels) for name in wanted))
         if len({channels[i].fs for i in chosen}) > 1:
@@ -54,9 +57,7 @@ def choose_leads(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> lis
         return chosen
     likeness = [_likeness_to_ecg(channel) for channel in channels]
     if not any(likeness):
-        raise ValueError(
-            f"it has no ECG channel among {_listed(channels)}; if one is an ECG, name it with --lead"
-        )
+        raise ValueError(f"it has no ECG channel among {_listed(channels)}; name one with --lead")
     ranks = [(like, channel.fs) for like, channel in zip(likeness, channels, strict=True)]
     return [i for i, rank in enumerate(ranks) if rank == max(ranks)]
 
@@ -67,11 +68,14 @@ def lead_names(channels: Sequence[Channel]) -> list[str] | None:
     return names if any(names) else None
 
 
+def is_named_as_ecg(channel: Channel) -> bool:
+    return _ECG.search(channel.name.strip().casefold()) is not None
+
+
 def _likeness_to_ecg(channel: Channel) -> int:
-    name = channel.name.strip().casefold()
-    if _OTHER.search(name):
+    if _OTHER.search(channel.name.strip().casefold()) or _OTHER_UNIT.search(channel.unit):
         return 0
-    if _ECG.search(name):
+    if is_named_as_ecg(channel):
         return 2
     return int(not channel.unit or millivolts_in(channel.unit) is not None)
 
@@ -86,4 +90,4 @@ def _find(wanted: str, channels: Sequence[Channel]) -> int:
 
 
 def _listed(channels: Sequence[Channel]) -> str:
-    return ", ".join(channel.name or str(i) for i, channel in enumerate(channels, 1)) or "none"
+    return ", ".join(channel.name or str(i) for i, channel in enumerate(channels, 1))

@@ -1,7 +1,6 @@
 """WFDB records, as PhysioNet publishes them."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +8,8 @@ import wfdb
 from numpy.typing import NDArray
 
 from htmrs.ecg.formats.channels import Channel, choose_leads, lead_names
+from htmrs.ecg.formats.errors import plain_errors
 from htmrs.ecg.recording import Recording
-
-
-@contextmanager
-def plain_errors(what: str) -> Iterator[None]:
-    """wfdb meets a damaged file with errors of many kinds; callers expect one."""
-    try:
-        yield
-    except (ValueError, LookupError, TypeError, ArithmeticError, RuntimeError) as error:
-        raise ValueError(f"{what} is damaged or cut short ({error})") from None
 
 
 def read(header_path: Path, wanted: Sequence[str]) -> Recording:

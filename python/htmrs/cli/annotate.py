@@ -1,0 +1,95 @@
+"""`htmrs annotate`: label every beat of a recording."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from htmrs.cli.output import JsonOption, print_json, print_table, printable, track, working
+
+if TYPE_CHECKING:
+    from htmrs.ecg.findings import Findings
+
+
+def annotate(
+    file: Annotated[
+        Path,
+        typer.Argument(metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Where to write.", show_default="this folder")
+    ] = Path(),
+    fs: Annotated[
+        float | None, typer.Option(metavar="HZ", help="The sampling rate of a text file.")
+    ] = None,
+    lead: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Use this lead, not every ECG lead. May be repeated."),
+    ] = None,
+    beats: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Label these beats: WFDB annotations, or a table."),
+    ] = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A model from htmrs train.")
+    ] = None,
+    title: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The report's title. Default: NAME.")
+    ] = None,
+    json: JsonOption = False,
+) -> None:
+    """Find and label every beat of an ECG recording.
+
+    Writes NAME.beats (WFDB annotations), NAME.beats.csv and NAME.report.html.
+    """
+    from htmrs import ecg, storage
+    from htmrs.ecg import writing
+    from htmrs.ecg.findings import Findings
+    from htmrs.ecg.reference import read_positions
+    from htmrs.files import write_atomically
+
+    with working("Reading"):
+        recording = ecg.read(file, fs=fs, leads=lead or ())
+    outputs = writing.Outputs.of(file, out, [path for path in (beats, model) if path])
+    result = ecg.annotate(
+        recording,
+        storage.load(model) if model else None,
+        read_positions(beats, recording.fs) if beats else None,
+        progress=track,
+    )
+    if not len(result):
+        cause = "it marks no beats" if beats else "found no ECG, only noise, gaps or a flat line"
+        raise ValueError(f"{beats or file}: {cause}")
+
+    with working("Writing"):
+        from htmrs.report.recording import recording_report
+
+        findings = Findings(result, recording.duration)
+        name = title or outputs.annotations.stem
+        contents = {
+            outputs.table: writing.as_csv(result),
+            outputs.annotations: writing.as_wfdb(result),
+            outputs.report: recording_report(recording, findings, name).encode(),
+        }
+        outputs.table.parent.mkdir(parents=True, exist_ok=True)
+        for path, content in contents.items():
+            write_atomically(path, content)
+
+    if json:
+        files = {kind: str(path) for kind, path in vars(outputs).items()}
+        print_json({**findings.summary(), "leads": recording.leads, "files": files})
+    else:
+        print_findings(findings)
+        print("Wrote", printable(", ".join(map(str, contents))))
+
+
+def print_findings(findings: "Findings") -> None:
+    from htmrs.ecg.findings import clock_time
+
+    total, rate = len(findings.annotation), findings.mean_rate
+    pace = "" if rate is None else f", {rate:.0f} a minute"
+    print(f"{total:,} beats in {clock_time(findings.duration)}{pace}")
+    counts = findings.annotation.counts.items()
+    print_table(["Label", "Beats", "Share"], [(k, n, f"{n / total:.1%}") for k, n in counts])
+    lost = clock_time(findings.unreadable.seconds.sum())
+    print(f"Pauses: {len(findings.pauses)}. Unreadable: {lost}.")

@@ -1,0 +1,54 @@
+"""Beats of one label, sorted into families of like shape as a node learns its coincidences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs import kernels
+from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.recording import Recording
+
+BEFORE_SECONDS, AFTER_SECONDS = 0.25, 0.45
+# Each beat costs a read from the file, and this many show every family that matters.
+MOST_BEATS = 100
+_MOST_FAMILIES = 4
+# Shapes of unit length are this far apart when their correlation is 0.85.
+_FAMILY_DISTANCE = 0.55
+
+
+@dataclass(frozen=True)
+class Family:
+    label: str
+    share: float
+    """Its part of the beats with this label."""
+    shapes: NDArray[np.float32]
+    """Its members among those examined, shaped (beats, samples, leads), in millivolts."""
+
+
+def find_families(recording: Recording, annotation: Annotation, label: str) -> list[Family]:
+    """The largest families among up to 100 beats with `label`, spread over the recording."""
+    samples = annotation.samples[annotation.labels == label]
+    samples = samples[np.linspace(0, len(samples) - 1, min(len(samples), MOST_BEATS)).astype(int)]
+    before, after = round(BEFORE_SECONDS * recording.fs), round(AFTER_SECONDS * recording.fs)
+    windows = [recording.window(sample - before, sample + after) for sample in samples]
+    if not windows:
+        return []
+    shapes = np.stack([without_baseline(window) for window in windows])
+    patterns = np.nan_to_num(shapes[:, before // 2 : 2 * before]).reshape(len(shapes), -1)
+    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True).clip(min=1e-12)
+    # The most typical beats go first, so that they found the families.
+    typical = np.argsort(-np.median(patterns @ patterns.T, axis=1), kind="stable")
+    founders = kernels.learn_coincidences(patterns[typical], _FAMILY_DISTANCE, MOST_BEATS)
+    family, _ = kernels.nearest(patterns, founders)
+    sizes = np.bincount(family)
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_FAMILIES]
+    shown = [i for i in largest if i == largest[0] or sizes[i] > 1]
+    return [Family(label, sizes[i] / len(family), shapes[family == i]) for i in shown]
+
+
+def without_baseline(window: NDArray[np.float32]) -> NDArray[np.float32]:
+    """`window` with each lead's median at zero. Gaps stay NaN."""
+    middle = (np.isfinite(window).sum(axis=0, keepdims=True) - 1).clip(min=0) // 2
+    centred: NDArray[np.float32] = window - np.take_along_axis(np.sort(window, axis=0), middle, 0)
+    return centred

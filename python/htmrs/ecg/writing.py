@@ -1,0 +1,100 @@
+"""Labelled beats as files that other tools read, and where those files go."""
+
+import csv
+import io
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import wfdb
+
+from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.reading import locate
+from htmrs.ecg.reference import BEAT_SYMBOLS
+from htmrs.files import StrPath, check_targets
+
+_ENDINGS = (".beats", ".beats.csv", ".report.html")
+_COLUMNS = ("sample", "time_s", "label", "rr_s")
+_ROWS_AT_ONCE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The files that labelling a recording writes."""
+
+    annotations: Path
+    table: Path
+    report: Path
+
+    @staticmethod
+    def of(source: StrPath, folder: StrPath, also_read: Iterable[StrPath] = ()) -> "Outputs":
+        """Name the files after `source`, and refuse to replace any but earlier results."""
+        recording, folder = locate(source), Path(folder).expanduser()
+        paths = [
+            folder / f"{recording.stem}.{end}" for end in ("beats", "beats.csv", "report.html")
+        ]
+        outputs = Outputs(*paths)
+        if folder.exists():
+            check_targets(paths, [recording, *(Path(path).expanduser() for path in also_read)])
+        # Earlier results come as a set, so annotations without their table are someone else's.
+        unknown = () if _is_our_table(outputs.table) else (outputs.annotations, outputs.table)
+        for path in paths:
+            if path.is_symlink() or (path in unknown and path.exists()):
+                raise ValueError(f"{path} was not written by htmrs: give --out another folder")
+        return outputs
+
+
+def _is_our_table(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.readline(1000).startswith(",".join(_COLUMNS).encode())
+
+
+def as_wfdb(annotation: Annotation) -> bytes:
+    """A WFDB annotation file. A label that WFDB has no symbol for is a Q with the label as note."""
+    beats = annotation.in_order()
+    standard = np.isin(beats.labels, list(BEAT_SYMBOLS))
+    marks = wfdb.Annotation(
+        record_name="record",
+        extension="beats",
+        sample=beats.samples,
+        symbol=np.where(standard, beats.labels, "Q").tolist(),
+        aux_note=None if standard.all() else np.where(standard, "", beats.labels).tolist(),
+        fs=beats.fs,
+    )
+    # wfdb writes only to a path, and only under names that are valid for a record.
+    with tempfile.TemporaryDirectory() as folder:
+        draft = Path(folder, "record.beats")
+        wfdb.write_annotations(draft, marks)
+        return draft.read_bytes()
+
+
+def as_csv(annotation: Annotation) -> bytes:
+    """A header, then for each beat its place, label, interval and probabilities."""
+    columns = [*_COLUMNS, *(_as_text(f"p_{label}") for label in annotation.classes)]
+    cells = {label: _as_text(label) for label in annotation.classes}
+    row = "%d,%.3f,%s,%s" + ",%.3f" * len(cells) + "\n"
+    content = bytearray(f"{','.join(columns)}\n".encode())
+    times, intervals = annotation.times, annotation.intervals
+    for start in range(0, len(annotation), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        rows = zip(
+            annotation.samples[part].tolist(),
+            times[part].tolist(),
+            map(cells.__getitem__, annotation.labels[part].tolist()),
+            [f"{seconds:.3f}" if seconds > 0 else "" for seconds in intervals[part].tolist()],
+            *annotation.probabilities[part].T.tolist(),
+            strict=True,
+        )
+        content += "".join(map(row.__mod__, rows)).encode()
+    return bytes(content)
+
+
+def _as_text(label: str) -> str:
+    """`label` as one cell that a spreadsheet will not run as a formula."""
+    cell = io.StringIO()
+    csv.writer(cell).writerow([f"'{label}" if label.lstrip().startswith(tuple("=+-@")) else label])
+    return cell.getvalue().removesuffix("\r\n")

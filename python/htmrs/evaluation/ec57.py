@@ -1,0 +1,138 @@
+"""The `ec57` protocol: find and label DS2's beats, and score them beat by beat as EC57 does."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs import ecg
+from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.recording import Recording
+from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_marks
+from htmrs.evaluation.datasets import physionet_records
+from htmrs.files import StrPath
+from htmrs.progress import Progress, quietly
+
+METHOD = (
+    "Trained on DS1. DS2's beats are found and labelled, then matched one to one with the "
+    "reference within 150 ms, from 5:00 on and outside ventricular flutter. Noise is electrode "
+    "motion, on both leads and throughout."
+)
+CREDIT = (
+    "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001) and Noise Stress Test Database "
+    "(Moody, Muldrow & Mark 1984), from PhysioNet (Goldberger et al. 2000)."
+)
+MATCH_SECONDS, LEARNING_SECONDS = 0.15, 300
+NOISE_DECIBELS = (18, 12, 6)
+NOTHING = "-"
+
+Pairs = Counter[tuple[str, str]]
+"""How often each reference class met each given label. `NOTHING` stands for no beat."""
+
+
+@dataclass(frozen=True)
+class Score:
+    hits: int
+    misses: int
+    false_alarms: int
+
+    @property
+    def sensitivity(self) -> float | None:
+        return 100 * self.hits / total if (total := self.hits + self.misses) else None
+
+    @property
+    def predictivity(self) -> float | None:
+        return 100 * self.hits / total if (total := self.hits + self.false_alarms) else None
+
+
+def evaluate(
+    data: StrPath | None = None, progress: Progress = quietly
+) -> dict[str, dict[str, Pairs]]:
+    """For each condition, clean or noisy, the pairs of each record."""
+    from htmrs.evaluation.splits import DS1, DS2
+    noise = ecg.read(next(physionet_records("nstdb", ["em"], data)))
+    for _ in progress([0], "Training on DS1"):
+        model = ecg.train(list(physionet_records("mitdb", DS1, data)))
+    results: dict[str, dict[str, Pairs]] = {}
+    paths: list[Path] = list(physionet_records("mitdb", DS2, data))
+    for path in progress(paths, "Labelling DS2"):
+        recording = ecg.read(path)
+        samples, symbols = read_marks(path, fs=recording.fs)
+        normal = samples[[AAMI.get(symbol) == "N" for symbol in symbols]]
+        noisy = {f"{db} dB": with_noise(recording, normal, noise, db) for db in NOISE_DECIBELS}
+        for condition, heard in {"clean": recording, **noisy}.items():
+            pairs = compare(samples, symbols, ecg.annotate(heard, model))
+            results.setdefault(condition, {})[path.name] = pairs
+    return results
+
+
+def match(reference: NDArray[np.int64], found: NDArray[np.int64], reach: float) -> NDArray[np.intp]:
+    """For each reference beat, the index of its partner in `found`, or -1. The closest go first."""
+    first = np.searchsorted(found, reference - reach)
+    counts = np.searchsorted(found, reference + reach, side="right") - first
+    ours = np.repeat(np.arange(len(reference)), counts)
+    theirs = first[ours] + np.arange(len(ours)) - (np.cumsum(counts) - counts)[ours]
+    order = np.argsort(np.abs(reference[ours] - found[theirs]), kind="stable")
+    partners, taken = np.full(len(reference), -1), set()
+    for own, other in zip(ours[order].tolist(), theirs[order].tolist(), strict=True):
+        if partners[own] < 0 and other not in taken:
+            partners[own] = other
+            taken.add(other)
+    return partners
+
+
+def compare(samples: NDArray[np.int64], symbols: NDArray[np.str_], result: Annotation) -> Pairs:
+    """Pair the beats among all of a record's reference marks with those in `result`."""
+    is_beat = np.isin(symbols, list(BEAT_SYMBOLS))
+    beats, classes = samples[is_beat], [AAMI.get(symbol, "Q") for symbol in symbols[is_beat]]
+    partners = match(beats, result.samples, MATCH_SECONDS * result.fs)
+    extra = np.setdiff1d(np.arange(len(result)), partners)
+
+    times = np.concatenate([beats, result.samples[extra]])
+    truths = np.array(classes + [NOTHING] * len(extra))
+    labels = np.append(result.labels, NOTHING)[np.concatenate([partners, extra])]
+    # "[" and "]" enclose flutter and fibrillation.
+    brackets = np.isin(symbols, ["[", "]"])
+    latest = np.append("]", symbols[brackets])[np.searchsorted(samples[brackets], times)]
+    scored = (times >= LEARNING_SECONDS * result.fs) & (latest == "]")
+    return Counter(zip(truths[scored].tolist(), labels[scored].tolist(), strict=True))
+
+
+def scores(pairs: Pairs) -> dict[str, Score]:
+    """The scores for all beats (QRS), ventricular ones (VEB) and supraventricular ones (SVEB)."""
+
+    def score(kinds: str, excused: str = "") -> Score:
+        counts: Counter[tuple[bool, bool]] = Counter()
+        for (truth, label), count in pairs.items():
+            if truth not in excused:
+                counts[truth in kinds, label in kinds] += count
+        return Score(counts[True, True], counts[True, False], counts[False, True])
+
+    return {"QRS": score("NSVFQ"), "VEB": score("V", excused="FQ"), "SVEB": score("S", excused="Q")}
+
+
+def with_noise(
+    recording: Recording, normal_beats: NDArray[np.int64], noise: Recording, decibels: float
+) -> Recording:
+    """`recording` with each lead's noise scaled to a signal-to-noise ratio, as WFDB's `nst` has it.
+
+    The signal's power is an eighth of the squared height of its first 300 normal QRS complexes.
+    The noise's is its variance within a second, so that slow drift does not count.
+    """
+    signal = recording.window(0, len(recording))
+    reach, second = round(0.05 * recording.fs), round(recording.fs)
+    around = (normal_beats[:300, None] + np.arange(-reach, reach + 1)).clip(0, len(signal) - 1)
+    signal_power = _trimmed_mean(np.ptp(signal[around], axis=1)) ** 2 / 8
+    added = noise.window(0, len(signal))
+    seconds = added[: 300 * second].reshape(-1, second, noise.n_leads)
+    noise_power = _trimmed_mean(seconds.std(axis=1)) ** 2
+    gain = np.sqrt(signal_power / noise_power / 10 ** (decibels / 10))
+    return Recording(signal + gain * added, recording.fs, recording.leads)
+
+
+def _trimmed_mean(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each column's mean, without its lowest and highest 5%."""
+    cut = len(values) // 20
+    return np.asarray(np.sort(values, axis=0)[cut : len(values) - cut].mean(axis=0))

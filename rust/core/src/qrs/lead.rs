@@ -1,0 +1,117 @@
+//! One lead, filtered, with how tall its beats and how loud its noise are at each moment.
+
+use std::iter::zip;
+use std::ops::Range;
+
+use super::filters::{around, high_pass, moving_mean, moving_median, resample, runs, smooth};
+use super::{BLOCK, RATE, blocks, ticks};
+
+/// A heart never holds a lead at exactly one value for this long.
+const FLAT_SECONDS: f64 = 1.0;
+/// Larger values are no measurements, and their squares would overflow.
+const LARGEST_VALUE: f32 = 1e12;
+/// Two moving means of these reaches are taken off, which leaves about 7 to 25 Hz.
+const BAND_REACHES: [usize; 2] = [ticks(0.04), ticks(0.056)];
+const ENVELOPE_REACH: usize = ticks(0.024);
+const BASELINE_REACH: usize = ticks(0.16);
+
+pub struct Lead {
+    /// The samples of the input that are missing or flat.
+    gaps: Vec<Range<usize>>,
+    /// For each tick, the signal without baseline wander and hum.
+    pub wave: Vec<f32>,
+    /// For each tick, the amplitude of the QRS band.
+    pub envelope: Vec<f32>,
+    /// For each block, the envelope's usual height at a beat; NaN in a gap.
+    pub level: Vec<f32>,
+    /// For each block, the envelope's height between beats.
+    pub floor: Vec<f32>,
+    /// For each block, the amplitude of what is faster than the QRS band.
+    pub hiss: Vec<f32>,
+}
+
+impl Lead {
+    pub fn new(mut samples: Vec<f32>, fs: f64) -> Self {
+        let gaps = bridge_gaps(&mut samples, (FLAT_SECONDS * fs) as usize);
+        let resampled = resample(&samples, fs / RATE);
+        let smoothed = smooth(&resampled);
+        let mut power = high_pass(&high_pass(&smoothed, BAND_REACHES[0]), BAND_REACHES[1]);
+        power.iter_mut().for_each(|x| *x *= *x);
+        let mut envelope = moving_mean(&power, ENVELOPE_REACH);
+        envelope.iter_mut().for_each(|x| *x = x.sqrt());
+
+        let extremes = |pick: fn(f32, f32) -> f32| -> Vec<f32> {
+            envelope.chunks(BLOCK).map(|block| block.iter().copied().fold(block[0], pick)).collect()
+        };
+        let mut highest = extremes(f32::max);
+        let block_at = |sample: usize| sample as f64 * RATE / fs / BLOCK as f64;
+        for gap in &gaps {
+            let end =
+                if gap.end == samples.len() { highest.len() } else { block_at(gap.end) as usize };
+            let start = block_at(gap.start).ceil() as usize;
+            highest[start.min(end)..end].fill(f32::NAN);
+        }
+        let floor = moving_mean(&extremes(f32::min), blocks(0.6));
+        let wave = high_pass(&smoothed, BASELINE_REACH);
+        let hiss = zip(resampled.chunks(BLOCK), smoothed.chunks(BLOCK))
+            .map(|(rough, smooth)| zip(rough, smooth).map(|(a, b)| (a - b).abs()).sum())
+            .collect();
+        Self { gaps, wave, level: beat_level(&highest), floor, hiss, envelope }
+    }
+}
+
+/// The usual height of a beat, from the highest value in each block.
+fn beat_level(highest: &[f32]) -> Vec<f32> {
+    let tallest_near = |block: usize| {
+        let near = &highest[around(block, blocks(0.6), highest.len())];
+        if highest[block].is_nan() { f32::NAN } else { near.iter().copied().fold(0.0, f32::max) }
+    };
+    let tallest: Vec<f32> = (0..highest.len()).map(tallest_near).collect();
+    let recent = moving_median(&tallest, blocks(8.0));
+    // Without this longer view, the P waves of a heart block would soon pass for beats.
+    let lasting = moving_median(&tallest, blocks(30.0));
+    (0..tallest.len())
+        .map(|block| {
+            let level = recent[block].max(0.5 * lasting[block]);
+            if tallest[block] > 0.0 { level } else { f32::NAN }
+        })
+        .collect()
+}
+
+/// Draws a line across each missing or flat stretch, so that its edges are not taken for beats.
+fn bridge_gaps(samples: &mut [f32], flat: usize) -> Vec<Range<usize>> {
+    // A flat run must cover one of these probes, so most samples are never compared.
+    let mut probe = 0;
+    while let Some(&value) = samples.get(probe) {
+        let same = |x: &&f32| **x == value;
+        let start = probe - samples[..probe].iter().rev().take_while(same).count();
+        let end = probe + samples[probe..].iter().take_while(same).count();
+        if end - start >= flat {
+            samples[start..end].fill(f32::NAN);
+        }
+        probe = end.max(probe + flat);
+    }
+    let gaps = runs(samples, |x| x.is_nan() || x.abs() > LARGEST_VALUE);
+    for gap in &gaps {
+        let before = gap.start.checked_sub(1).map(|i| samples[i]);
+        let after = samples.get(gap.end).copied().or(before).unwrap_or(0.0);
+        let before = before.unwrap_or(after);
+        let slope = (after - before) / (gap.len() + 1) as f32;
+        for (step, sample) in samples[gap.clone()].iter_mut().enumerate() {
+            *sample = before + slope * (step + 1) as f32;
+        }
+    }
+    gaps
+}
+
+/// The samples at which every lead has a gap.
+pub fn shared_gaps(leads: &[Lead]) -> Vec<Range<usize>> {
+    leads[1..].iter().fold(leads[0].gaps.clone(), |shared, lead| {
+        let overlaps = |gap: Range<usize>| {
+            let first = lead.gaps.partition_point(|other| other.end <= gap.start);
+            let met = lead.gaps[first..].iter().take_while(move |other| other.start < gap.end);
+            met.map(move |other| other.start.max(gap.start)..other.end.min(gap.end))
+        };
+        shared.into_iter().flat_map(overlaps).collect()
+    })
+}

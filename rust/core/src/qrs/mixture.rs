@@ -1,0 +1,54 @@
+//! The leads' envelopes as one, in which a usual beat has a height of 1.
+
+use super::BLOCK;
+use super::lead::Lead;
+
+/// Below this share of a beat's height, a lower floor does not make a lead much better.
+const CLEAN_FLOOR: f32 = 0.05;
+
+pub struct Mixture {
+    /// For each tick, the weighted mean of the envelopes.
+    pub envelope: Vec<f32>,
+    /// For each block, the envelope's height between beats.
+    pub floor: Vec<f32>,
+    /// For each block, the amplitude of what is faster than the QRS band.
+    pub hiss: Vec<f32>,
+    /// For each lead and block, its share of the mixture.
+    pub shares: Vec<Vec<f32>>,
+    /// For each lead and block, its share divided by its level.
+    pub gains: Vec<Vec<f32>>,
+}
+
+impl Mixture {
+    pub fn new(leads: &[Lead]) -> Self {
+        let (ticks, blocks) = (leads[0].envelope.len(), leads[0].level.len());
+        let mut shares: Vec<Vec<f32>> = leads.iter().map(cleanness).collect();
+        for block in 0..blocks {
+            let total: f32 = shares.iter().map(|share| share[block]).sum();
+            shares.iter_mut().for_each(|share| share[block] /= total.max(f32::MIN_POSITIVE));
+        }
+        let mut envelope = vec![0.0; ticks];
+        let (mut floor, mut hiss) = (vec![0.0; blocks], vec![0.0; blocks]);
+        let mut gains = shares.clone();
+        for (lead, gains) in leads.iter().zip(&mut gains) {
+            let parts = envelope.chunks_mut(BLOCK).zip(lead.envelope.chunks(BLOCK));
+            for (block, (mixed, own)) in parts.enumerate() {
+                if gains[block] > 0.0 {
+                    gains[block] /= lead.level[block];
+                    floor[block] += gains[block] * lead.floor[block];
+                    hiss[block] += gains[block] * lead.hiss[block];
+                    mixed.iter_mut().zip(own).for_each(|(sum, x)| *sum += gains[block] * x);
+                }
+            }
+        }
+        Self { envelope, floor, hiss, shares, gains }
+    }
+}
+
+/// For each block, about the inverse of the lead's noise power; zero in a gap.
+fn cleanness(lead: &Lead) -> Vec<f32> {
+    let of_block = |(floor, level): (&f32, &f32)| {
+        if *level > 0.0 { (floor / level + CLEAN_FLOOR).powi(-2) } else { 0.0 }
+    };
+    lead.floor.iter().zip(&lead.level).map(of_block).collect()
+}
