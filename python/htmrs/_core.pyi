@@ -4,9 +4,12 @@ from typing import Any, Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs.cortical import _native as cortical
+
 __all__ = [
-    "VERSION", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "get_num_threads",
-    "learn_coincidences", "nearest", "propagate", "set_num_threads", "temporal_groups",
+    "VERSION", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "cortical",
+    "detect_qrs", "get_num_threads", "learn_coincidences", "nearest", "propagate",
+    "set_num_threads", "temporal_groups",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]
@@ -18,6 +21,7 @@ VERSION: str
 def get_num_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
 def backend() -> str: ...
+def detect_qrs(signal: _Floats, fs: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
 def nearest(
     patterns: NDArray[Any], coincidences: NDArray[Any]
 ) -> tuple[NDArray[np.int64], NDArray[Any]]: ...

@@ -2,8 +2,10 @@
 
 mod arrays;
 mod call;
+mod cortical;
 mod network;
 mod node;
+mod qrs;
 mod signal;
 mod state;
 mod threads;
@@ -13,11 +15,15 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     #[pymodule_export]
+    use crate::cortical::cortical;
+    #[pymodule_export]
     use crate::network::{Hierarchy, TopNode};
     #[pymodule_export]
     use crate::node::{
         add_time_adjacency, backend, learn_coincidences, nearest, propagate, temporal_groups,
     };
+    #[pymodule_export]
+    use crate::qrs::detect_qrs;
     #[pymodule_export]
     use crate::signal::{Branches, excerpts};
     #[pymodule_export]

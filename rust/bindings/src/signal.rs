@@ -31,7 +31,8 @@ fn table<'py>(
     write: impl FnOnce(&[Signals], &mut [f32]) -> htmrs_core::Result<()> + Send,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let signals = signals(inputs)?;
-    let table: Bound<PyArray2<f32>> = zeros(py, &[signals.first().map_or(0, Signals::count), width])?;
+    let table: Bound<PyArray2<f32>> =
+        zeros(py, &[signals.first().map_or(0, Signals::count), width])?;
     let mut output = table.readwrite();
     let output = output.as_slice_mut()?;
     detached(py, || write(&signals, output))?;

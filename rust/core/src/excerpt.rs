@@ -87,8 +87,9 @@ impl Cutter {
         excerpt: &mut [f32],
     ) -> f32 {
         let (channels, half) = (signal.width(), taps.len() / 2);
-        let [lead, tail] = [self.before, self.length - self.before]
-            .map(|points| ((points as f32 * self.spacing).max(self.reach) + self.reach) as usize + 4);
+        let [lead, tail] = [self.before, self.length - self.before].map(|points| {
+            ((points as f32 * self.spacing).max(self.reach) + self.reach) as usize + 4
+        });
         let first = mark.saturating_sub((lead + half) as i64);
         let known = |row: usize, channel: usize| {
             let row = usize::try_from(first.saturating_add(row as i64)).ok()?;
@@ -98,7 +99,9 @@ impl Cutter {
         let rows = lead + tail + 2 * half;
         let whole = usize::try_from(first)
             .ok()
-            .and_then(|first| signal.values().get(first.checked_mul(channels)?..)?.get(..rows * channels))
+            .and_then(|first| {
+                signal.values().get(first.checked_mul(channels)?..)?.get(..rows * channels)
+            })
             .filter(|values| values.iter().fold(true, |all, value| all & value.is_finite()));
         let values = whole.unwrap_or_else(|| bridge(known, rows, channels, &mut span.filled));
 

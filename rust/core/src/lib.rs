@@ -1,10 +1,12 @@
 //! Hierarchical Temporal Memory. Every algorithm of htmrs lives here; nothing here knows Python.
 
+pub mod cortical;
 mod error;
 pub mod excerpt;
 pub mod interrupt;
 pub mod network;
 pub mod node;
+pub mod qrs;
 mod rows;
 mod simd;
 pub mod state;

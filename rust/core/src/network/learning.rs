@@ -254,8 +254,8 @@ impl LevelPlan {
             return Ok(memory);
         }
         // A coincidence should stand for many patterns, or its transitions are too few to count.
-        let affordable = (2 * patterns.len().isqrt())
-            .clamp(16, USUAL_ROOM[usize::from(!fields.at_bottom())]);
+        let affordable =
+            (2 * patterns.len().isqrt()).clamp(16, USUAL_ROOM[usize::from(!fields.at_bottom())]);
         let room = self.max_coincidences.unwrap_or(affordable);
         let (max_distance, room) = match self.max_distance {
             Some(given) => (given, self.max_coincidences.unwrap_or(8 * room)),

@@ -214,7 +214,8 @@ impl Examples for Labelled<'_> {
     fn codes(&self, indices: &[usize]) -> Result<Vec<Code>> {
         let (mut codes, mut pass) = (vec![Code::default(); indices.len()], Pass::default());
         for (examples, codes) in indices.chunks(LANES).zip(codes.chunks_mut(LANES)) {
-            let beliefs = self.branches.perceive(Backend::current(), self.inputs, examples, &mut pass);
+            let beliefs =
+                self.branches.perceive(Backend::current(), self.inputs, examples, &mut pass);
             for (beliefs, code) in beliefs.zip(codes) {
                 vectorised!(Backend::current(), |s| code.set(s, beliefs));
             }

@@ -56,7 +56,8 @@ fn watch(plan: &BranchPlan, signals: &Signals, random: &mut Random) -> Result<Ve
         for channel in 0..channels {
             signals.load(examples, channel, plan.step, &mut trace);
             let steps = &trace[random.random_range(0..=trace.len() - length)..][..length];
-            let measure = |patch| vectorised!(Backend::current(), |s| s.floats(plan.measure(s, patch)));
+            let measure =
+                |patch| vectorised!(Backend::current(), |s| s.floats(plan.measure(s, patch)));
             let measures: Vec<_> = steps.windows(plan.field).map(measure).collect();
             runs.extend((0..examples.len()).map(|lane| Run {
                 row: channel % plan.rows(channels),
