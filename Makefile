@@ -5,7 +5,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -type f)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: install demo test lint bench check-wheel clean
+.PHONY: install demo test lint bench model check-wheel clean
 
 install: .venv/.built
 
@@ -29,6 +29,10 @@ bench: install .venv/.group-bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/pytest benches -q --benchmark-autosave \
 		$(if $(wildcard .benchmarks/*/*.json),--benchmark-compare) --benchmark-max-time=0.3 \
 		--benchmark-columns=min,median,rounds $(BENCH)
+
+# Retrains the default beat model on the records in HTMRS_DATA, or else on downloaded ones.
+model: install
+	$(BIN)/python -m htmrs.evaluation.default_model
 
 # Installs the built wheel into an empty environment outside the checkout and runs the demo there.
 check-wheel: .venv/.tools

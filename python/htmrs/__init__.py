@@ -7,20 +7,24 @@ from htmrs._core import VERSION as __version__
 
 if TYPE_CHECKING:
     from htmrs._model import Assessment
+    from htmrs.branch import Branch
     from htmrs.image_classifier import ImageClassifier
     from htmrs.level import Level, Sweep
     from htmrs.network import Network
     from htmrs.picture_files import read_picture, read_picture_folder
     from htmrs.selection import select_examples
+    from htmrs.signal_classifier import SignalClassifier
     from htmrs.storage import load
     from htmrs.threads import get_num_threads, set_num_threads
     from htmrs.tuning import tune
 
 __all__ = [
     "Assessment",
+    "Branch",
     "ImageClassifier",
     "Level",
     "Network",
+    "SignalClassifier",
     "Sweep",
     "__version__",
     "get_num_threads",
@@ -35,9 +39,11 @@ __all__ = [
 # Names load on first use, because scikit-learn alone takes a second to import.
 _HOMES = {
     "Assessment": "_model",
+    "Branch": "branch",
     "ImageClassifier": "image_classifier",
     "Level": "level",
     "Network": "network",
+    "SignalClassifier": "signal_classifier",
     "Sweep": "level",
     "get_num_threads": "threads",
     "load": "storage",

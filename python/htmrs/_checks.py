@@ -1,6 +1,7 @@
 """Checks of arguments, whose errors say what was expected and what came."""
 
 from collections.abc import Callable
+from dataclasses import asdict, is_dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, TypeGuard, TypeVar
 
@@ -88,3 +89,20 @@ def seed(random_state: object) -> int:
     if isinstance(random_state, np.random.Generator | np.random.RandomState):
         return int.from_bytes(random_state.bytes(4))
     return whole(random_state, "random_state", least=0)
+
+
+def several(items: object, name: str, kind: type[T]) -> tuple[T, ...]:
+    if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
+        raise ValueError(f'{name} must be "auto" or a list of htmrs.{kind.__name__}, got {items!r}')
+    return tuple(items)
+
+
+def plain(parameter: object) -> object:
+    """A parameter as JSON can hold it. A random generator cannot be stored; its seed was."""
+    if is_dataclass(parameter) and not isinstance(parameter, type):
+        return asdict(parameter)
+    if isinstance(parameter, list | tuple):
+        return [plain(item) for item in parameter]
+    if isinstance(parameter, np.generic | np.ndarray):
+        return parameter.tolist()
+    return None if isinstance(parameter, np.random.RandomState | np.random.Generator) else parameter

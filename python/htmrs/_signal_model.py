@@ -66,6 +66,11 @@ class SignalModel:
     def transform(self, inputs: Inputs) -> NDArray[np.float32]:
         return self.branches.transform(_packed(inputs))
 
+    def held_out_error(self) -> float:
+        """The mean squared error in the scores of training examples, each left out in turn."""
+        numbers, scores = self.top.held_out()
+        return float(np.mean((scores - (numbers[:, None] == np.arange(self.top.classes))) ** 2))
+
     def state(self, **more: Any) -> State:
         """All that the model is, with `more` settings from its owner."""
         parts = _parts.store(branches=self.branches, top=self.top)

@@ -1,11 +1,15 @@
 """What a branch of a signal network is to be."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from htmrs import _checks
 
 Sense = Literal["shape", "level", "swing", "raw"]
+
+_FIELD, _STEPS, _GRADES = 8, (1, 2, 5, 12), 8
+# Many channels get fewer cells, to keep the top node's input near this size.
+_BELIEFS = 16_384
 
 
 @dataclass(frozen=True)
@@ -50,3 +54,16 @@ class Branch:
             vars(self).update({name: check(getattr(self, name), name) for name in names})
         if self.sense in ("shape", "swing") and self.field < 2:
             raise ValueError(f"a field of one step has no {self.sense}; give field=2 or more")
+
+
+def usual_branches(channels: int, samples: int, cells: int) -> tuple[Branch, ...]:
+    """Shape and swing at each time scale that fits, and level, in at most `cells` cells."""
+    steps = [step for step in _STEPS if samples >= 2 * _FIELD * step] or [1] * (samples >= _FIELD)
+    beliefs = channels * (len(steps) * (Branch.groups + 1 + _GRADES) + _GRADES)
+    cells = min(cells, max(1, _BELIEFS // beliefs))
+    branches = [Branch("level", cells=min(cells, samples), groups=_GRADES)]
+    for step in steps:
+        places = (samples // step - _FIELD) // 2 + 1
+        shape = Branch("shape", _FIELD, 2, step, min(cells, places), weight=2 / len(steps))
+        branches += [shape, replace(shape, sense="swing", groups=_GRADES, weight=1 / len(steps))]
+    return tuple(branches)

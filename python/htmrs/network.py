@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from typing import Any, ClassVar, Self, TypeVar
+from functools import partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +18,6 @@ from htmrs.design import Design
 from htmrs.files import StrPath
 from htmrs.level import Auto, Level, Pair, Sweep
 
-T = TypeVar("T")
 Drawings = NDArray[np.float32] | list[NDArray[np.float32]]
 
 
@@ -196,7 +195,7 @@ class Network:
         """Write the network to a file, atomically, for `htmrs.load`."""
         state = self._fitted().state()
         names = inspect.signature(Network).parameters
-        parameters = {name: _plain(getattr(self, name)) for name in names}
+        parameters = {name: _checks.plain(getattr(self, name)) for name in names}
         storage.save(
             path,
             self._kind,
@@ -251,12 +250,12 @@ class Network:
 
     def _wishes(self) -> Wishes:
         return Wishes(
-            levels=_several(self.levels, "levels", Level),
+            levels=_checks.auto_or(partial(_checks.several, kind=Level), self.levels, "levels"),
             overrides={
                 name: getattr(self, name)
                 for name in ("max_distance", "max_coincidences", "groups", "pool")
             },
-            sweeps=_several(self.sweeps, "sweeps", Sweep),
+            sweeps=_checks.auto_or(partial(_checks.several, kind=Sweep), self.sweeps, "sweeps"),
             retina=_checks.auto_or(_checks.sizes, self.retina, "retina"),
             centred=_checks.auto_or(_checks.flag, self.centred, "centred"),
             paper=_checks.auto_or(_checks.flag, self.paper, "paper"),
@@ -303,22 +302,3 @@ class Network:
             drawings, np.dtype((np.float32, shapes.pop())), len(pictures)
         )
         return stacked.reshape(len(pictures), -1) if pictures.came_flat else stacked
-
-
-def _several(items: object, name: str, kind: type[T]) -> tuple[T, ...] | Auto:
-    if _checks.is_auto(items):
-        return "auto"
-    if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
-        raise ValueError(f'{name} must be "auto" or a list of htmrs.{kind.__name__}, got {items!r}')
-    return tuple(items)
-
-
-def _plain(parameter: object) -> object:
-    """A parameter as JSON can hold it. A random generator cannot be stored; its seed was."""
-    if isinstance(parameter, Level | Sweep):
-        return asdict(parameter)
-    if isinstance(parameter, list | tuple):
-        return [_plain(item) for item in parameter]
-    if isinstance(parameter, np.generic | np.ndarray):
-        return parameter.tolist()
-    return None if isinstance(parameter, np.random.RandomState | np.random.Generator) else parameter

@@ -9,14 +9,17 @@ if TYPE_CHECKING:
     from htmrs.ecg.detection import detect
     from htmrs.ecg.findings import Findings
     from htmrs.ecg.formats.channels import MissingLeadError
+    from htmrs.ecg.model import BeatModel
     from htmrs.ecg.pictures import draw_beats
     from htmrs.ecg.reading import read
     from htmrs.ecg.recording import Recording
     from htmrs.ecg.reference import read_reference
     from htmrs.ecg.simulator import simulate_beats
+    from htmrs.ecg.training import train
 
 __all__ = [
     "Annotation",
+    "BeatModel",
     "Beats",
     "Findings",
     "MissingLeadError",
@@ -28,11 +31,13 @@ __all__ = [
     "read_beats",
     "read_reference",
     "simulate_beats",
+    "train",
 ]
 
 # Names load on first use, because wfdb and SciPy each take a good part of a second to import.
 _HOMES = {
     "Annotation": "annotation",
+    "BeatModel": "model",
     "Beats": "beats",
     "Findings": "findings",
     "MissingLeadError": "formats.channels",
@@ -44,6 +49,7 @@ _HOMES = {
     "read_beats": "beats",
     "read_reference": "reference",
     "simulate_beats": "simulator",
+    "train": "training",
 }
 
 

@@ -1,44 +1,56 @@
 """How each beat's timing compares with the patient's own rhythm around it."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
 
-Floats = NDArray[np.float32]
+from htmrs.ecg.neighbours import Floats, running, shifted
 
-
-def running(values: Floats, beats: int, percentile: int = 50) -> Floats:
-    padded = np.pad(values, beats // 2, mode="symmetric")
-    return ndimage.percentile_filter(padded, percentile, beats)[beats // 2 : -(beats // 2)]
+_SHORTEST, _LONGEST, _ORDINARY = 0.2, 3.0, 0.8
 
 
-def shifted(values, by):
-    return values[np.clip(np.arange(len(values)) + by, 0, len(values) - 1)]
+def timing(intervals: Floats) -> dict[str, Floats]:
+    """Measures from -1 to 1 for each beat, given the seconds before each.
 
-
-def timing(intervals):
+    An unknown interval counts as one of the local pace, and has no effect on other beats.
+    """
     known = np.isfinite(intervals)
-    logs = np.log(np.clip(intervals[known], 0.2, 3)) if known.any() else np.log(np.float32([0.8]))
-    at = np.maximum(np.cumsum(known) - 1, 0)
-    pairs = np.log((np.exp(logs) + np.exp(shifted(logs, -1))) / 2)
-    near = running(pairs, 17)[at]
-    far = running(pairs, 301)[at]
-    before = np.where(known, logs[at], near)
-    after = np.append(before[1:], near[-1])
-    prev = np.append(near[0], before[:-1])
-    nxt = np.append(after[1:], near[-1])
-    lag = [running(np.abs(logs - shifted(logs, -k)), 41, 40)[at] for k in (1, 2, 3)]
-    irr = np.minimum.reduce(lag)
-    slow = running(logs, 25, 75)[at]
-    past = shifted(running(before, 5), -3)
-    mx = running(before, 9, 100)
-    t = lambda x, s=0.3: np.tanh(x / s)
-    return dict(
-        pre=t(before - near), post=t(after - near), pre_prev=t(before - prev), post_pre=t(after - before, 0.4),
-        prev=t(prev - near), nxt=t(nxt - near), pre_far=t(before - far, 0.4), pre_slow=t(before - slow, 0.4),
-        pre_slowfar=t(before - running(logs, 301, 85)[at], 0.6), abs=t(before + 0.4, 0.6),
-        irr=t(irr, 0.1), irr1=t(lag[0], 0.2), z=t((before - near) / (irr + 0.015), 6),
-        zfar=t((before - far) / (running(np.abs(logs - running(pairs, 301)), 301, 40)[at] + 0.02), 6),
-        pre_past=t(before - past), pre_maxpast=t(before - shifted(mx, -5), 0.6), pre_maxnext=t(before - shifted(mx, 5), 0.6),
-        comp=t(np.log((np.exp(before) + np.exp(after)) / 2) - near, 0.2),
-    )
+    seconds = intervals[known].clip(_SHORTEST, _LONGEST)
+    if not len(seconds):
+        seconds = np.array([_ORDINARY], np.float32)
+    logs, latest = np.log(seconds), np.maximum(np.cumsum(known) - 1, 0)
+
+    def around(values: Floats, beats: int, percentile: int = 50) -> Floats:
+        return running(values, beats, percentile)[latest]
+
+    # An early beat and its pause average out, so pairs give the pace even in bigeminy.
+    pairs = np.log((seconds + shifted(seconds, -1)) / 2)
+    pace, long_pace = around(pairs, 17), around(pairs, 301)
+    before = np.where(known, logs[latest], pace)
+    after, earlier = np.append(before[1:], pace[-1]), np.append(pace[0], before[:-1])
+    # Bigeminy and trigeminy repeat after two or three beats. Fibrillation never does.
+    changes = [around(np.abs(logs - shifted(logs, -lag)), 41, 40) for lag in (1, 2, 3)]
+    disorder = np.minimum.reduce(changes)
+    longest = running(before, 9, 100)
+    measures = {
+        "before": (before - pace, 0.3),
+        "after": (after - pace, 0.3),
+        "shortening": (before - earlier, 0.3),
+        "lengthening": (after - before, 0.4),
+        "earlier": (earlier - pace, 0.3),
+        "later": (np.append(after[1:], pace[-1]) - pace, 0.3),
+        "against the long pace": (before - long_pace, 0.4),
+        "against slow beats nearby": (before - around(logs, 25, 75), 0.4),
+        "against slow beats": (before - around(logs, 301, 85), 0.6),
+        "seconds": (before + 0.4, 0.6),
+        "disorder": (disorder, 0.1),
+        "unevenness": (changes[0], 0.2),
+        "surprise": ((before - pace) / (disorder + 0.015), 6),
+        "long surprise": (
+            (before - long_pace) / (around(np.abs(logs - running(pairs, 301)), 301, 40) + 0.02),
+            6,
+        ),
+        "against the last five": (before - shifted(running(before, 5), -3), 0.3),
+        "against the longest before": (before - shifted(longest, -5), 0.6),
+        "against the longest after": (before - shifted(longest, 5), 0.6),
+        "compensation": (np.logaddexp(before, after) - np.float32(np.log(2)) - pace, 0.2),
+    }
+    return {name: np.tanh(values / scale) for name, (values, scale) in measures.items()}

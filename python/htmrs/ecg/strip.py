@@ -13,6 +13,8 @@ from htmrs.ecg.recording import Recording
 
 RATE, BEFORE, LENGTH = 100, 32, 80
 """A beat's window: its rate in Hz, its points before the centre of the QRS, and all its points."""
+P_WAVE, QRS, T_WAVE = slice(6, 25), slice(22, 44), slice(44, 72)
+MAX_LEADS = 2
 
 # Smoothing over 1/30 s removes 60 Hz hum and most of 50 Hz, and evens out recorders' bandwidths.
 _BLUR = 1 / 60
@@ -77,4 +79,14 @@ def cut(
         signal = recording.window(start, marks[-1] + margin)
         pieces.append(_core.excerpts(cutter, signal, marks - start))
     windows, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
+    if recording.n_leads > MAX_LEADS:
+        windows = windows[:, _clearest_leads(windows)]
     return Strip(windows, intervals + np.diff(shifts, prepend=0).astype(np.float32) / fs)
+
+
+def _clearest_leads(windows: NDArray[np.float32]) -> NDArray[np.intp]:
+    """The leads whose QRS complexes stand out most from the rest of their windows."""
+    change = np.diff(windows[:: len(windows) // 100 + 1]) ** 2
+    inside, total = change[..., QRS].sum(axis=2), change.sum(axis=2)
+    clarity = np.nan_to_num(inside / (total + 1e-6)).mean(axis=0)
+    return np.sort(np.argsort(-clarity, kind="stable")[:MAX_LEADS])

@@ -1,0 +1,74 @@
+"""Records whose beats someone has labelled, and the classes that their symbols stand for."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg.reading import locate, read
+from htmrs.ecg.recording import Recording
+from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_reference
+from htmrs.files import StrPath
+
+Labels = Mapping[str, str]
+"""The label for each beat symbol. Beats with other symbols count only for their timing."""
+
+
+@dataclass(frozen=True)
+class LabelledRecord:
+    """A recording, with the sample and the WFDB symbol of each of its beats."""
+
+    name: str
+    recording: Recording
+    samples: NDArray[np.int64]
+    symbols: NDArray[np.str_]
+
+    @classmethod
+    def read(cls, path: StrPath, annotator: str = "atr") -> Self:
+        recording = read(path)
+        samples, symbols = read_reference(path, annotator, recording.fs)
+        inside = (samples >= 0) & (samples < len(recording))
+        name = Path(path).name.removesuffix(".hea")
+        return cls(name, recording, samples[inside], symbols[inside])
+
+
+def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> list[Path]:
+    """The records that are named, and those with annotations in the folders that are."""
+    records = []
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = Path(given).expanduser()
+        found = annotated_records(path, annotator) if path.is_dir() else [path]
+        if not found:
+            raise ValueError(f"{path} holds no WFDB record with a .{annotator} file")
+        records += found
+    if not records:
+        raise ValueError("expected at least one record")
+    # A shell pattern names each record once for each of its files.
+    return list({locate(record).resolve(): record for record in records}.values())
+
+
+def annotated_records(folder: Path, annotator: str = "atr") -> list[Path]:
+    headers = sorted(folder.glob("*.hea"))
+    return [h.with_suffix("") for h in headers if h.with_suffix(f".{annotator}").is_file()]
+
+
+def label_map(changes: Mapping[str, str | None] | None = None) -> Labels:
+    """The AAMI classes, with `changes` for some symbols. None leaves a symbol out."""
+    for symbol, label in (changes or {}).items():
+        if symbol not in BEAT_SYMBOLS:
+            known = " ".join(sorted(BEAT_SYMBOLS))
+            raise ValueError(f"{symbol!r} is no beat symbol; expected one of {known}")
+        if label is not None and not (isinstance(label, str) and label and label.isprintable()):
+            raise ValueError(f"expected some text as the label for {symbol}, got {label!r}")
+    merged = {**AAMI, **(changes or {})}
+    return {symbol: label for symbol, label in merged.items() if label is not None}
+
+
+def relabel(symbols: NDArray[np.str_], labels: Labels) -> NDArray[np.str_]:
+    """Each symbol's label, or "" if it has none."""
+    kinds, inverse = np.unique(symbols, return_inverse=True)
+    return np.array([labels.get(kind, "") for kind in kinds.tolist()], str)[inverse]
