@@ -53,7 +53,7 @@ _HOMES = {
     "set_num_threads": "threads",
     "tune": "tuning",
 }
-_SUBMODULES = {"compat", "cortical", "ecg", "kernels", "report", "series"}
+_SUBMODULES = {"compat", "cortical", "damage", "ecg", "kernels", "report", "series"}
 
 
 def __getattr__(name: str) -> object:

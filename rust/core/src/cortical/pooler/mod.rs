@@ -14,7 +14,8 @@ use serde::{Deserialize, Serialize};
 use synapses::{BLOCK, Pool, Synapses};
 
 use super::Sdr;
-use crate::{Result, ensure};
+use crate::simd::vectorised;
+use crate::{Backend, Result, ensure};
 
 /// Boost factors stay below this, so that scores stay finite.
 const MAX_BOOST: f32 = 1e18;
@@ -146,9 +147,12 @@ impl SpatialPooler {
         for &bit in input.active() {
             changes.as_flattened_mut()[bit as usize] = self.config.increment as f32;
         }
-        for &column in winners {
-            self.synapses.adapt(column as usize, |block| &changes[block]);
-        }
+        // The same sums in wider registers, so every back end gives the same permanences.
+        vectorised!(Backend::current(), |_simd| {
+            for &column in winners {
+                self.synapses.adapt(column as usize, |block| &changes[block]);
+            }
+        });
     }
 
     /// Homeostasis: boosts columns that seldom win and strengthens those that are starved.

@@ -3,6 +3,7 @@
 //! It compares its input with a fixed number of landmarks, and regresses each class on those
 //! similarities.
 
+mod batch;
 mod calibration;
 mod code;
 mod completion;
@@ -16,6 +17,7 @@ mod stored;
 use faer::Mat;
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::batch::Batch;
 use self::calibration::{Trials, softmax};
 pub(super) use self::code::Code;
 use self::completion::Completer;
