@@ -1,4 +1,4 @@
-"""The peer for `predict`: a small CNN with random weights, under ONNX Runtime."""
+"""The peers for `predict` and for labelling: small CNNs with random weights, under ONNX Runtime."""
 
 import numpy as np
 import onnxruntime
@@ -10,8 +10,19 @@ BLOCKS = [(16, 5, 2), (32, 3, 1), (64, 3, 1)]
 
 def cnn(height, width, classes, threads):
     """A function from float32 pictures, shaped (n, 1, height, width), to class scores."""
-    rng = np.random.default_rng(0)
-    nodes, weights, last, channels = [], [], "pictures", 1
+    return _network(1, [height, width], BLOCKS, classes, threads)
+
+
+def signal_cnn(leads, length, filters, classes, threads):
+    """The same for windows shaped (n, leads, length). Each block doubles the filters."""
+    blocks = [(filters, 7, 1), (2 * filters, 5, 1), (4 * filters, 3, 1)]
+    return _network(leads, [length], blocks, classes, threads)
+
+
+def _network(channels, sides, blocks, classes, threads):
+    rng, axes = np.random.default_rng(0), len(sides)
+    inputs = helper.make_tensor_value_info("inputs", TensorProto.FLOAT, ["n", channels, *sides])
+    nodes, weights, last = [], [], "inputs"
 
     def constant(*shape):
         name = f"weights{len(weights)}"
@@ -25,22 +36,20 @@ def cnn(height, width, classes, threads):
         )
         last = nodes[-1].output[0]
 
-    rows, columns = height, width
-    for filters, size, stride in BLOCKS:
-        kernel, bias = constant(filters, channels, size, size), constant(filters)
-        layer("Conv", kernel, bias, strides=[stride] * 2)
+    for filters, size, stride in blocks:
+        kernel, bias = constant(filters, channels, *[size] * axes), constant(filters)
+        layer("Conv", kernel, bias, strides=[stride] * axes)
         layer("Relu")
-        layer("MaxPool", kernel_shape=[2, 2], strides=[2, 2])
+        layer("MaxPool", kernel_shape=[2] * axes, strides=[2] * axes)
         channels = filters
-        rows, columns = (((side - size) // stride + 1) // 2 for side in (rows, columns))
+        sides = [((side - size) // stride + 1) // 2 for side in sides]
     layer("Flatten")
-    layer("Gemm", constant(channels * rows * columns, classes), constant(classes))
+    layer("Gemm", constant(channels * np.prod(sides), classes), constant(classes))
 
-    pictures = helper.make_tensor_value_info("pictures", TensorProto.FLOAT, ["n", 1, height, width])
     scores = helper.make_tensor_value_info(last, TensorProto.FLOAT, ["n", classes])
-    graph = helper.make_graph(nodes, "cnn", [pictures], [scores], weights)
+    graph = helper.make_graph(nodes, "cnn", [inputs], [scores], weights)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    return lambda batch: session.run(None, {"pictures": batch})[0]
+    return lambda batch: session.run(None, {"inputs": batch})[0]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from htmrs import _checks, _labels, storage
 from htmrs._signal_model import SignalModel, Top
@@ -64,13 +64,13 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the branches, and then the top node."""
-        signals = self._signals(X, reset=True)
+        signals = self._signals(X, fresh=True)
         labels = _checked_labels(y, len(signals))
         if len(np.unique(labels)) < 2:
             raise ValueError(
                 f"expected at least two classes, got only one class: {labels[0].item()!r}"
             )
-        return self._keep(self._learn(signals, labels))
+        return self._keep(self._learn(X, signals, labels))
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Add examples, of known classes or new ones, to all that has been learned.
@@ -79,13 +79,13 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         name classes ahead of their examples, but need not.
         """
         fitted = self.__sklearn_is_fitted__()
-        signals = self._signals(X, reset=not fitted)
+        signals = self._signals(X, fresh=not fitted)
         labels = _checked_labels(y, len(signals))
         announced = labels if classes is None else _labels.checked(classes)
         if fitted:
             model = self._model.with_examples(self._inputs(signals), labels)
         else:
-            model = self._learn(signals, labels)
+            model = self._learn(X, signals, labels)
         return self._keep(model.announcing(announced))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -123,7 +123,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         loaded.n_features_in_ = loaded.signal_shape_[0]
         return loaded._keep(SignalModel.from_state(state))
 
-    def _learn(self, signals: _Signals, labels: NDArray[Any]) -> SignalModel:
+    def _learn(self, X: ArrayLike, signals: _Signals, labels: NDArray[Any]) -> SignalModel:
         top = Top(
             _checks.whole(self.landmarks, "landmarks"),
             _checks.number(self.sharpness, "sharpness"),
@@ -135,6 +135,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             for branches in self._candidates(*traces.shape[1:])
         ]
         model, self.branches_ = min(tried, key=lambda trial: trial[0].held_out_error())
+        validate_data(self, X, skip_check_array=True)
         self.signal_shape_: tuple[int, ...] = signals.shape[1:]
         return model
 
@@ -154,13 +155,15 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         self.classes_: NDArray[Any] = np.sort(model.classes.by_number)
         return self
 
-    def _signals(self, X: ArrayLike, reset: bool = False) -> _Signals:
-        if not reset:
+    def _signals(self, X: ArrayLike, fresh: bool = False) -> _Signals:
+        if not fresh:
             check_is_fitted(self)
-        found = validate_data(self, X, reset=reset, allow_nd=True, dtype=[np.float32, np.float64])
+        found = check_array(X, allow_nd=True, dtype=[np.float32, np.float64], estimator=self)
+        if not fresh:
+            validate_data(self, X if hasattr(X, "columns") else found, reset=False, skip_check_array=True)
         if found.ndim > 3 or not found.size:
             raise ValueError(f"expected (n, samples) or (n, channels, samples), got {found.shape}")
-        if not reset and found.shape[1:] != self.signal_shape_:
+        if not fresh and found.shape[1:] != self.signal_shape_:
             raise ValueError(f"expected signals shaped {self.signal_shape_}, got {found.shape[1:]}")
         if (largest := max(found.max(), -found.min())) > _LARGEST:
             raise ValueError(f"expected values of at most {_LARGEST:g}, got {largest:g}")

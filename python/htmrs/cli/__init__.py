@@ -6,14 +6,17 @@ from typing import Annotated
 import typer
 
 import htmrs
-from htmrs.cli import annotate, anomalies, demo, evaluate, evaluate_ec57, evaluate_streams, pictures
+from htmrs.cli import annotate, anomalies, demo, evaluate, evaluate_ec57, evaluate_labels, evaluate_streams, pictures, train
 from htmrs.cli.output import BAD_INPUT, print_error
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo.demo, pictures.train, pictures.classify, pictures.inspect):
+for command in (demo.demo, train.train, pictures.classify, pictures.inspect):
     app.command()(command)
 app.command()(annotate.annotate)
 app.command()(anomalies.anomalies)
+for labels in (evaluate_labels.patients, evaluate_labels.beats, evaluate_labels.svdb):
+    evaluate.app.command()(labels)
+evaluate.app.command()(evaluate_labels.records)
 for protocol in (evaluate_ec57.ec57, evaluate_streams.nab, evaluate_streams.taxi):
     evaluate.app.command()(protocol)
 app.add_typer(evaluate.app, name="evaluate")

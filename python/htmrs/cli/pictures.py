@@ -24,31 +24,13 @@ ModelArgument = Annotated[
 _FILES_AT_ONCE = 256
 
 
-def train(
-    folder: Annotated[Path, typer.Argument(help="Holds a subfolder of pictures for each class.")],
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="The model file. Default: FOLDER's name with .htmrs.",
-        ),
-    ] = None,
-    tune: Annotated[
-        bool, typer.Option("--tune", help="Search further for the best settings.")
-    ] = False,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
-    json: JsonOption = False,
-) -> None:
+def train(folder: Path, target: Path, tune: bool, seed: int, json: bool) -> None:
     """Learn to classify pictures, from a folder with one subfolder a class."""
     from collections import Counter
 
     import htmrs
     from htmrs.anatomy import settings_in_force
 
-    target = output or Path(f"{folder.resolve().name or 'model'}.htmrs")
-    check_targets([target], suffixes=[".htmrs"])
     found = htmrs.read_picture_folder(folder, lambda files: track(files, "Reading pictures"))
     with working("Tuning" if tune else "Learning"):
         if tune:

@@ -11,6 +11,7 @@ from htmrs.ecg.neighbours import Floats, shifted
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI
 from htmrs.ecg.strip import LENGTH, QRS, RATE, Strip
+from htmrs.ecg.waves import centred
 
 Indices = NDArray[np.intp]
 
@@ -19,18 +20,39 @@ _P_SHARE = np.interp(np.arange(LENGTH), [2, 7, 23, 27], [0, 1, 1, 0]).astype(np.
 _P_START, _P_END = 3, 26
 _P_RAMP = np.interp(np.arange(LENGTH), [_P_START, _P_END], [0, 1]).astype(np.float32)
 _NOISE_WINDOWS = 4096
+# With fewer normal beats than this, a strip's rhythm is left alone.
+_ENOUGH = 50
 
 
 @dataclass(frozen=True)
 class Chances:
     """How often a variation of a strip has each change."""
 
-    one_lead: float = 0.4
-    noise: float = 0.25
-    fibrillation: float = 0.15
+    other_leads: float = 0.6
+    one_lead: float = 0.3
+    noise: float = 0.2
+    fibrillation: float = 0.12
     atrial_runs: float = 0.2
-    atrial_beats: float = 0.5
+    atrial_beats: float = 0.6
+    ventricular_beats: float = 0.5
     fusion_beats: float = 0.3
+
+
+@dataclass(frozen=True)
+class Stock:
+    """What variations borrow from elsewhere."""
+
+    noise: Floats
+    """Windows of one lead."""
+    ventricular: Sequence[Floats]
+    """For each of some strips, what `ventricular_windows` gave."""
+
+
+def ventricular_windows(beats: Strip, symbols: NDArray[np.str_]) -> Floats:
+    """Some of a strip's ventricular beats, on the scale of its usual QRS complex."""
+    windows = beats.windows[symbols == "V"]
+    windows = centred(windows[np.isfinite(windows).all(axis=(1, 2))][:: len(windows) // 30 + 1])
+    return windows / _heights(beats.windows)[:, None]
 
 
 def noise_windows(recordings: Sequence[Recording], random: np.random.Generator) -> Floats:
@@ -50,7 +72,7 @@ def noise_windows(recordings: Sequence[Recording], random: np.random.Generator) 
         sets = [
             bursts * np.fft.irfft(white / (1 + (hertz / top) ** 2))[:, :LENGTH] for top in (3, 15)
         ]
-    sets = [np.nan_to_num(own - own.mean(axis=1, keepdims=True)) for own in sets]
+    sets = [np.nan_to_num(centred(own)) for own in sets]
     return np.concatenate([own / (own.std() or 1) for own in sets], dtype=np.float32)
 
 
@@ -62,23 +84,25 @@ class Variation:
         beats: Strip,
         symbols: NDArray[np.str_],
         chances: Chances,
-        noise: Floats,
+        stock: Stock,
         random: np.random.Generator,
     ) -> None:
         self._windows, self._intervals = beats.windows, beats.intervals
         self.symbols, self._random = symbols.copy(), random
 
+        if self._windows.shape[1] > 1 and random.random() < chances.other_leads:
+            self._turn_leads()
         if random.random() < chances.one_lead:
             self._windows = self._windows[:, [random.integers(self._windows.shape[1])]]
         self._intervals *= random.lognormal(0, 0.12)
         self._windows[self._of("V")] *= random.lognormal(0, 0.25, (self._windows.shape[1], 1))
-        if len(self._calm()) > 50:
-            self._add_beats(chances)
+        if len(self._calm()) > _ENOUGH:
+            self._add_beats(chances, stock)
         if random.random() < chances.noise:
-            self._add_noise(noise)
+            self._add_noise(stock.noise)
         self.strip = Strip(self._windows, self._intervals)
 
-    def _add_beats(self, chances: Chances) -> None:
+    def _add_beats(self, chances: Chances, stock: Stock) -> None:
         draw = self._random.random
         changes = np.abs(np.log(self._intervals / shifted(self._intervals, -1)))[self._calm()]
         steady = np.mean(changes < 0.06) > 0.5
@@ -88,7 +112,9 @@ class Variation:
             self._add_atrial_runs()
         elif steady and draw() < chances.atrial_beats:
             self._add_atrial_beats()
-        if len(self._of("V")) > 10 and len(self._calm()) and draw() < chances.fusion_beats:
+        for _ in range(3 if stock.ventricular and draw() < chances.ventricular_beats else 0):
+            self._add_ventricular_beats(stock.ventricular[int(draw() * len(stock.ventricular))])
+        if len(self._of("V")) and draw() < chances.fusion_beats:
             self._add_fusion_beats()
 
     def _fibrillate(self) -> None:
@@ -109,7 +135,7 @@ class Variation:
     def _add_atrial_runs(self) -> None:
         """Runs of fast atrial beats, which may well outnumber the others."""
         random, count = self._random, len(self.symbols)
-        lengths = np.exp([random.uniform(0.3, 3), random.uniform(0.7, 2.5)])
+        lengths = np.exp([random.uniform(0.3, 3), random.uniform(0.7, 3.5)])
         edges = random.geometric(1 / lengths, (count, 2)).cumsum()
         in_run = np.searchsorted(edges, np.arange(count), side="right") % 2 == 1
         speed = random.uniform(0.4, 0.75)
@@ -119,8 +145,11 @@ class Variation:
         self._make_atrial(beats, speed * random.lognormal(0, 0.04, len(beats)))
 
     def _add_atrial_beats(self) -> None:
-        beats = np.unique(self._random.choice(self._calm(), 40))
-        self._make_atrial(beats, self._random.uniform(0.55, 0.85, len(beats)))
+        """A few early beats, or so many that the rhythm could be taken for fibrillation."""
+        random = self._random
+        share = random.uniform(0.1, 0.5) if random.random() < 0.3 else 0.02
+        beats = self._some_calm(int(share * len(self._calm())))
+        self._make_atrial(beats, random.uniform(0.55, 0.85, len(beats)))
 
     def _make_atrial(self, beats: Indices, prematurity: NDArray[np.float64]) -> None:
         """Early beats whose P wave starts somewhere else, each run followed by a pause."""
@@ -133,9 +162,31 @@ class Variation:
         gains = random.uniform(-1, 1.1, (waves.shape[1], 1))
         self._windows[beats] += gains * np.roll(waves, random.integers(-4, 4), axis=-1) - waves
 
+    def _turn_leads(self) -> None:
+        """Leads that look at the heart from other angles, as sums of the two recorded."""
+        angles, heights = self._random.uniform(0, np.pi, 2), _heights(self._windows)
+        mixes = np.stack([np.cos(angles), np.sin(angles)], axis=1) * heights.mean() / heights
+        self._windows = mixes.astype(np.float32) @ self._windows
+
+    def _add_ventricular_beats(self, borrowed: Floats) -> None:
+        """Another patient's beats in place of normal ones, singly or in runs."""
+        random, leads = self._random, self._windows.shape[1]
+        beats = self._some_calm(10)
+        if random.random() < 0.3:
+            runs = beats[:2, None] + np.arange(random.integers(2, 12))
+            beats = np.intersect1d(runs, self._of("N")[:-1])
+        sources = np.resize(random.permutation(borrowed.shape[1]), leads)
+        gains = _heights(self._windows) * random.lognormal(0, 0.3, leads) * random.choice([-1, 1], leads)
+        self._windows[beats] = random.choice(borrowed, len(beats))[:, sources] * gains[:, None]
+        self.symbols[beats] = "V"
+        prematurity = random.uniform(0.55, 1) * random.lognormal(0, 0.04, len(beats))
+        self._intervals[beats] *= prematurity
+        last = ~np.isin(beats + 1, beats)
+        self._intervals[beats[last] + 1] *= 1 + (1 - prematurity[last]) * random.uniform(0.5, 1)
+
     def _add_fusion_beats(self) -> None:
         random = self._random
-        beats = np.unique(random.choice(self._calm(), 20))
+        beats = self._some_calm(20)
         ventricular = self._windows[random.choice(self._of("V"), len(beats))]
         share = random.uniform(0.3, 0.6, (len(beats), 1, 1))
         self._windows[beats] += share * (ventricular - self._windows[beats])
@@ -143,9 +194,9 @@ class Variation:
 
     def _add_noise(self, noise: Floats) -> None:
         random, (count, leads, _) = self._random, self._windows.shape
-        heights = np.nan_to_num(self._windows[..., QRS].std(axis=2)).mean(axis=0)
+        levels = _heights(self._windows) * random.lognormal(-1.4, 0.6, leads)
         chosen = (random.integers(len(noise), size=leads) + np.arange(count)[:, None]) % len(noise)
-        self._windows += (heights * random.lognormal(-1.4, 0.6, leads))[:, None] * noise[chosen]
+        self._windows += levels[:, None] * noise[chosen]
 
     def _of(self, kind: str) -> Indices:
         return np.flatnonzero(np.isin(self.symbols, [s for s in AAMI if AAMI[s] == kind]))
@@ -154,6 +205,16 @@ class Variation:
         """Normal beats between two others."""
         normal = self._of("N")
         return normal[1:-1][normal[2:] - normal[:-2] == 2]
+
+    def _some_calm(self, count: int) -> Indices:
+        return self._random.permutation(self._calm())[:count]
+
+
+def _heights(windows: Floats) -> Floats:
+    """The usual spread of each lead's QRS complex, and never zero."""
+    spreads = np.nan_to_num(windows[:: len(windows) // 100 + 1, :, QRS].std(axis=2))
+    heights: Floats = np.median(spreads, axis=0) + 1e-3
+    return heights
 
 
 def _p_waves(windows: Floats) -> Floats:

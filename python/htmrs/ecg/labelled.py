@@ -1,5 +1,6 @@
 """Records whose beats someone has labelled, and the classes that their symbols stand for."""
 
+import hashlib
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,11 +19,13 @@ Labels = Mapping[str, str]
 """The label for each beat symbol. Beats with other symbols count only for their timing."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LabelledRecord:
     """A recording, with the sample and the WFDB symbol of each of its beats."""
 
-    name: str
+    path: Path
+    """Without an extension."""
+    annotator: str
     recording: Recording
     samples: NDArray[np.int64]
     symbols: NDArray[np.str_]
@@ -32,8 +35,13 @@ class LabelledRecord:
         recording = read(path)
         samples, symbols = read_reference(path, annotator, recording.fs)
         inside = (samples >= 0) & (samples < len(recording))
-        name = Path(path).name.removesuffix(".hea")
-        return cls(name, recording, samples[inside], symbols[inside])
+        stem = Path(str(locate(path)).removesuffix(".hea"))
+        return cls(stem, annotator, recording, samples[inside], symbols[inside])
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the beats' positions, which stays the same if the record is renamed."""
+        return hashlib.sha256(self.samples.astype("<i8").tobytes()).hexdigest()[:16]
 
 
 def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> list[Path]:

@@ -1,6 +1,6 @@
 """The beat model: branches for shape and for rhythm under one top node."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -18,23 +18,33 @@ from htmrs.files import StrPath
 DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
 
 
+@dataclass(frozen=True, eq=False)
 class BeatModel:
     """Labels beats whose positions are known. `ecg.train` makes one, and `ecg.annotate` uses it.
 
     Attributes:
-        classes: The labels that it can give.
         labels: The label that it learned for each WFDB beat symbol.
+        counts: How many beats of each class its training records hold.
+        fingerprints: One for each of those records, which tells it from others and nothing more.
     """
 
-    def __init__(self, network: SignalModel, labels: Mapping[str, str], priors: ArrayLike) -> None:
-        self.labels = dict(labels)
-        self.classes = tuple(dict.fromkeys(labels.values()))
-        self._network, self._columns = network, np.array(self.classes)
-        self._priors = np.asarray(priors, np.float32)
-        if sorted(self.classes) != sorted(network.classes.by_number.tolist()):
+    _network: SignalModel
+    _priors: NDArray[np.float32]
+    labels: dict[str, str]
+    counts: dict[str, int]
+    fingerprints: frozenset[str]
+
+    def __post_init__(self) -> None:
+        known = self._network.classes.by_number.tolist()
+        if not set(self.classes) == set(known) == set(self.labels.values()):
             raise ValueError(f"its network does not know the classes {self.classes}")
-        if self._priors.shape != self._columns.shape or not (self._priors > 0).all():
+        if self._priors.shape != (len(known),) or not 0 < min(self._priors) <= sum(self._priors) < 1e30:
             raise ValueError("expected a positive weight for each class")
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The labels that it can give."""
+        return tuple(self.counts)
 
     def __repr__(self) -> str:
         return f"BeatModel(classes={self.classes})"
@@ -55,18 +65,24 @@ class BeatModel:
         probabilities = np.empty((len(marks), len(self.classes)), np.float32)
         for span in strip.spans(len(marks)):
             beats = strip.cut(recording, marks[span], intervals[span])
-            probabilities[span] = self._classify(sense(beats))
+            probabilities[span] = self._classify(sense(beats).inputs)
         return probabilities
 
     def _classify(self, inputs: Inputs) -> NDArray[np.float32]:
-        weighted = self._network.probabilities(inputs, self._columns) * self._priors
+        weighted = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
         weighted /= weighted.sum(axis=1, keepdims=True)
         return weighted
 
     def save(self, path: StrPath) -> None:
         """Write the model to a file, atomically, for `htmrs.load`."""
-        own = {"symbols": self.labels, "priors": self._priors.tolist(), "senses": VERSION}
-        storage.save(path, "BeatModel", self._network.state(**own))
+        state = self._network.state(
+            senses=VERSION,
+            priors=self._priors.tolist(),
+            symbols=self.labels,
+            counts=self.counts,
+            fingerprints=sorted(self.fingerprints),
+        )
+        storage.save(path, "BeatModel", state)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -78,7 +94,13 @@ class BeatModel:
         settings = state.settings
         if settings["senses"] != VERSION:
             raise ValueError("it measures beats in a way that this release lacks; upgrade htmrs")
-        return cls(SignalModel.from_state(state), settings["symbols"], settings["priors"])
+        return cls(
+            SignalModel.from_state(state),
+            np.array(settings["priors"], np.float32),
+            dict(settings["symbols"]),
+            dict(settings["counts"]),
+            frozenset(settings["fingerprints"]),
+        )
 
 
 @cache

@@ -9,6 +9,8 @@ Floats = NDArray[np.float32]
 
 def running(values: Floats, beats: int, percentile: int = 50) -> Floats:
     """A percentile of the odd number of `beats` around each, mirrored at the ends."""
+    if values.ndim > 1:
+        return np.stack([running(column, beats, percentile) for column in values.T], axis=1)
     half = beats // 2
     padded = values[mirrored(len(values), half, half)]
     filtered: Floats = ndimage.percentile_filter(padded, percentile, beats)

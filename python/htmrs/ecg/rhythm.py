@@ -4,13 +4,14 @@ import numpy as np
 
 from htmrs.ecg.neighbours import Floats, running, shifted
 
+# Seconds between beats.
 _SHORTEST, _LONGEST, _ORDINARY = 0.2, 3.0, 0.8
 
 
 def timing(intervals: Floats) -> dict[str, Floats]:
     """Measures from -1 to 1 for each beat, given the seconds before each.
 
-    An unknown interval counts as one of the local pace, and has no effect on other beats.
+    An unknown interval counts as one of the local pace, and is no part of any statistic.
     """
     known = np.isfinite(intervals)
     seconds = intervals[known].clip(_SHORTEST, _LONGEST)
@@ -23,34 +24,41 @@ def timing(intervals: Floats) -> dict[str, Floats]:
 
     # An early beat and its pause average out, so pairs give the pace even in bigeminy.
     pairs = np.log((seconds + shifted(seconds, -1)) / 2)
-    pace, long_pace = around(pairs, 17), around(pairs, 301)
+    pace = around(pairs, 17)
     before = np.where(known, logs[latest], pace)
-    after, earlier = np.append(before[1:], pace[-1]), np.append(pace[0], before[:-1])
+    earlier, after = np.append(pace[0], before[:-1]), np.append(before[1:], pace[-1])
+    later, longest = np.append(after[1:], pace[-1]), running(before, 9, 100)
+
+    def surprise(usual: Floats, beats: int, percentile: int) -> Floats:
+        """How far from `usual` an interval is, in units of the patient's own scatter about it."""
+        return (before - usual[latest]) / (around(np.abs(logs - usual), beats, percentile) + 0.015)
+
     # Bigeminy and trigeminy repeat after two or three beats. Fibrillation never does.
-    changes = [around(np.abs(logs - shifted(logs, -lag)), 41, 40) for lag in (1, 2, 3)]
-    disorder = np.minimum.reduce(changes)
-    longest = running(before, 9, 100)
+    changes = [np.abs(logs - shifted(logs, -lag)) for lag in (1, 2, 3)]
+    unevenness = [around(change, 41, 40) for change in changes]
+    long_pace = running(pairs, 301)
+    # Each is a difference of logarithms, beside the size at which it begins to level off.
     measures = {
         "before": (before - pace, 0.3),
         "after": (after - pace, 0.3),
+        "earlier": (earlier - pace, 0.3),
+        "later": (later - pace, 0.3),
         "shortening": (before - earlier, 0.3),
         "lengthening": (after - before, 0.4),
-        "earlier": (earlier - pace, 0.3),
-        "later": (np.append(after[1:], pace[-1]) - pace, 0.3),
-        "against the long pace": (before - long_pace, 0.4),
-        "against slow beats nearby": (before - around(logs, 25, 75), 0.4),
-        "against slow beats": (before - around(logs, 301, 85), 0.6),
+        "compensation": (np.logaddexp(before, after) - np.float32(np.log(2)) - pace, 0.2),
         "seconds": (before + 0.4, 0.6),
-        "disorder": (disorder, 0.1),
-        "unevenness": (changes[0], 0.2),
-        "surprise": ((before - pace) / (disorder + 0.015), 6),
-        "long surprise": (
-            (before - long_pace) / (around(np.abs(logs - running(pairs, 301)), 301, 40) + 0.02),
-            6,
-        ),
         "against the last five": (before - shifted(running(before, 5), -3), 0.3),
         "against the longest before": (before - shifted(longest, -5), 0.6),
         "against the longest after": (before - shifted(longest, 5), 0.6),
-        "compensation": (np.logaddexp(before, after) - np.float32(np.log(2)) - pace, 0.2),
+        "against the long pace": (before - long_pace[latest], 0.4),
+        "against slow beats": (before - around(logs, 301, 85), 0.6),
+        "against a quarter hour": (before - around(logs, 901, 60), 0.4),
+        "sudden surprise": (surprise(shifted(logs, -1), 101, 25), 8),
+        "surprise": (surprise(running(logs, 61, 60), 61, 30), 8),
+        "long surprise": (surprise(long_pace, 301, 40), 6),
+        "long surprise when steady": (surprise(long_pace, 301, 20), 8),
+        "unevenness": (unevenness[0], 0.2),
+        "unevenness when steady": (around(changes[0], 61, 20), 0.06),
+        "disorder": (np.minimum.reduce(unevenness), 0.1),
     }
     return {name: np.tanh(values / scale) for name, (values, scale) in measures.items()}

@@ -13,9 +13,12 @@ from htmrs.ecg.usual import compare
 VERSION = 1
 """Stored models name the senses that they learned from. A change here needs a new number."""
 
+# The ends of a window often hold the neighbouring beats.
+_QRS_AND_T, _P_TO_T = slice(18, 66), slice(4, 72)
+
 
 class Senses(NamedTuple):
-    """For each branch, an array of beats, channels and samples."""
+    """Arrays of beats, channels and samples."""
 
     shape: Floats
     """Each lead, on the scale of the patient's usual beat and in its polarity."""
@@ -26,16 +29,21 @@ class Senses(NamedTuple):
     likeness: Floats
     """Measures of how the beat compares with the usual one, a channel each."""
 
+    @property
+    def inputs(self) -> list[Floats]:
+        """One for each branch. Two look at departures, one for fast waves and one for slow."""
+        return [self.shape, self.departure, self.departure, self.rhythm, self.likeness]
+
 
 def sense(beats: Strip) -> Senses:
     rhythm = timing(beats.intervals)
     compared = compare(beats.windows, lateness=rhythm["against slow beats"])
     trust = compared.trust[..., None]
     return Senses(
-        compared.beats * trust,
-        compared.departures * trust,
+        compared.beats[..., _QRS_AND_T] * trust,
+        compared.departures[..., _P_TO_T] * trust,
         _channels(rhythm),
-        _channels(likeness(compared, rhythm)),
+        _channels(likeness(compared)),
     )
 
 

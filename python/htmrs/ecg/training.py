@@ -1,21 +1,21 @@
 """Training a beat model on annotated records."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from htmrs import _checks
-from htmrs._signal_model import SignalModel, Top
-from htmrs.branch import Branch
+from htmrs._signal_model import SignalModel
 from htmrs.ecg import strip
-from htmrs.ecg.augmentation import Chances, Variation, noise_windows
+from htmrs.ecg.augmentation import Stock, Variation, noise_windows, ventricular_windows
 from htmrs.ecg.labelled import LabelledRecord, Labels, find_records, label_map, relabel
 from htmrs.ecg.model import BeatModel
-from htmrs.ecg.neighbours import Floats
 from htmrs.ecg.reading import read
+from htmrs.ecg.recipe import Recipe
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI
 from htmrs.ecg.senses import Senses, sense
@@ -23,34 +23,7 @@ from htmrs.files import StrPath
 from htmrs.progress import Progress, quietly
 
 # Strips are seen about this many times in all, and past it each gives fewer beats.
-_VIEWS = 480
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """How a beat model is made. The defaults suit patients that it has never seen.
-
-    Attributes:
-        branches: One for each of `Senses`.
-        variations: The most variations of each strip.
-        quota: The most beats with one symbol that are taken from a variation. Normal beats get
-            three times as many.
-        original_quota: The same for the strip as it was recorded.
-        prior: How far classes get back their natural frequency, from 0 to 1.
-    """
-
-    branches: tuple[Branch, ...] = (
-        Branch("shape", field=10, stride=2, cells=8, mixed=True),
-        Branch("shape", field=10, stride=2, cells=8, mixed=True),
-        Branch("level", groups=4, weight=1.5),
-        Branch("level", groups=4, weight=0.5),
-    )
-    top: Top = field(default=Top(landmarks=768, sharpness=2.0, ridge=1.0))
-    chances: Chances = field(default=Chances())
-    variations: int = 11
-    quota: int = 60
-    original_quota: int = 150
-    prior: float = 0.6
+_VIEWS = 900
 
 
 @dataclass(frozen=True)
@@ -61,6 +34,7 @@ class Examples:
     labels: NDArray[np.str_]
     names: Labels
     natural: Mapping[str, int]
+    fingerprints: Sequence[str]
 
 
 def train(
@@ -109,48 +83,50 @@ def gather(
     variations = min(recipe.variations, max(1, _VIEWS // len(strips) - 1))
     thinning = min(1, _VIEWS / len(strips) / (1 + variations))
     random = np.random.default_rng(seed)
-    windows = noise_windows(noise, random)
-    parts, labels = [], []
+    parts, labels, ventricular = [], [], []
+
+    def sample(beats: strip.Strip, symbols: NDArray[np.str_], quota: int) -> None:
+        senses = sense(beats)
+        chosen = _choose(senses, symbols, names, math.ceil(quota * thinning), random)
+        parts.append(_taken(senses, chosen))
+        labels.append(relabel(symbols[chosen], names))
+
     for record, span in progress(strips, "Reading beats"):
-        views = _views(record, span, variations, recipe.chances, windows, random)
-        for number, (beats, symbols) in enumerate(views):
-            senses, quota = sense(beats), recipe.quota if number else recipe.original_quota
-            chosen = _choose(senses, symbols, names, int(np.ceil(quota * thinning)), random)
-            parts.append(_taken(senses, chosen))
-            labels.append(relabel(symbols[chosen], names))
+        beats = _cut(record.recording, record.samples[span])
+        sample(beats, record.symbols[span], recipe.original_quota)
+        ventricular.append(ventricular_windows(beats, record.symbols[span]))
+    stock = Stock(noise_windows(noise, random), [own for own in ventricular if len(own)])
+    for record, span in progress(strips * variations, "Varying beats"):
+        # Marks are shifted as a detector's are, and beats made broader or narrower.
+        shifts = random.normal(0, 0.015 * record.recording.fs, span.stop - span.start)
+        marks = np.sort(record.samples[span] + shifts.astype(np.int64))
+        beats = _cut(record.recording, marks, stretch=random.lognormal(0, 0.1))
+        varied = Variation(beats, record.symbols[span], recipe.chances, stock, random)
+        sample(varied.strip, varied.symbols, recipe.quota)
     joined = Senses(*(np.concatenate(own) for own in zip(*parts, strict=True)))
-    return Examples(joined, np.concatenate(labels), names, natural)
+    fingerprints = [record.fingerprint for record in records]
+    return Examples(joined, np.concatenate(labels), names, natural, fingerprints)
 
 
 def learn(examples: Examples, recipe: Recipe, seed: int = 0) -> BeatModel:
     classes = np.array(list(examples.natural))
-    network = SignalModel.learn(recipe.branches, recipe.top, examples.senses, examples.labels, seed)
+    inputs = examples.senses.inputs
+    network = SignalModel.learn(recipe.branches, recipe.top, inputs, examples.labels, seed)
     # Rare classes were sampled far more often than they occur.
     shown = (examples.labels[:, None] == classes).sum(axis=0)
     priors = ((np.array(list(examples.natural.values())) + 1) / (shown + 1)) ** recipe.prior
-    return BeatModel(network.announcing(classes), examples.names, priors)
+    return BeatModel(
+        network.announcing(classes),
+        priors.astype(np.float32),
+        dict(examples.names),
+        dict(examples.natural),
+        frozenset(examples.fingerprints),
+    )
 
 
-def _views(
-    record: LabelledRecord,
-    span: slice,
-    variations: int,
-    chances: Chances,
-    noise: Floats,
-    random: np.random.Generator,
-) -> Iterator[tuple[strip.Strip, NDArray[np.str_]]]:
-    """A strip and its symbols as they were recorded, and then their variations."""
-    samples, symbols, fs = record.samples[span], record.symbols[span], record.recording.fs
-    recording = record.recording
-    intervals = strip.intervals(samples, fs, np.empty((0, 2), np.int64))
-    yield strip.cut(recording, samples, intervals), symbols
-    for _ in range(variations):
-        shifts = np.rint(random.normal(0, 0.015 * fs, len(samples))).astype(np.int64)
-        marks = np.sort(samples + shifts)
-        intervals = strip.intervals(marks, fs, np.empty((0, 2), np.int64))
-        beats = strip.cut(recording, marks, intervals, stretch=random.lognormal(0, 0.1))
-        varied = Variation(beats, symbols, chances, noise, random)
-        yield varied.strip, varied.symbols
+def _cut(recording: Recording, samples: NDArray[np.int64], stretch: float = 1.0) -> strip.Strip:
+    intervals = strip.intervals(samples, recording.fs, np.empty((0, 2), np.int64))
+    return strip.cut(recording, samples, intervals, stretch)
 
 
 def _choose(

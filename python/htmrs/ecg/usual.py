@@ -4,16 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from htmrs.ecg.neighbours import Floats, blocks, mirrored, running
-from htmrs.ecg.strip import LENGTH, P_WAVE, QRS
+from htmrs.ecg.strip import P_WAVE, QRS
+from htmrs.ecg.waves import centred, dot, energy, levelled
 
 _BLOCK, _BLOCKS_A_MEDIAN = 60, 5
 # The latest of this many beats in a row is seldom ectopic, even where most beats are.
 _CANDIDATES = 4
 # Millivolts. A lead whose usual QRS is smaller is flat, and no sample counts for more.
-_FLAT, _HUGE = 1e-4, 1e9
-_LINES = np.linalg.qr(np.vander(np.arange(LENGTH), 2))[0].astype(np.float32)
+_FLAT, _HUGE = 1e-5, 1e9
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,7 @@ def compare(windows: Floats, lateness: Floats) -> Comparison:
     gapped = np.nonzero(missing.any(axis=2))
     beats = windows.clip(-_HUGE, _HUGE)
     beats[gapped] = _filled(beats[gapped], missing[gapped])
-    flat = beats.reshape(-1, LENGTH)
-    flat -= flat @ _LINES @ _LINES.T
+    beats = levelled(beats)
 
     usual = _usual_beats(beats, lateness)
     qrs = centred(usual[..., QRS])
@@ -60,7 +60,7 @@ def compare(windows: Floats, lateness: Floats) -> Comparison:
     departures -= slope
 
     unrest = energy(departures[..., P_WAVE]) + energy(departures[..., QRS])
-    noise = np.stack([running(lead, 9, 25) for lead in unrest.T], axis=1)
+    noise = running(unrest, 9, 25)
     trust = (size[block] > _FLAT) / (noise + 0.01)
     trust[gapped] *= ~missing[gapped][:, QRS].any(axis=1)
     trust /= trust.sum(axis=1, keepdims=True) + 1e-20
@@ -82,24 +82,8 @@ def _median(values: Floats, axis: int) -> Floats:
     return (ordered.take(count // 2, axis) + ordered.take((count - 1) // 2, axis)) / 2
 
 
-def _filled(rows: Floats, missing: Floats) -> Floats:
+def _filled(rows: Floats, missing: NDArray[np.bool_]) -> Floats:
     """`rows` with the mean of their known points where points are missing."""
     known = np.where(missing, 0, rows)
     means = known.sum(axis=1) / (~missing).sum(axis=1, dtype=np.float32).clip(1)
     return np.where(missing, means[:, None], known)
-
-
-def dot(a: Floats, b: Floats) -> Floats:
-    products: Floats = np.einsum("...t,...t->...", a, b)
-    return products
-
-
-def centred(waves: Floats) -> Floats:
-    means: Floats = np.einsum("...t->...", waves) / waves.shape[-1]
-    return waves - means[..., None]
-
-
-def energy(waves: Floats) -> Floats:
-    """The sum of squares about the mean."""
-    waves = centred(waves)
-    return dot(waves, waves)

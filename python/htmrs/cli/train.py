@@ -1,0 +1,87 @@
+"""`htmrs train`, on pictures or on annotated ECG records."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from htmrs.cli import pictures
+from htmrs.cli.output import JsonOption, print_json, print_table, printable, track
+from htmrs.files import check_targets
+
+AnnotatorOption = Annotated[
+    str, typer.Option(metavar="EXT", help="The extension of the records' annotation files.")
+]
+
+
+def train(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FOLDER",
+            help="A folder with a subfolder of pictures for each class. Or annotated WFDB records, "
+            "or folders of them.",
+        ),
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The model file. Default: FOLDER's name with .htmrs.",
+        ),
+    ] = None,
+    label: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SYMBOL=LABEL",
+            help="Records: give beats with this symbol a label other than N, S, V, F or Q, as in "
+            "L=LBBB. With no label they are left out. May be repeated.",
+        ),
+    ] = None,
+    annotator: AnnotatorOption = "atr",
+    noise: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Records: a recording of noise to learn to ignore."),
+    ] = None,
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Pictures: search further for the best settings.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    json: JsonOption = False,
+) -> None:
+    """Learn to classify pictures, or to label the beats of ECG recordings."""
+    first = sources[0].resolve()
+    target = output or Path(f"{(first.name if first.is_dir() else first.stem) or 'model'}.htmrs")
+    check_targets([target], suffixes=[".htmrs"])
+    records = any(any(path.glob("*.hea")) or Path(f"{path}.hea").exists() for path in sources)
+    if not (records or first.suffix == ".hea" or label or noise or sources[1:]):
+        return pictures.train(sources[0], target, tune, seed, json)
+    if tune:
+        raise ValueError("--tune is for pictures, not for ECG records")
+
+    from htmrs import ecg
+
+    model = ecg.train(
+        sources,
+        labels=_label_changes(label or []),
+        annotator=annotator,
+        noise=noise or (),
+        random_state=seed,
+        progress=track,
+    )
+    model.save(target)
+    if json:
+        return print_json({"model": str(target), "classes": model.counts, "labels": model.labels})
+    symbols = {own: [s for s in model.labels if model.labels[s] == own] for own in model.classes}
+    rows = [(own, " ".join(symbols[own]), count) for own, count in model.counts.items()]
+    print_table(["class", "symbols", "beats"], rows)
+    return print(f"\nWrote {printable(target)}")
+
+
+def _label_changes(options: list[str]) -> dict[str, str | None]:
+    pairs = [pair.partition("=") for option in options for pair in option.split(",")]
+    if unparsed := [symbol for symbol, equals, _ in pairs if not equals]:
+        raise ValueError(f"--label takes SYMBOL=LABEL, as in L=LBBB, got {unparsed[0]!r}")
+    return {symbol.strip(): label.strip() or None for symbol, _, label in pairs}

@@ -1,0 +1,41 @@
+"""Arithmetic on many short waves at once. Time is the last axis."""
+
+from functools import cache
+
+import numpy as np
+
+from htmrs.ecg.neighbours import Floats
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    products: Floats = np.einsum("...t,...t->...", a, b)
+    return products
+
+
+def centred(waves: Floats) -> Floats:
+    means: Floats = np.einsum("...t->...", waves) / waves.shape[-1]
+    return waves - means[..., None]
+
+
+def levelled(waves: Floats) -> Floats:
+    """Each wave less the straight line that fits it best."""
+    rows, lines = waves.reshape(-1, waves.shape[-1]), _lines(waves.shape[-1])
+    fitted: Floats = (rows @ lines @ lines.T).reshape(waves.shape)
+    return np.subtract(waves, fitted, out=fitted)
+
+
+def energy(waves: Floats) -> Floats:
+    """The sum of squares about the mean."""
+    waves = centred(waves)
+    return dot(waves, waves)
+
+
+def correlation(a: Floats, b: Floats, faint: float) -> Floats:
+    """It fades to 0 for waves whose energy is below `faint`."""
+    a, b = centred(a), centred(b)
+    return dot(a, b) / (np.sqrt(dot(a, a) + faint) * np.sqrt(dot(b, b) + faint))
+
+
+@cache
+def _lines(length: int) -> Floats:
+    return np.linalg.qr(np.vander(np.arange(length), 2))[0].astype(np.float32)

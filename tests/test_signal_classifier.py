@@ -1,0 +1,94 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import htmrs
+from htmrs import Branch, SignalClassifier
+
+TIME = np.arange(200)
+
+
+def waves(count, seed, kinds=("sine", "square", "loud")):
+    """Waves of any phase in the second of two channels. A loud one differs only in amplitude."""
+    rng = np.random.default_rng(seed)
+    labels = np.resize(kinds, count)
+    sines = np.sin(rng.uniform(0.2, 0.4, (count, 1)) * TIME + rng.uniform(0, 7, (count, 1)))
+    signals = rng.normal(0, 0.1, (count, 2, len(TIME)))
+    signals[:, 1] += np.where(labels[:, None] == "square", 0.7 * np.sign(sines), sines)
+    signals[labels == "loud"] *= 2
+    return signals, labels
+
+
+@parametrize_with_checks([SignalClassifier()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6, 1e6])
+def test_shape_and_amplitude_count_in_any_unit(unit):
+    (seen, labels), (unseen, truth) = waves(60, 0), waves(90, 1)
+    model = SignalClassifier().fit(seen * unit, labels)
+    assert model.score(unseen * unit, truth) == 1
+    np.testing.assert_allclose(np.linalg.norm(model.transform(unseen * unit), axis=1), 1, 1e-4)
+
+
+def test_timing_counts_where_it_is_all_that_differs():
+    rng, labels = np.random.default_rng(0), np.arange(80) % 2
+    bumps = np.exp(-(((TIME - 80 - 30 * labels[:, None]) / 4) ** 2)) + rng.normal(0, 0.1, (80, 200))
+    assert SignalClassifier().fit(bumps[:40], labels[:40]).score(bumps[40:], labels[40:]) == 1
+
+
+def test_partial_fit_adds_a_class_and_keeps_the_others():
+    model = SignalClassifier().partial_fit(*waves(40, 0, ["sine", "square"]), classes=["never"])
+    model.partial_fit(*waves(20, 2, ["loud"]))
+    assert model.classes_.tolist() == ["loud", "never", "sine", "square"]
+    unseen, truth = waves(90, 1)
+    assert model.score(unseen, truth) > 0.95
+    assert not model.predict_proba(unseen)[:, 1].any()
+
+
+@pytest.mark.parametrize("branches", ["auto", [Branch(field=8, mixed=True), Branch("level")]])
+def test_a_saved_classifier_is_the_same_and_goes_on_learning(tmp_path, branches):
+    signals, labels = waves(30, 0)
+    model = SignalClassifier(branches).fit(signals, labels)
+    model.save(tmp_path / "waves.htmrs")
+    loaded = htmrs.load(tmp_path / "waves.htmrs")
+    assert loaded.get_params() == model.get_params()
+    for own in (model, loaded):
+        own.partial_fit(*waves(9, 1))
+    np.testing.assert_array_equal(loaded.predict_proba(signals), model.predict_proba(signals))
+
+
+def test_a_stored_classifier_still_classifies():
+    model = htmrs.load(Path(__file__).parent / "stored" / "signals-v1.htmrs")
+    assert model.score(*waves(90, 1)) > 0.95
+
+
+def test_a_failed_fit_leaves_the_classifier_as_it_was():
+    signals, labels = waves(30, 0)
+    model = SignalClassifier().fit(signals, labels)
+    with pytest.raises(ValueError, match="one label for each"):
+        model.fit(signals[:, 0], labels[1:])
+    assert model.score(signals, labels) == 1
+    with pytest.raises(ValueError, match=r"shaped \(2, 200\), got \(2, 100\)"):
+        model.predict(signals[..., :100])
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"branches": []}, "no signals|1 to 64 branches"),
+        ({"branches": [Branch(field=300)]}, "does not fit in 200 samples"),
+        ({"branches": [Branch(field=8, cells=500)]}, "cannot fill 500 cells"),
+        ({"branches": [Branch("level", cells=200, groups=1000)]}, "131072 beliefs at most"),
+        ({"branches": [Branch("level", weight=0)]}, "weight"),
+        ({"branches": "shape"}, "list of htmrs.Branch"),
+        ({"cells": 0}, "cells"),
+        ({"landmarks": 10**6}, "landmarks"),
+    ],
+)
+def test_bad_settings_are_refused(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        SignalClassifier(**options).fit(*waves(6, 0))
