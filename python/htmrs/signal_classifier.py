@@ -160,7 +160,9 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             check_is_fitted(self)
         found = check_array(X, allow_nd=True, dtype=[np.float32, np.float64], estimator=self)
         if not fresh:
-            validate_data(self, X if hasattr(X, "columns") else found, reset=False, skip_check_array=True)
+            validate_data(
+                self, X if hasattr(X, "columns") else found, reset=False, skip_check_array=True
+            )
         if found.ndim > 3 or not found.size:
             raise ValueError(f"expected (n, samples) or (n, channels, samples), got {found.shape}")
         if not fresh and found.shape[1:] != self.signal_shape_:

@@ -17,7 +17,6 @@ from htmrs.evaluation import labelling, splits
 from htmrs.evaluation.confusion import Confusion
 
 QUICK = replace(Recipe(), variations=2)
-NEVER = Chances(**dict.fromkeys(vars(Chances()), 0))
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +81,12 @@ def test_the_default_model_is_not_scored_on_what_it_learned(cli, data):
 
 @pytest.mark.parametrize(
     ("change", "symbol"),
-    [("atrial_runs", "A"), ("atrial_beats", "A"), ("ventricular_beats", "V"), ("fusion_beats", "F")],
+    [
+        ("atrial_runs", "A"),
+        ("atrial_beats", "A"),
+        ("ventricular_beats", "V"),
+        ("fusion_beats", "F"),
+    ],
 )
 def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, symbol):
     record, random = records[0], np.random.default_rng(0)
@@ -92,7 +96,9 @@ def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, sy
         return strip.cut(record.recording, record.samples, intervals)
 
     stock = Stock(noise_windows([], random), [ventricular_windows(cut(), record.symbols)])
-    varied = Variation(cut(), record.symbols, replace(NEVER, **{change: 1}), stock, random)
+    varied = Variation(
+        cut(), record.symbols, replace(Chances.never(), **{change: 1}), stock, random
+    )
     changed = varied.symbols != record.symbols
     assert set(varied.symbols[changed]) == {symbol}
     moved = (varied.strip.windows != cut().windows).any(axis=(1, 2))

@@ -6,7 +6,17 @@ from typing import Annotated
 import typer
 
 import htmrs
-from htmrs.cli import annotate, anomalies, demo, evaluate, evaluate_ec57, evaluate_labels, evaluate_streams, pictures, train
+from htmrs.cli import (
+    annotate,
+    anomalies,
+    demo,
+    evaluate,
+    evaluate_ec57,
+    evaluate_labels,
+    evaluate_streams,
+    pictures,
+    train,
+)
 from htmrs.cli.output import BAD_INPUT, print_error
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)

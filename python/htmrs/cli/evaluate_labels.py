@@ -22,7 +22,9 @@ ReportOption = Annotated[
 ]
 
 
-def patients(data: DataOption = None, report: ReportOption = None, json: JsonOption = False) -> None:
+def patients(
+    data: DataOption = None, report: ReportOption = None, json: JsonOption = False
+) -> None:
     """Label the beats of unseen MIT-BIH patients: train on DS1, test on DS2."""
     _run(lambda labelling: labelling.patients(data, track), report, json)
 

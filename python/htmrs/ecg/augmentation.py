@@ -1,7 +1,8 @@
 """Variations on a labelled strip: other leads, sizes and noise, and beats made from others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ Indices = NDArray[np.intp]
 _P_SHARE = np.interp(np.arange(LENGTH), [2, 7, 23, 27], [0, 1, 1, 0]).astype(np.float32)
 _P_START, _P_END = 3, 26
 _P_RAMP = np.interp(np.arange(LENGTH), [_P_START, _P_END], [0, 1]).astype(np.float32)
+_PAST_P = np.interp(np.arange(LENGTH), [19, 25], [0, 1]).astype(np.float32)
 _NOISE_WINDOWS = 4096
 # With fewer normal beats than this, a strip's rhythm is left alone.
 _ENOUGH = 50
@@ -31,11 +33,19 @@ class Chances:
     other_leads: float = 0.6
     one_lead: float = 0.3
     noise: float = 0.2
-    fibrillation: float = 0.12
-    atrial_runs: float = 0.2
+    broad_beats: float = 0.1
+    sinus_arrhythmia: float = 0.15
+    blocked_beats: float = 0.1
+    fibrillation: float = 0.22
+    atrial_runs: float = 0.15
     atrial_beats: float = 0.6
     ventricular_beats: float = 0.5
     fusion_beats: float = 0.3
+
+    @classmethod
+    def never(cls) -> Self:
+        """Only gains, sizes and pace vary."""
+        return cls(*[0.0] * len(fields(cls)))
 
 
 @dataclass(frozen=True)
@@ -106,6 +116,12 @@ class Variation:
         draw = self._random.random
         changes = np.abs(np.log(self._intervals / shifted(self._intervals, -1)))[self._calm()]
         steady = np.mean(changes < 0.06) > 0.5
+        if stock.ventricular and draw() < chances.broad_beats:
+            self._broaden(stock.ventricular[int(draw() * len(stock.ventricular))])
+        if steady and draw() < chances.sinus_arrhythmia:
+            self._sway()
+        if steady and draw() < chances.blocked_beats:
+            self._block()
         if draw() < chances.fibrillation:
             self._fibrillate()
         elif steady and draw() < chances.atrial_runs:
@@ -117,27 +133,47 @@ class Variation:
         if len(self._of("V")) and draw() < chances.fusion_beats:
             self._add_fusion_beats()
 
+    def _broaden(self, borrowed: Floats) -> None:
+        """A bundle branch block, in which every conducted beat looks ventricular."""
+        conducted = np.concatenate([self._of("N"), self._of("S")])
+        usual = np.median(centred(np.nan_to_num(self._windows[self._some_calm(31)])), axis=0)
+        self._windows[conducted] += (self._fitted(borrowed, 1) - usual) * _PAST_P
+
+    def _sway(self) -> None:
+        """Sinus arrhythmia: the pace swings with each breath, and no beat is ectopic for it."""
+        random, count = self._random, len(self.symbols)
+        breaths = (random.lognormal(0, 0.3, count) / random.uniform(3, 9)).cumsum()
+        self._intervals *= np.exp(random.uniform(0.04, 0.2) * np.sin(2 * np.pi * breaths) + 0.1)
+
+    def _block(self) -> None:
+        """Intervals doubled by blocked beats, alone or in spells. The rest only seem early."""
+        slow = self._spells(*np.exp(self._random.uniform([2, 0], [5.5, 5])))
+        self._intervals[slow & np.isin(np.arange(len(slow)), self._calm())] *= self._random.uniform(
+            1.6, 2
+        )
+
     def _fibrillate(self) -> None:
-        """Random intervals and no P waves. No beat is then called atrial."""
+        """Random intervals and no P waves, throughout or in spells. No such beat is called atrial."""
         random, (count, leads, _) = self._random, self._windows.shape
-        self.symbols[self._of("S")] = self.symbols[self._calm()[0]]
-        pace, skew = random.lognormal(-0.3, 0.22), random.uniform(2, 10)
+        during = self._spells(*np.exp(random.uniform(4, 6.5, 2))) | (random.random() < 0.4)
+        atrial, ventricular = (own[during[own]] for own in (self._of("S"), self._of("V")))
+        self.symbols[atrial] = self.symbols[self._calm()[0]]
+        pace, skew = random.lognormal(-0.4, 0.25), random.uniform(2, 10)
         scatter = (random.gamma(skew, size=count) - skew) / np.sqrt(skew)
-        self._intervals[:] = (pace * (1 + random.uniform(0.1, 0.3) * scatter)).clip(0.3)
-        ventricular = self._of("V")
+        intervals = (pace * (1 + random.uniform(0.1, 0.3) * scatter)).clip(0.3)
         coupling = pace * random.uniform(0.55, 0.9)
-        self._intervals[ventricular] = coupling * random.lognormal(0, 0.06, len(ventricular))
-        self._intervals[ventricular[ventricular + 1 < count] + 1] *= 1.2
+        intervals[ventricular] = coupling * random.lognormal(0, 0.06, len(ventricular))
+        intervals[ventricular[ventricular + 1 < count] + 1] *= 1.2
+        self._intervals[during] = intervals[during]
         turns = random.normal(6, 1, (count, 1, 1)) * np.arange(LENGTH) / RATE
-        ripple = np.sin(2 * np.pi * (turns + random.random((count, 1, 1))))
-        self._windows += random.uniform(0, 0.04, (leads, 1)) * ripple - _p_waves(self._windows)
+        ripple = np.sin(2 * np.pi * (turns + random.random((count, 1, 1))), dtype=np.float32)
+        change = ripple * random.uniform(0, 0.04, (leads, 1)) - _p_waves(self._windows)
+        self._windows[during] += change[during]
 
     def _add_atrial_runs(self) -> None:
         """Runs of fast atrial beats, which may well outnumber the others."""
-        random, count = self._random, len(self.symbols)
-        lengths = np.exp([random.uniform(0.3, 3), random.uniform(0.7, 3.5)])
-        edges = random.geometric(1 / lengths, (count, 2)).cumsum()
-        in_run = np.searchsorted(edges, np.arange(count), side="right") % 2 == 1
+        random = self._random
+        in_run = self._spells(*np.exp(random.uniform([0.3, 0.7], [3, 3.5])))
         speed = random.uniform(0.4, 0.75)
         self._intervals *= max(1, 0.42 / speed / np.nanmedian(self._intervals))
         self._intervals *= random.uniform(1, 1.3)
@@ -170,14 +206,12 @@ class Variation:
 
     def _add_ventricular_beats(self, borrowed: Floats) -> None:
         """Another patient's beats in place of normal ones, singly or in runs."""
-        random, leads = self._random, self._windows.shape[1]
+        random = self._random
         beats = self._some_calm(10)
         if random.random() < 0.3:
             runs = beats[:2, None] + np.arange(random.integers(2, 12))
             beats = np.intersect1d(runs, self._of("N")[:-1])
-        sources = np.resize(random.permutation(borrowed.shape[1]), leads)
-        gains = _heights(self._windows) * random.lognormal(0, 0.3, leads) * random.choice([-1, 1], leads)
-        self._windows[beats] = random.choice(borrowed, len(beats))[:, sources] * gains[:, None]
+        self._windows[beats] = self._fitted(borrowed, len(beats))
         self.symbols[beats] = "V"
         prematurity = random.uniform(0.55, 1) * random.lognormal(0, 0.04, len(beats))
         self._intervals[beats] *= prematurity
@@ -197,6 +231,20 @@ class Variation:
         levels = _heights(self._windows) * random.lognormal(-1.4, 0.6, leads)
         chosen = (random.integers(len(noise), size=leads) + np.arange(count)[:, None]) % len(noise)
         self._windows += levels[:, None] * noise[chosen]
+
+    def _fitted(self, borrowed: Floats, count: int) -> Floats:
+        """Some of the `borrowed` beats, in this strip's leads and of about its size."""
+        random, leads = self._random, self._windows.shape[1]
+        sources = np.resize(random.permutation(borrowed.shape[1]), leads)
+        gains = random.lognormal(0, 0.3, leads) * random.choice([-1, 1], leads)
+        chosen: Floats = random.choice(borrowed, count)[:, sources]
+        return chosen * (_heights(self._windows) * gains.astype(np.float32))[:, None]
+
+    def _spells(self, between: float, lasting: float) -> NDArray[np.bool_]:
+        """Which beats lie in spells of the given mean spacing and length."""
+        beats = np.arange(len(self.symbols))
+        edges = self._random.geometric([1 / between, 1 / lasting], (len(beats), 2)).cumsum()
+        return np.searchsorted(edges, beats, side="right") % 2 == 1
 
     def _of(self, kind: str) -> Indices:
         return np.flatnonzero(np.isin(self.symbols, [s for s in AAMI if AAMI[s] == kind]))

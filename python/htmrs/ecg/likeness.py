@@ -26,7 +26,9 @@ def likeness(compared: Comparison) -> dict[str, Floats]:
     p_wave, p_surprise, qrs_surprise = agreement(P_WAVE, 1e-3), surprise(P_WAVE), surprise(QRS)
     p_waves_nearby = running(p_wave, 41, 60)
     # In fibrillation the usual beat has no P wave that stands out from the scatter, in any lead.
-    usual_p, scatter = (energy(levelled(waves[..., P_WAVE][..., 3:])) for waves in (usual, departures))
+    usual_p, scatter = (
+        energy(levelled(waves[..., P_WAVE][..., 3:])) for waves in (usual, departures)
+    )
     p_clarity = np.log((usual_p + 1e-4) / (running(scatter, 31, 30) + 1e-4)).max(axis=1)
     width, usual_width = (overall(_width(waves[..., QRS])) for waves in (beats, usual))
     # Each is centred, beside the size at which it begins to level off.

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
 
-from htmrs import storage
+from htmrs import _checks, storage
 from htmrs._signal_model import Inputs, SignalModel
 from htmrs.ecg import strip
 from htmrs.ecg.recording import Recording
@@ -16,6 +17,8 @@ from htmrs.ecg.senses import VERSION, sense
 from htmrs.files import StrPath
 
 DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
+# The beats over which a class's share is taken, and a share that any patient may have of it.
+_NEARBY, _RARE = 401, 0.003
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +41,13 @@ class BeatModel:
         known = self._network.classes.by_number.tolist()
         if not set(self.classes) == set(known) == set(self.labels.values()):
             raise ValueError(f"its network does not know the classes {self.classes}")
-        if self._priors.shape != (len(known),) or not 0 < min(self._priors) <= sum(self._priors) < 1e30:
+        if (
+            self._priors.shape != (len(known),)
+            or not 0 < min(self._priors) <= sum(self._priors) < 1e30
+        ):
             raise ValueError("expected a positive weight for each class")
+        if not any(self.counts.values()):
+            raise ValueError("it has learned no beats")
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -69,9 +77,14 @@ class BeatModel:
         return probabilities
 
     def _classify(self, inputs: Inputs) -> NDArray[np.float32]:
-        weighted = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
-        weighted /= weighted.sum(axis=1, keepdims=True)
-        return weighted
+        probabilities = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        # A doubtful beat more likely belongs to a class that this patient is showing much of.
+        counts = np.array(list(self.counts.values()), np.float32)
+        nearby = ndimage.uniform_filter1d(probabilities, _NEARBY, axis=0)
+        probabilities *= np.sqrt((nearby + _RARE) / (counts / counts.sum() + _RARE))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
 
     def save(self, path: StrPath) -> None:
         """Write the model to a file, atomically, for `htmrs.load`."""
@@ -98,7 +111,7 @@ class BeatModel:
             SignalModel.from_state(state),
             np.array(settings["priors"], np.float32),
             dict(settings["symbols"]),
-            dict(settings["counts"]),
+            {label: _checks.whole(n, "a count", 0) for label, n in settings["counts"].items()},
             frozenset(settings["fingerprints"]),
         )
 

@@ -39,7 +39,7 @@ class Recipe:
 
 KNOWN_PATIENTS = Recipe(
     top=Top(landmarks=1536, sharpness=4.0, ridge=0.03),
-    chances=Chances(0, 0, 0, 0, 0, 0, 0, 0),
+    chances=Chances.never(),
     variations=2,
     quota=60,
     original_quota=400,

@@ -58,7 +58,7 @@ def timing(intervals: Floats) -> dict[str, Floats]:
         "long surprise": (surprise(long_pace, 301, 40), 6),
         "long surprise when steady": (surprise(long_pace, 301, 20), 8),
         "unevenness": (unevenness[0], 0.2),
-        "unevenness when steady": (around(changes[0], 61, 20), 0.06),
+        "unevenness when steady": (np.log(around(changes[0], 61, 30) / 0.015 + 0.03), 2),
         "disorder": (np.minimum.reduce(unevenness), 0.1),
     }
     return {name: np.tanh(values / scale) for name, (values, scale) in measures.items()}

@@ -142,7 +142,9 @@ def own_records(
         method += f" The model learned from {', '.join(record.path.name for record in seen)}"
         method += ", so the scores flatter it." if model else ", which are left out."
     if not model and not (records := [record for record in records if record not in seen]):
-        raise ValueError("the default model learned from these records; try htmrs evaluate patients")
+        raise ValueError(
+            "the default model learned from these records; try htmrs evaluate patients"
+        )
     outcome = Outcome("records", method)
     outcome.score(scored, progress(records, "Labelling"))
     return outcome
@@ -213,7 +215,10 @@ def _fibrillating(record: LabelledRecord) -> NDArray[np.bool_]:
 def _summary(heading: str, rows: dict[str, Confusion]) -> Cells:
     classes = next(iter(rows.values())).classes
     lines = [
-        [name, *map(_text, [own.accuracy, own.macro_f1, *(c["f1"] for c in own.by_class().values())])]
+        [
+            name,
+            *map(_text, [own.accuracy, own.macro_f1, *(c["f1"] for c in own.by_class().values())]),
+        ]
         for name, own in rows.items()
     ]
     return [heading, "accuracy", "macro F1", *(f"F1 {label}" for label in classes)], lines
