@@ -69,6 +69,14 @@ def test_the_good_lead_decides(minute):
     assert minute.has(detect(np.column_stack([noise, 0 * noise, -0.2 * minute.signal])).samples)
 
 
+def test_a_lead_that_falls_silent_does_not_drown_the_other(minute):
+    rng = np.random.default_rng(4)
+    silent = minute.signal.copy()
+    silent[20 * FS : 25 * FS] = rng.normal(0, 0.001, 5 * FS)
+    rough = minute.signal + rng.normal(0, 0.2, len(silent))
+    assert minute.has(detect(np.column_stack([silent, rough])).samples)
+
+
 def test_chunks_and_threads_leave_no_trace(monkeypatch):
     lead = sleepecg.get_toy_ecg()[0]
     signal = np.column_stack([lead, np.roll(lead, 2)])

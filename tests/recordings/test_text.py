@@ -66,10 +66,9 @@ def test_forms(read, lead, form):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
-def test_encodings_and_line_ends(read, lead, encoding, newline):
-    assert_holds(
-        read([row.replace("\n", newline) for row in lines(lead, "quoted")], encoding), lead
-    )
+@pytest.mark.parametrize("form", ["quoted", "watch"])
+def test_encodings_and_line_ends(read, lead, encoding, newline, form):
+    assert_holds(read([row.replace("\n", newline) for row in lines(lead, form)], encoding), lead)
 
 
 @pytest.mark.parametrize("form", ["plain", "watch", "decimal commas"])
@@ -77,7 +76,7 @@ def test_stray_rows_are_passed_over(read, lead, form, monkeypatch):
     monkeypatch.setattr(table, "_CELLS_AT_ONCE", 1000)
     rows = lines(lead, form)
     rows[700:700] = ["\n", "# electrode checked\n", "\n"]
-    assert_holds(read([*rows, "\n" * 30, "End of recording\n"]), lead)
+    assert_holds(read([*rows, "\n" * 30, "Total\n"]), lead)
 
 
 @pytest.mark.parametrize("hole", ["rows left out", "", "NaN", "#N/A"])

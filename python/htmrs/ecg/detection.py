@@ -45,4 +45,4 @@ def detect(recording: Recording, progress: Progress = quietly) -> Detection:
 def _joined(stretches: NDArray[np.int64]) -> NDArray[np.int64]:
     """Ascending stretches, without the empty ones, and as one where they meet at a seam."""
     edges, counts = np.unique(stretches[stretches[:, 0] < stretches[:, 1]], return_counts=True)
-    return edges[counts == 1].reshape(-1, 2)
+    return np.reshape(edges[counts == 1], (-1, 2))

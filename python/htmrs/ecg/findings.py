@@ -65,7 +65,7 @@ class Findings:
         known = ~np.isnan(self._intervals)
         counts = np.histogram(self._times[known], edges)[0]
         seconds = np.histogram(self._times[known], edges, weights=self._intervals[known])[0]
-        return 60 * counts / np.where(counts > 0, seconds, np.nan)
+        return np.asarray(60 * counts / np.where(counts > 0, seconds, np.nan))
 
     def summary(self) -> dict[str, object]:
         """The main figures, in types that JSON has."""

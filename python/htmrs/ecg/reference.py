@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.formats import clock
 from htmrs.ecg.formats.errors import naming, plain_errors
+from htmrs.ecg.formats.table import Table
 from htmrs.ecg.reading import locate, read
 from htmrs.files import StrPath
 
 BEAT_SYMBOLS = frozenset("NLRBAaJSVrFejnE/fQ?")
 AAMI = {s: k for k, v in dict(N="NLRej", S="AaJS", V="VE", F="F", Q="/fQ").items() for s in v}
 _SAMPLE_HEADING = re.compile(r"(?i)sample")
-_TIME_HEADING = re.compile(r"(?i)time|second|^t$")
+_TIME_HEADING = re.compile(r"(?i)time|second|^t\b|\bms\b|_m?s$")
 
 
 def read_marks(
@@ -51,24 +52,28 @@ def read_positions(path: StrPath, fs: float) -> NDArray[np.int64]:
     others count seconds.
     """
     file = Path(path).expanduser()
-    content = file.read_bytes()
-    # An annotation file ends with a zero word, and text never does.
-    if content.endswith(b"\0\0"):
-        return read_reference(file.with_suffix(""), file.suffix[1:], fs)[0]
-    from htmrs.ecg.formats.table import Table
-
+    with file.open("rb") as opened:
+        opened.seek(max(file.stat().st_size - 2, 0))
+        # An annotation file ends with a zero word, and text never does.
+        if opened.read() == b"\0\0":
+            return read_reference(file.with_suffix(""), file.suffix[1:], fs)[0]
     with naming(path):
         table = Table(file)
-        numeric = [column for column, kind in enumerate(table.pattern) if kind == "n"]
-        for fits in (_SAMPLE_HEADING.search, _TIME_HEADING.search, lambda _: len(numeric) == 1):
-            if column := [column for column in numeric if fits(table.headings[column])][:1]:
-                break
-        else:
-            raise ValueError("expected a column of beats headed sample or time_s")
-        values = np.concatenate(list(table.read(column)))[:, 0]
-        values, heading = values[~np.isnan(values)], table.headings[column[0]]
-        in_seconds = _TIME_HEADING.search(heading) or (values != np.rint(values)).any()
-        unit = clock.seconds_in(heading) or (1 if in_seconds else 1 / fs)
-        if _SAMPLE_HEADING.search(heading):
-            unit = 1 / fs
-    return np.rint((values * unit * fs).clip(-1, 1e18)).astype(np.int64)
+        column = _position_column(table)
+        values, heading = np.concatenate(list(table.read([column])))[:, 0], table.headings[column]
+    values = values[~np.isnan(values)]
+    are_times = _TIME_HEADING.search(heading) or (values != np.rint(values)).any()
+    if are_times and not _SAMPLE_HEADING.search(heading):
+        values *= fs * (clock.seconds_in(heading) or 1)
+    return np.asarray(np.rint(values.clip(-1, 1e18)), dtype=np.int64)
+
+
+def _position_column(table: Table) -> int:
+    numeric = [column for column, kind in enumerate(table.pattern) if kind == "n"]
+    for heading in (_SAMPLE_HEADING, _TIME_HEADING):
+        for column in numeric:
+            if heading.search(table.headings[column]):
+                return column
+    if len(numeric) != 1:
+        raise ValueError("expected a column of beats headed sample or time_s")
+    return numeric[0]

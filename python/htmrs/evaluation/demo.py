@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import sleepecg
 from numpy.typing import NDArray
 from PIL import Image
+from sleepecg.utils import get_toy_ecg
 
 from htmrs import damage
 from htmrs.ecg import Recording, draw_beats, simulate_beats
@@ -78,5 +78,5 @@ def demonstrate() -> Demonstration:
 
 def real_ecg() -> Recording:
     """The recording that `REAL_ECG` describes."""
-    signal, fs = sleepecg.get_toy_ecg()
+    signal, fs = get_toy_ecg()
     return Recording(signal, fs, ["MLII"])

@@ -52,6 +52,7 @@ def evaluate(
 ) -> dict[str, dict[str, Pairs]]:
     """For each condition, clean or noisy, the pairs of each record."""
     from htmrs.evaluation.splits import DS1, DS2
+
     noise = ecg.read(next(physionet_records("nstdb", ["em"], data)))
     for _ in progress([0], "Training on DS1"):
         model = ecg.train(list(physionet_records("mitdb", DS1, data)))

@@ -62,7 +62,7 @@ def plot_trends(findings: Findings) -> Figure:
 
 def plot_family(family: Family, leads: Sequence[int]) -> Figure:
     """The members' shapes over each other, with their median in bold, a row for each lead."""
-    figure = Figure((1.7, 1.0 * len(leads)))
+    figure = Figure((1.35, 0.8 * len(leads)))
     colour = _COLOURS.get(family.label, INK)
     for row, lead in enumerate(leads):
         axes = figure.add_axes((0, 1 - (row + 1) / len(leads), 1, 1 / len(leads)))
@@ -73,7 +73,7 @@ def plot_family(family: Family, leads: Sequence[int]) -> Figure:
         steps = np.tile(np.arange(members.shape[1]), len(members))
         axes.plot(steps, members.ravel(), color=colour, alpha=0.25, linewidth=0.5)
         axes.plot(median, color=colour, linewidth=1.4)
-        margin = 0.25 * max(np.ptp(median), 0.1)
+        margin = 0.25 * max(float(np.ptp(median)), 0.1)
         axes.set(xlim=(0, len(median)), ylim=(median.min() - margin, median.max() + margin))
     return figure
 

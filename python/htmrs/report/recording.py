@@ -17,7 +17,7 @@ _MEANINGS = {
     "F": "fusion of ventricular and normal",
     "Q": "paced, or unclassifiable",
 }
-_MOST_ROWS, _MOST_LEADS, _MOST_LABELS = 10, 2, 8
+_MOST_ROWS, _MOST_LEADS, _MOST_LABELS = 5, 2, 8
 
 
 def recording_report(recording: Recording, findings: Findings, title: str, credit: str = "") -> str:

@@ -58,7 +58,7 @@ class _File:
             for record in range(self.records):
                 file.seek(start + record * self.record_bytes)
                 onsets[record] = float(re.split(b"[\x14\x15]", file.read(self._sizes[clock]))[0])
-        return onsets - onsets[0]
+        return onsets - float(onsets[0])
 
 
 def read(path: Path, wanted: Sequence[str]) -> Recording:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, pairwise
 from pathlib import Path
 
 import charset_normalizer
@@ -20,8 +21,8 @@ _HEAD_BYTES = 1 << 17
 _CELLS_AT_ONCE = 1 << 20
 # Fewer empty rows than this are a matter of layout; more stand for missing samples.
 _SHORTEST_GAP_ROWS = 10
-# Without their byte order mark, these fit any short text.
-_UNLIKELY_ENCODINGS = ["utf_16_be", "utf_16_le", "utf_32_be", "utf_32_le"]
+_LONGEST_FOOTER = 10
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
 _STOPWATCH = re.compile(r"^['\[]*(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)['\]]*$")
 _LEADING_ZERO = re.compile(r"^\s*-0,|,0\d+\s*$", re.MULTILINE)
@@ -35,7 +36,7 @@ class Table:
             raise ValueError("it is over 4 GiB of text: save it as EDF or WFDB")
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
-        decoded = charset_normalizer.from_bytes(head, cp_exclusion=_UNLIKELY_ENCODINGS).best()
+        decoded = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
         if decoded is None:
             raise ValueError("it is neither a WFDB header, EDF, BDF nor text")
         self._path, self._encoding, text = path, decoded.encoding, str(decoded)
@@ -73,45 +74,54 @@ class Table:
 
     def read(self, columns: Sequence[int]) -> Iterator[NDArray[np.float64]]:
         """The `columns` in pieces shaped (rows, columns), with moments as seconds."""
-        layout, width = self._layout, len(self.pattern)
-        pieces = pd.read_csv(
-            self._path,
-            sep=r"\s+" if layout.separator == " " else layout.separator,
-            encoding=self._encoding,
-            encoding_errors="replace",
-            skiprows=layout.first_line - 1,
-            names=range(width),
-            usecols=range(width),
-            index_col=False,
-            decimal=self._decimal,
-            comment="#",
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=False,
-            chunksize=_CELLS_AT_ONCE // width,
-        )
-        with pieces:
-            for piece in pieces:
-                piece.index += layout.first_line
-                piece = piece[~self._is_layout(piece)]
-                yield np.column_stack([self._values(piece[column]) for column in columns])
+        end = pd.DataFrame()
+        for piece, following in pairwise(chain(self._pieces(), [end])):
+            rows = piece[~self._is_padding(piece)]
+            if following is end:
+                rows = rows.drop(list(self._footer(rows)))
+            yield np.column_stack([self._values(rows[column]) for column in columns])
 
-    def _is_layout(self, piece: pd.DataFrame) -> NDArray[np.bool_]:
-        """Which rows hold no sample: stray empty ones, the header over again, and a footer."""
+    def _pieces(self) -> Iterator[pd.DataFrame]:
+        """The rows of data, indexed by their lines in the file."""
+        layout, width = self._layout, len(self.pattern)
+        with self._path.open(encoding=self._encoding, errors="replace") as file:
+            for _ in range(layout.first_line - 1):
+                file.readline()
+            for piece in pd.read_csv(
+                file,
+                sep=r"\s+" if layout.separator == " " else layout.separator,
+                names=range(width),
+                usecols=range(width),
+                index_col=False,
+                decimal=self._decimal,
+                comment="#",
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                keep_default_na=False,
+                na_values=[""],
+                low_memory=False,
+                chunksize=_CELLS_AT_ONCE // width,
+            ):
+                piece.index += layout.first_line
+                yield piece
+
+    def _is_padding(self, piece: pd.DataFrame) -> NDArray[np.bool_]:
+        """Which rows hold no sample: stray empty ones, and the header over again."""
         empty = piece.isna().all(axis=1).to_numpy()
         streaks = np.cumsum(~empty)
-        skipped: NDArray[np.bool_] = empty & (np.bincount(streaks)[streaks] <= _SHORTEST_GAP_ROWS)
+        padding: NDArray[np.bool_] = empty & (np.bincount(streaks)[streaks] <= _SHORTEST_GAP_ROWS)
         numbers = piece[self.pattern.index("n")]
         if not pd.api.types.is_numeric_dtype(numbers):
-            skipped |= numbers.isin(self._layout.header).to_numpy() & ~empty
-            for row in reversed(np.flatnonzero(~empty)[-_SHORTEST_GAP_ROWS:]):
-                cell = str(numbers.iloc[row]).strip()
-                if cells.is_number(cell) or cell.lower() in cells.MISSING:
-                    break
-                skipped[row] = True
-        return skipped
+            padding |= numbers.isin(self._layout.header).to_numpy()
+        return padding
+
+    def _footer(self, rows: pd.DataFrame) -> Iterator[int]:
+        """The last lines, while they have no digit where the data start with one."""
+        first = rows[next(column for column, kind in enumerate(self.pattern) if kind in "mn")]
+        for line, cell in first.dropna().tail(_LONGEST_FOOTER).astype(str)[::-1].items():
+            if any(map(str.isdigit, cell)) or cell.strip().lower() in cells.MISSING:
+                return
+            yield line
 
     def _values(self, column: pd.Series) -> NDArray[np.float64]:
         if pd.api.types.is_numeric_dtype(column):

@@ -80,6 +80,7 @@ def _clocks_and_counters(table: Table) -> tuple[list[int], list[int]]:
 
 def _channel(heading: str, preamble: str) -> Channel:
     """A heading such as `II (mV)` or `ecg_uV` as a name and a unit."""
+    heading = re.sub(r"(?i)\b([muµμ])[ _](v)\b", r"\1\2", heading)
     # A bare V is volts only in brackets or after a name: `V` and `V1` are leads.
     for word in reversed(list(_WORD.finditer(heading))):
         is_lead = len(word[0]) == 1 and (not word.start() or heading[word.end() :][:1].isdigit())

@@ -3,13 +3,14 @@
 use super::filters::around;
 use super::lead::Lead;
 use super::mixture::Mixture;
-use super::{BLOCK, ticks};
+use super::{BLOCK, REFRACTORY, ticks};
 
 /// A candidate is above this height, and the highest point within this reach.
 const LOWEST: f32 = 0.08;
 const REACH: usize = ticks(0.08);
-/// The same for a clear one.
+/// A clear one is above this height, and above this share of all that is within this reach.
 const LOWEST_CLEAR: f32 = 0.45;
+const RIVAL: f32 = 0.8;
 const CLEAR_REACH: usize = ticks(0.32);
 /// A candidate is compared with this many clear ones on each side.
 const NEIGHBOURS: usize = 10;
@@ -33,7 +34,7 @@ pub struct Candidate {
     pub floor: f32,
     /// The best correlation of its shape with that of a clear beat nearby.
     pub likeness: f32,
-    /// Whether it is tall and has no taller neighbour.
+    /// Whether it is tall and has no much taller neighbour.
     pub clear: bool,
 }
 
@@ -45,6 +46,11 @@ pub fn find(leads: &[Lead], mixture: &Mixture) -> Vec<Candidate> {
         envelope[tick + 1..near.end].iter().all(|&x| x <= envelope[tick])
             && envelope[near.start..tick].iter().rev().all(|&x| x < envelope[tick])
     };
+    // In a tachycardia the next beat is as near as a T wave, but about as tall as this one.
+    let is_unrivalled = |tick: usize| {
+        let near = &envelope[around(tick, CLEAR_REACH, envelope.len())];
+        is_highest(tick, REFRACTORY) && near.iter().all(|&x| RIVAL * x < envelope[tick])
+    };
     let mut found: Vec<Candidate> = (0..envelope.len())
         .filter(|&tick| envelope[tick] > LOWEST && is_highest(tick, 1))
         .filter(|&tick| is_highest(tick, REACH))
@@ -54,7 +60,7 @@ pub fn find(leads: &[Lead], mixture: &Mixture) -> Vec<Candidate> {
             height: envelope[tick],
             floor: mixture.floor[tick / BLOCK],
             likeness: 0.0,
-            clear: envelope[tick] > LOWEST_CLEAR && is_highest(tick, CLEAR_REACH),
+            clear: envelope[tick] > LOWEST_CLEAR && is_unrivalled(tick),
         })
         .collect();
     let clear: Vec<usize> = (0..found.len()).filter(|&i| found[i].clear).collect();

@@ -36,30 +36,33 @@ pub fn resample(signal: &[f32], step: f64) -> Vec<f32> {
         .collect()
 }
 
-fn padded(signal: &[f32], reach: usize) -> Vec<f32> {
+fn padded(signal: &[f32], before: usize, after: usize) -> Vec<f32> {
     let (first, last) = (signal[0], signal[signal.len() - 1]);
-    repeat_n(first, reach).chain(signal.iter().copied()).chain(repeat_n(last, reach)).collect()
+    repeat_n(first, before).chain(signal.iter().copied()).chain(repeat_n(last, after)).collect()
 }
 
 /// A binomial low-pass filter. At 125 Hz it halves 23 Hz and leaves under 1% of mains hum.
 pub fn smooth(signal: &[f32]) -> Vec<f32> {
     let weighted = |x: &[f32]| (x[0] + x[4] + 4.0 * (x[1] + x[3]) + 6.0 * x[2]) / 16.0;
-    padded(signal, 2).windows(5).map(weighted).collect()
+    padded(signal, 2, 2).windows(5).map(weighted).collect()
 }
 
 /// The mean of the values within `reach` of each.
 pub fn moving_mean(signal: &[f32], reach: usize) -> Vec<f32> {
-    // Unlike a running total, a fresh sum forgets a huge artefact exactly. Short tiles stay in
-    // the cache while the shifted copies are added, and the additions vectorise.
-    const TILE: usize = 512;
-    let (source, width) = (padded(signal, reach), 2 * reach + 1);
-    let mut means = vec![0.0; signal.len()];
-    for (tile, sums) in means.chunks_mut(TILE).enumerate() {
-        for shift in 0..width {
-            sums.iter_mut().zip(&source[tile * TILE + shift..]).for_each(|(sum, x)| *sum += x);
+    // Unlike a running total, a fresh sum forgets a huge artefact exactly. A tile of sums stays in
+    // vector registers while the shifted copies are added.
+    const TILE: usize = 32;
+    let width = 2 * reach + 1;
+    let source = padded(signal, reach, reach + TILE);
+    let mut means = Vec::with_capacity(signal.len() + TILE);
+    for start in (0..signal.len()).step_by(TILE) {
+        let mut sums = [0.0; TILE];
+        for shifted in source[start..].windows(TILE).take(width) {
+            sums.iter_mut().zip(shifted).for_each(|(sum, x)| *sum += x);
         }
-        sums.iter_mut().for_each(|sum| *sum /= width as f32);
+        means.extend(sums.map(|sum| sum / width as f32));
     }
+    means.truncate(signal.len());
     means
 }
 

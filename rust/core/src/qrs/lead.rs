@@ -22,6 +22,8 @@ pub struct Lead {
     pub wave: Vec<f32>,
     /// For each tick, the amplitude of the QRS band.
     pub envelope: Vec<f32>,
+    /// For each block, the envelope's highest value within 0.6 s; NaN in a gap.
+    pub tallest: Vec<f32>,
     /// For each block, the envelope's usual height at a beat; NaN in a gap.
     pub level: Vec<f32>,
     /// For each block, the envelope's height between beats.
@@ -40,10 +42,8 @@ impl Lead {
         let mut envelope = moving_mean(&power, ENVELOPE_REACH);
         envelope.iter_mut().for_each(|x| *x = x.sqrt());
 
-        let extremes = |pick: fn(f32, f32) -> f32| -> Vec<f32> {
-            envelope.chunks(BLOCK).map(|block| block.iter().copied().fold(block[0], pick)).collect()
-        };
-        let mut highest = extremes(f32::max);
+        let (lowest, mut highest): (Vec<f32>, Vec<f32>) =
+            envelope.chunks(BLOCK).map(extremes).unzip();
         let block_at = |sample: usize| sample as f64 * RATE / fs / BLOCK as f64;
         for gap in &gaps {
             let end =
@@ -51,25 +51,34 @@ impl Lead {
             let start = block_at(gap.start).ceil() as usize;
             highest[start.min(end)..end].fill(f32::NAN);
         }
-        let floor = moving_mean(&extremes(f32::min), blocks(0.6));
+        let floor = moving_mean(&lowest, blocks(0.6));
         let wave = high_pass(&smoothed, BASELINE_REACH);
         let hiss = zip(resampled.chunks(BLOCK), smoothed.chunks(BLOCK))
             .map(|(rough, smooth)| zip(rough, smooth).map(|(a, b)| (a - b).abs()).sum())
             .collect();
-        Self { gaps, wave, level: beat_level(&highest), floor, hiss, envelope }
+        let tallest = tallest_near(&highest);
+        Self { gaps, wave, level: beat_level(&tallest), tallest, floor, hiss, envelope }
     }
 }
 
-/// The usual height of a beat, from the highest value in each block.
-fn beat_level(highest: &[f32]) -> Vec<f32> {
-    let tallest_near = |block: usize| {
+fn extremes(values: &[f32]) -> (f32, f32) {
+    values.iter().fold((f32::INFINITY, 0.0), |(low, high), &x| (low.min(x), high.max(x)))
+}
+
+/// For each block, the highest of the values near it.
+fn tallest_near(highest: &[f32]) -> Vec<f32> {
+    let of_block = |block: usize| {
         let near = &highest[around(block, blocks(0.6), highest.len())];
         if highest[block].is_nan() { f32::NAN } else { near.iter().copied().fold(0.0, f32::max) }
     };
-    let tallest: Vec<f32> = (0..highest.len()).map(tallest_near).collect();
-    let recent = moving_median(&tallest, blocks(8.0));
+    (0..highest.len()).map(of_block).collect()
+}
+
+/// For each block, the usual height of a beat.
+fn beat_level(tallest: &[f32]) -> Vec<f32> {
+    let recent = moving_median(tallest, blocks(8.0));
     // Without this longer view, the P waves of a heart block would soon pass for beats.
-    let lasting = moving_median(&tallest, blocks(30.0));
+    let lasting = moving_median(tallest, blocks(30.0));
     (0..tallest.len())
         .map(|block| {
             let level = recent[block].max(0.5 * lasting[block]);

@@ -5,6 +5,8 @@ use super::lead::Lead;
 
 /// Below this share of a beat's height, a lower floor does not make a lead much better.
 const CLEAN_FLOOR: f32 = 0.05;
+/// Above this share of its level, a lead shows a beat and not just a P wave.
+const BEATING: f32 = 0.7;
 
 pub struct Mixture {
     /// For each tick, the weighted mean of the envelopes.
@@ -22,7 +24,12 @@ pub struct Mixture {
 impl Mixture {
     pub fn new(leads: &[Lead]) -> Self {
         let (ticks, blocks) = (leads[0].envelope.len(), leads[0].level.len());
-        let mut shares: Vec<Vec<f32>> = leads.iter().map(cleanness).collect();
+        let is_beating = |block: usize| {
+            leads.iter().any(|lead| lead.tallest[block] > BEATING * lead.level[block])
+        };
+        let beating: Vec<bool> = (0..blocks).map(is_beating).collect();
+        let mut shares: Vec<Vec<f32>> =
+            leads.iter().map(|lead| cleanness(lead, &beating)).collect();
         for block in 0..blocks {
             let total: f32 = shares.iter().map(|share| share[block]).sum();
             shares.iter_mut().for_each(|share| share[block] /= total.max(f32::MIN_POSITIVE));
@@ -45,10 +52,13 @@ impl Mixture {
     }
 }
 
-/// For each block, about the inverse of the lead's noise power; zero in a gap.
-fn cleanness(lead: &Lead) -> Vec<f32> {
-    let of_block = |(floor, level): (&f32, &f32)| {
-        if *level > 0.0 { (floor / level + CLEAN_FLOOR).powi(-2) } else { 0.0 }
+/// For each block, about the lead's ratio of signal power to noise power; zero in a gap.
+fn cleanness(lead: &Lead, beating: &[bool]) -> Vec<f32> {
+    let of_block = |block: usize| {
+        let level = lead.level[block];
+        // A lead that is silent while another beats has a low floor too, and must not drown it.
+        let signal = if beating[block] { level.min(2.0 * lead.tallest[block]) } else { level };
+        if level > 0.0 { (signal / (lead.floor[block] + CLEAN_FLOOR * level)).powi(2) } else { 0.0 }
     };
-    lead.floor.iter().zip(&lead.level).map(of_block).collect()
+    (0..lead.level.len()).map(of_block).collect()
 }

@@ -27,6 +27,8 @@ use mixture::Mixture;
 const RATE: f64 = 125.0;
 /// Slowly changing measures are kept once for each block of this many ticks (0.2 s).
 const BLOCK: usize = 25;
+/// The heart cannot beat twice within this many ticks.
+const REFRACTORY: usize = ticks(0.2);
 /// A shorter gap cannot hide a QRS complex.
 const SHORTEST_GAP_SECONDS: f64 = 0.04;
 

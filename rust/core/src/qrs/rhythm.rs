@@ -2,10 +2,8 @@
 
 use super::candidates::Candidate;
 use super::filters::moving_median;
-use super::{RATE, ticks};
+use super::{RATE, REFRACTORY, ticks};
 
-/// The heart cannot beat twice within this many ticks.
-const REFRACTORY: f32 = ticks(0.2) as f32;
 /// A beat's own P and T waves peak within this many ticks of it.
 const WAVES_REACH: f32 = ticks(0.33) as f32;
 /// The cost of a late beat is bounded, so that a true pause is not filled with its P waves.
@@ -87,7 +85,7 @@ fn evidence(candidate: &Candidate) -> f32 {
 
 fn interval_cost(before: &Candidate, beat: &Candidate, usual: f32) -> f32 {
     let interval = (beat.peak - before.peak) as f32;
-    if interval < REFRACTORY {
+    if interval < REFRACTORY as f32 {
         return f32::INFINITY;
     }
     let surprise = (interval / usual).ln().powi(2);
