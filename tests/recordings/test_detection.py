@@ -64,6 +64,11 @@ def test_a_pause_is_readable_and_stays_empty(simulate):
     assert not len(found.unreadable)
 
 
+def test_a_saturated_amplifier_makes_no_pause():
+    found = detect(sleepecg.get_toy_ecg()[0])
+    np.testing.assert_allclose(found.unreadable / FS, [[209, 213.4]], atol=0.5)
+
+
 def test_the_good_lead_decides(minute):
     noise = np.random.default_rng(3).normal(size=len(minute.signal))
     assert minute.has(detect(np.column_stack([noise, 0 * noise, -0.2 * minute.signal])).samples)

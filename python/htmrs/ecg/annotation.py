@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from htmrs.ecg.detection import detect
+from htmrs.ecg.detection import detect, unreadable_between
 from htmrs.ecg.recording import Recording
 from htmrs.progress import Progress, quietly
 
 if TYPE_CHECKING:
     from htmrs.ecg.model import BeatModel
-
-PAUSE_SECONDS = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,12 +86,12 @@ def annotate(
     elif not isinstance(model, BeatModel):
         raise ValueError(f"expected a model trained on ECG records, got {type(model).__name__}")
 
-    given = None if beats is None else _positions(beats, len(recording))
-    found, unreadable = detect(recording, progress)
-    samples = found if given is None else given
+    if beats is None:
+        samples, unreadable = detect(recording, progress)
+    else:
+        samples = _positions(beats, len(recording))
+        unreadable = unreadable_between(recording, np.unique(samples))
     distinct, inverse = np.unique(samples, return_inverse=True)
-    if given is not None:
-        unreadable = _between(distinct, unreadable, PAUSE_SECONDS * recording.fs)
     probabilities = np.empty((0, len(model.classes)), np.float32)
     if len(samples):
         for _ in progress([0], "Labelling beats"):
@@ -111,15 +109,3 @@ def _positions(beats: ArrayLike, length: int) -> NDArray[np.int64]:
     if len(outside := given[(given < 0) | (given >= length)]):
         raise ValueError(f"a beat at sample {outside[0]} is outside the {length} samples recorded")
     return given.astype(np.int64)
-
-
-def _between(
-    beats: NDArray[np.int64], unreadable: NDArray[np.int64], shortest: float
-) -> NDArray[np.int64]:
-    """Given beats are trusted: of a stretch that holds some, only the long silences stay."""
-    pieces = [np.empty((0, 2), np.int64)]
-    for (start, stop), held in zip(unreadable, np.searchsorted(beats, unreadable), strict=True):
-        inside = beats[slice(*held)]
-        parts = np.column_stack([np.append(start, inside + 1), np.append(inside, stop)])
-        pieces.append(parts[np.diff(parts)[:, 0] >= shortest] if len(inside) else parts)
-    return np.concatenate(pieces)

@@ -1,5 +1,6 @@
 """Finding the beats of a recording of any length, a chunk at a time."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,9 @@ from htmrs import _core
 from htmrs.ecg.recording import Recording
 from htmrs.progress import Progress, quietly
 
+PAUSE_SECONDS = 2.0
+# An interval this many times as long as the longer of the usual ones may have lost a beat.
+_LONG_INTERVAL = 1.6
 # The detector looks this far around a beat, so a chunk's seams leave no trace.
 _MARGIN_SECONDS = 35
 _CHUNK_VALUES = 1 << 21
@@ -24,14 +28,38 @@ class Detection(NamedTuple):
 
 def detect(recording: Recording, progress: Progress = quietly) -> Detection:
     """Find the beats in all leads together, and the gaps, flat stretches and noise between them."""
+    return _search(recording, [(0, math.ceil(recording.duration))], progress)
+
+
+def unreadable_between(recording: Recording, beats: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The unreadable stretches in the long intervals between known `beats`, which are ascending."""
+    edges = np.concatenate([[-1], beats, [len(recording)]])
+    intervals = np.diff(edges)
+    suspect = min(_LONG_INTERVAL * np.quantile(intervals, 0.9), PAUSE_SECONDS * recording.fs)
+    silences = np.column_stack([edges[:-1] + 1, edges[1:]])[intervals >= suspect]
+    spans: list[tuple[int, int]] = []
+    for start, stop in (silences / recording.fs).tolist():
+        near = spans and start - spans[-1][1] < 2 * _MARGIN_SECONDS
+        spans.append((spans.pop()[0] if near else math.floor(start), math.ceil(stop)))
+    found = _search(recording, spans, quietly).unreadable
+    # Known beats are trusted, so only what lies within a silence stays.
+    edges = np.union1d(found, silences)
+    inside = [
+        np.searchsorted(x.ravel(), edges[:-1], side="right") % 2 == 1 for x in (found, silences)
+    ]
+    return _joined(np.column_stack([edges[:-1], edges[1:]])[inside[0] & inside[1]])
+
+
+def _search(recording: Recording, spans: list[tuple[int, int]], progress: Progress) -> Detection:
+    """Search between pairs of whole seconds, which keep each chunk on the detector's one grid."""
     fs, length = recording.fs, len(recording)
-    # Whole seconds keep each chunk on the same grid of the detector's ticks.
-    seconds = max(int(_CHUNK_VALUES / recording.n_leads / fs), 2 * _MARGIN_SECONDS)
-    beats, stretches = [], []
-    for second in progress(range(0, int(np.ceil(recording.duration)), seconds), "Finding beats"):
-        start, stop = round(second * fs), round((second + seconds) * fs)
-        first = max(round((second - _MARGIN_SECONDS) * fs), 0)
-        last = min(round((second + seconds + _MARGIN_SECONDS) * fs), length)
+    size = max(int(_CHUNK_VALUES / recording.n_leads / fs), 2 * _MARGIN_SECONDS)
+    chunks = [(at, min(at + size, end)) for begin, end in spans for at in range(begin, end, size)]
+    beats, stretches = [np.empty(0, np.int64)], [np.empty((0, 2), np.int64)]
+    for begin, end in progress(chunks, "Finding beats"):
+        start, stop = round(begin * fs), round(end * fs)
+        first = max(round((begin - _MARGIN_SECONDS) * fs), 0)
+        last = min(round((end + _MARGIN_SECONDS) * fs), length)
         found, unreadable = _core.detect_qrs(recording.window(first, last), fs)
         found, unreadable = found + first, unreadable.reshape(-1, 2) + first
         beats.append(found[(start <= found) & (found < stop)])

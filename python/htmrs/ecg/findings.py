@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from htmrs.ecg.annotation import PAUSE_SECONDS, Annotation
+from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.detection import PAUSE_SECONDS
 
 ECTOPIC = ("S", "V")
 SHORTEST_RUN = 3

@@ -30,6 +30,8 @@ pub struct Lead {
     pub floor: Vec<f32>,
     /// For each block, the amplitude of what is faster than the QRS band.
     pub hiss: Vec<f32>,
+    /// For each block, the signal at its start, wander and all.
+    pub offset: Vec<f32>,
 }
 
 impl Lead {
@@ -56,8 +58,9 @@ impl Lead {
         let hiss = zip(resampled.chunks(BLOCK), smoothed.chunks(BLOCK))
             .map(|(rough, smooth)| zip(rough, smooth).map(|(a, b)| (a - b).abs()).sum())
             .collect();
+        let offset = smoothed.iter().step_by(BLOCK).copied().collect();
         let tallest = tallest_near(&highest);
-        Self { gaps, wave, level: beat_level(&tallest), tallest, floor, hiss, envelope }
+        Self { gaps, wave, level: beat_level(&tallest), tallest, floor, hiss, offset, envelope }
     }
 }
 

@@ -67,7 +67,7 @@ pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
     })?;
     let mixture = Mixture::new(&leads);
     let beats = rhythm::choose(&candidates::find(&leads, &mixture));
-    let (beats, noisy) = noise::separate(&beats, &mixture);
+    let (beats, noisy) = noise::separate(&beats, &leads, &mixture);
 
     // A tick averages the samples from its own time to the next tick's.
     let sample_at = |tick: f64| ((tick * fs / RATE) as usize).min(samples);

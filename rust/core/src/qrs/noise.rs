@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::candidates::Candidate;
 use super::filters::{median, moving_median, runs};
+use super::lead::Lead;
 use super::mixture::Mixture;
 use super::{BLOCK, blocks, ticks};
 
@@ -18,12 +19,19 @@ const FLANK: usize = blocks(4.0);
 const RISE: f32 = 1.5;
 /// Above this floor, beats may have been missed.
 const QUIET_FLOOR: f32 = 0.07;
+/// An amplifier shows no beats while it recovers from a jolt, and its baseline drifts this far:
+/// about the height of a QRS complex.
+const SATURATED_DRIFT: f32 = 4.0;
 /// Beats are judged together with this many on each side.
 const COMPANY: usize = 3;
 const PLAINLY_GOOD: f32 = 0.7;
 
 /// The beats to keep, and the unreadable ticks between them.
-pub fn separate(beats: &[Candidate], mixture: &Mixture) -> (Vec<Candidate>, Vec<Range<usize>>) {
+pub fn separate(
+    beats: &[Candidate],
+    leads: &[Lead],
+    mixture: &Mixture,
+) -> (Vec<Candidate>, Vec<Range<usize>>) {
     let noise = in_noise(beats);
     let (mut kept, mut unreadable) = (Vec::new(), Vec::new());
     let (mut since, mut dropped) = (None, false);
@@ -36,7 +44,7 @@ pub fn separate(beats: &[Candidate], mixture: &Mixture) -> (Vec<Candidate>, Vec<
         let start = since.map_or(0, |last: &Candidate| last.tick + BEAT_REACH);
         let end = beat.map_or(mixture.envelope.len(), |next| next.tick.saturating_sub(BEAT_REACH));
         let beatless = since.is_none() && beat.is_none();
-        if dropped || beatless || hides_beats(start..end, mixture) {
+        if dropped || beatless || hides_beats(start..end, leads, mixture) {
             unreadable.push(start..end);
         }
         kept.extend(beat);
@@ -74,7 +82,7 @@ fn in_noise(beats: &[Candidate]) -> Vec<bool> {
 }
 
 /// Whether a stretch without beats is too long or too restless to pass for a pause.
-fn hides_beats(stretch: Range<usize>, mixture: &Mixture) -> bool {
+fn hides_beats(stretch: Range<usize>, leads: &[Lead], mixture: &Mixture) -> bool {
     let interval = stretch.len() + 2 * BEAT_REACH;
     if interval < SHORTEST_PAUSE {
         return false;
@@ -85,7 +93,13 @@ fn hides_beats(stretch: Range<usize>, mixture: &Mixture) -> bool {
         let after = median(&values[end..values.len().min(end + FLANK)]);
         median(&values[first..end]) > RISE * before.max(after)
     };
+    // The T wave of the beat before is over by then.
+    let settled = first + blocks(0.6);
+    let drift = |(lead, gains): (&Lead, &Vec<f32>)| {
+        gains[settled] * (lead.offset[end - 1] - lead.offset[settled]).abs()
+    };
     interval > LONGEST_PAUSE
+        || leads.iter().zip(&mixture.gains).map(drift).sum::<f32>() > SATURATED_DRIFT
         || median(&mixture.floor[first..end]) > QUIET_FLOOR
         || rises(&mixture.floor)
         || rises(&mixture.hiss)
