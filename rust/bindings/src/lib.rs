@@ -6,6 +6,7 @@ mod cortical;
 mod network;
 mod node;
 mod qrs;
+mod signal;
 mod state;
 mod threads;
 
@@ -23,6 +24,8 @@ mod _core {
     };
     #[pymodule_export]
     use crate::qrs::detect_qrs;
+    #[pymodule_export]
+    use crate::signal::{Branches, excerpts};
     #[pymodule_export]
     use crate::threads::{get_num_threads, set_num_threads};
 

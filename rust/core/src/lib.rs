@@ -2,6 +2,7 @@
 
 pub mod cortical;
 mod error;
+pub mod excerpt;
 pub mod interrupt;
 pub mod network;
 pub mod node;
