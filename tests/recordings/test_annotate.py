@@ -62,7 +62,7 @@ def test_the_three_files_agree(cli, record, tmp_path):
     outcome = cli("annotate", record, "--json")
     result = ecg.annotate(ecg.read(record))
     assert json.loads(outcome.out)["counts"] == result.counts
-    marks, rows = wfdb.rdann("record", "beats"), pd.read_csv("record.beats.csv")
+    marks, rows = wfdb.read_annotations("record.beats"), pd.read_csv("record.beats.csv")
     assert marks.sample.tolist() == rows["sample"].tolist() == result.samples.tolist()
     assert marks.symbol == rows["label"].tolist() == result.labels.tolist()
     page = (tmp_path / "record.report.html").read_text()

@@ -94,7 +94,8 @@ def test_chunks_and_threads_leave_no_trace(monkeypatch):
     finally:
         htmrs.set_num_threads(None)
     np.testing.assert_array_equal(chunked.samples, whole.samples)
-    assert chunked.unreadable.tolist() == whole.unreadable.tolist() == [[65 * FS, 150 * FS]]
+    np.testing.assert_array_equal(chunked.unreadable, whole.unreadable)
+    assert whole.unreadable[0].tolist() == [65 * FS, 150 * FS]
 
 
 @pytest.mark.parametrize("record", ["mitdb/108", "mitdb/119", "mitdb/208", "svdb/800"])

@@ -42,7 +42,7 @@ def annotate(
 
     Writes NAME.beats (WFDB annotations), NAME.beats.csv and NAME.report.html.
     """
-    from htmrs import ecg, storage
+    from htmrs import ecg
     from htmrs.ecg import writing
     from htmrs.ecg.findings import Findings
     from htmrs.ecg.reference import read_positions
@@ -53,7 +53,7 @@ def annotate(
     outputs = writing.Outputs.of(file, out, [path for path in (beats, model) if path])
     result = ecg.annotate(
         recording,
-        storage.load(model) if model else None,
+        ecg.BeatModel.load(model) if model else None,
         read_positions(beats, recording.fs) if beats else None,
         progress=track,
     )

@@ -14,7 +14,9 @@ from htmrs.ecg.reading import locate, read
 from htmrs.files import StrPath
 
 BEAT_SYMBOLS = frozenset("NLRBAaJSVrFejnE/fQ?")
-AAMI = {s: k for k, v in dict(N="NLRej", S="AaJS", V="VE", F="F", Q="/fQ").items() for s in v}
+_CLASSES = {"N": "NLRej", "S": "AaJS", "V": "VE", "F": "F", "Q": "/fQ"}
+AAMI = {symbol: label for label, symbols in _CLASSES.items() for symbol in symbols}
+"""The class of each beat symbol that the standard assigns to one."""
 _SAMPLE_HEADING = re.compile(r"(?i)sample")
 _TIME_HEADING = re.compile(r"(?i)time|second|^t\b|\bms\b|_m?s$")
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_marks
 from htmrs.evaluation.datasets import physionet_records
+from htmrs.evaluation.splits import DS1, DS2
 from htmrs.files import StrPath
 from htmrs.progress import Progress, quietly
 
@@ -51,13 +51,10 @@ def evaluate(
     data: StrPath | None = None, progress: Progress = quietly
 ) -> dict[str, dict[str, Pairs]]:
     """For each condition, clean or noisy, the pairs of each record."""
-    from htmrs.evaluation.splits import DS1, DS2
-
     noise = ecg.read(next(physionet_records("nstdb", ["em"], data)))
-    for _ in progress([0], "Training on DS1"):
-        model = ecg.train(list(physionet_records("mitdb", DS1, data)))
+    model = ecg.train(physionet_records("mitdb", DS1, data), progress=progress)
     results: dict[str, dict[str, Pairs]] = {}
-    paths: list[Path] = list(physionet_records("mitdb", DS2, data))
+    paths = list(physionet_records("mitdb", DS2, data))
     for path in progress(paths, "Labelling DS2"):
         recording = ecg.read(path)
         samples, symbols = read_marks(path, fs=recording.fs)
