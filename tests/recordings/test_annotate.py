@@ -10,6 +10,7 @@ import pytest
 import wfdb
 
 from htmrs import ecg
+from htmrs.evaluation import ec57
 from htmrs.evaluation.demo import real_ecg
 
 FS = 360
@@ -109,3 +110,14 @@ def test_exports_give_their_reference(data, name, polarity):
     result = ecg.annotate(ecg.Recording(polarity * read.signal, read.fs, read.leads))
     np.testing.assert_allclose(result.times, reference["time_s"], atol=0.03)
     assert result.labels.tolist() == reference["label"].tolist()
+
+
+def test_the_ec57_command(cli, data, monkeypatch):
+    monkeypatch.setattr(ec57, "DS1", ["106"])
+    monkeypatch.setattr(ec57, "DS2", ["119"])
+    results = json.loads(cli("evaluate", "ec57", "--data", data, "--json").out)
+    clean, noisy = results["gross"]["clean"], results["gross"]["6 dB"]
+    assert results["records"]["119"] == clean
+    assert clean["QRS"]["hits"] + clean["QRS"]["misses"] == 1661
+    assert min(clean["QRS"]["ppv"], clean["VEB"]["se"]) > 95
+    assert noisy != clean

@@ -18,7 +18,7 @@ _COLOURS = {"S": ACCENT, "V": "#c0272d", "F": "#8e44ad", "Q": "#6b7480"}
 _PAPER, _THIN_RULE, _BOLD_RULE = "#fffafa", "#f8dcdc", "#eba9a9"
 _MOST_BINS = 720
 # The paper has 25 mm to a second, and each lead has a band of this height on it.
-_MM_A_SECOND, _BAND_MM, _LABEL_MM = 25, 30, 5
+_MM_A_SECOND, _BAND_MM, _LABEL_MM = 25, 35, 5
 
 # Margins are set by hand: a layout engine would take longer than labelling a day of beats.
 
@@ -111,7 +111,7 @@ def plot_strip(
 
 def _gain(span: float) -> float:
     """The standard 10 mm to a millivolt, halved until the trace fits its band."""
-    return float(10 / 2 ** np.ceil(np.log2(max(10 * span / (_BAND_MM + _LABEL_MM), 1))))
+    return float(10 / 2 ** np.ceil(np.log2(max(10 * span / _BAND_MM, 1))))
 
 
 def _within(episodes: Episodes, start: float) -> NDArray[np.float64]:
