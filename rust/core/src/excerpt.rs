@@ -2,13 +2,15 @@
 
 use serde::Deserialize;
 
-use crate::simd::{Backend, reset, vectorised};
+use crate::simd::{Backend, Floats, LANES, Simd, flat, reset, vectorised};
 use crate::{Result, Rows, ensure, threads};
 
 /// Excerpts in a task: enough to outweigh handing it to another thread.
 const EXCERPTS_A_TASK: usize = 128;
 /// Times that a centre moves to the middle of the change around it.
 const CENTRINGS: usize = 3;
+/// A channel whose background is quieter than this share of its burst has no more say for it.
+const QUIET: f32 = 0.15;
 /// The most samples of the signal that one excerpt may draw on, in each channel.
 const MAX_SPAN: f32 = 1e6;
 
@@ -31,7 +33,7 @@ pub struct Cutter {
 #[derive(Default)]
 struct Span {
     filled: Vec<f32>,
-    smooth: Vec<f32>,
+    smooth: Vec<Floats>,
     change: Vec<f32>,
 }
 
@@ -63,8 +65,8 @@ impl Cutter {
             for ((&mark, excerpt), shift) in
                 marks.iter().zip(excerpts.chunks_exact_mut(size)).zip(shifts)
             {
-                vectorised!(Backend::current(), |_s| *shift =
-                    self.cut_one(signal, mark, &taps, span, excerpt));
+                vectorised!(Backend::current(), |s| *shift =
+                    self.cut_one(s, signal, mark, &taps, span, excerpt));
             }
             Ok(())
         })
@@ -78,8 +80,9 @@ impl Cutter {
     }
 
     #[inline(always)]
-    fn cut_one(
+    fn cut_one<S: Simd>(
         &self,
+        s: S,
         signal: Rows<f32>,
         mark: i64,
         taps: &[f32],
@@ -96,7 +99,8 @@ impl Cutter {
             let value = (row < signal.len()).then(|| signal.row(row)[channel]);
             value.filter(|value| value.is_finite())
         };
-        let rows = lead + tail + 2 * half;
+        // The spare rows fill up the last vector.
+        let rows = lead + tail + 2 * half + LANES.div_ceil(channels);
         let whole = usize::try_from(first)
             .ok()
             .and_then(|first| {
@@ -105,19 +109,23 @@ impl Cutter {
             .filter(|values| values.iter().fold(true, |all, value| all & value.is_finite()));
         let values = whole.unwrap_or_else(|| bridge(known, rows, channels, &mut span.filled));
 
-        reset(&mut span.smooth, (lead + tail) * channels);
-        for (tap, &weight) in taps.iter().enumerate() {
-            for (smooth, value) in span.smooth.iter_mut().zip(&values[tap * channels..]) {
-                *smooth += weight * value;
+        span.smooth.resize(((lead + tail) * channels).div_ceil(LANES), Floats::default());
+        for (vector, smooth) in span.smooth.iter_mut().enumerate() {
+            let mut sum = s.splat(0.0);
+            for (tap, &weight) in taps.iter().enumerate() {
+                let values = &values[vector * LANES + tap * channels..][..LANES];
+                sum = s.mul_add(s.load(&values.as_chunks().0[0]), s.splat(weight), sum);
             }
+            *smooth = s.floats(sum);
         }
-        let shift = self.centre(&span.smooth, channels, lead, &mut span.change);
+        let smooth = &flat(&span.smooth)[..(lead + tail) * channels];
+        let shift = self.centre(smooth, channels, lead, &mut span.change);
         let start = lead as f32 + shift - self.before as f32 * self.spacing;
         for point in 0..self.length {
             let position = start + point as f32 * self.spacing;
             let row = position as usize;
             let weights = catmull_rom(position - row as f32);
-            let near = &span.smooth[(row - 1) * channels..][..4 * channels];
+            let near = &smooth[(row - 1) * channels..][..4 * channels];
             for channel in 0..channels {
                 let value = (0..4).map(|i| weights[i] * near[i * channels + channel]).sum();
                 let present = whole.is_some() || known(row + half, channel).is_some();
@@ -127,27 +135,37 @@ impl Cutter {
         shift
     }
 
-    /// How far from the row `mark` the squared slopes of all channels have their local centroid.
+    /// How far from the row `mark` the squared slopes have their local centroid.
+    ///
+    /// Each channel counts by how far its burst stands out, so a noisy one cannot lead astray.
     #[inline(always)]
     fn centre(&self, smooth: &[f32], channels: usize, mark: usize, change: &mut Vec<f32>) -> f32 {
-        let half = (2.0 * self.reach) as usize;
-        let near = &smooth[(mark - half - 1) * channels..];
-        let slopes = near.iter().zip(&near[2 * channels..]).take((2 * half + 1) * channels);
-        change.clear();
-        change.extend(slopes.map(|(earlier, later)| (later - earlier).powi(2)));
-        for row in 0..=2 * half {
-            change[row] = change[row * channels..][..channels].iter().sum();
+        let step = (self.spacing as usize).max(1);
+        let half = (2.0 * self.reach) as usize / step;
+        let (first, inner) = (mark - half * step, half.div_ceil(2)..=half + half / 2);
+        reset(change, 2 * (2 * half + 1));
+        let (change, own) = change.split_at_mut(2 * half + 1);
+        for channel in 0..channels {
+            for (point, own) in own.iter_mut().enumerate() {
+                let at = (first + point * step) * channels + channel;
+                *own = (smooth[at + channels] - smooth[at - channels]).powi(2);
+            }
+            let (total, burst): (f32, f32) = (own.iter().sum(), own[inner.clone()].iter().sum());
+            let say = 1.0 / (total - (1.0 - QUIET) * burst + 1e-30);
+            change.iter_mut().zip(&*own).for_each(|(change, own)| *change += say * own);
         }
         let mut shift = 0.0;
         for _ in 0..CENTRINGS {
-            let (mut mass, mut moment) = (f32::MIN_POSITIVE, 0.0);
-            for (row, change) in change[..=2 * half].iter().enumerate() {
-                let distance = row as f32 - half as f32 - shift;
-                let pull = change * (1.0 - (distance / self.reach).powi(2)).max(0.0);
+            let (mut mass, mut moment) = (1e-30, 0.0);
+            for (point, change) in change.iter().enumerate() {
+                let distance = (point as f32 - half as f32) * step as f32 - shift;
+                let pull = change * (1.0 - (distance * self.reach.recip()).powi(2)).max(0.0);
                 (mass, moment) = (mass + pull, moment + pull * distance);
             }
-            // Unlike `clamp`, these two also drop the NaN of an overflow.
-            shift = (shift + moment / mass).max(-self.reach).min(self.reach);
+            // Values so large that they overflow leave the centre where it is.
+            if (moment / mass).is_finite() {
+                shift = (shift + moment / mass).clamp(-self.reach, self.reach);
+            }
         }
         shift
     }
@@ -177,4 +195,62 @@ fn bridge(
 fn catmull_rom(t: f32) -> [f32; 4] {
     let u = 1.0 - t;
     [-0.5 * t * u * u, u * (1.0 + t - 1.5 * t * t), t * (1.0 + u - 1.5 * u * u), -0.5 * u * t * t]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    const CUTTER: Cutter = Cutter { before: 10, length: 25, spacing: 3.6, blur: 6.0, reach: 36.0 };
+
+    fn cut(cutter: Cutter, signal: &[f32], channels: usize, mark: i64) -> (Vec<f32>, f32) {
+        let (mut excerpt, mut shift) = (vec![0.0; channels * cutter.length], [0.0]);
+        let signal = Rows::new(signal, channels).unwrap();
+        cutter.cut(signal, &[mark], &mut excerpt, &mut shift).unwrap();
+        (excerpt, shift[0])
+    }
+
+    fn bump(time: f32) -> f32 {
+        (-((time - 300.3) / 6.0).powi(2) / 2.0).exp()
+    }
+
+    proptest! {
+        #![proptest_config(seeded(64))]
+
+        #[test]
+        fn excerpts_are_the_smoothed_signal_around_the_burst(mark in 285..315i64, gain in -9f32..9.0) {
+            let signal: Vec<f32> = (0..600).flat_map(|t| [bump(t as f32), gain * bump(t as f32)]).collect();
+            let (excerpt, shift) = cut(CUTTER, &signal, 2, mark);
+            prop_assert!((mark as f32 + shift - 300.3).abs() < 0.2);
+            for (point, (first, second)) in excerpt.iter().zip(&excerpt[25..]).enumerate() {
+                let time = mark as f32 + shift + (point as f32 - 10.0) * 3.6;
+                let taps = CUTTER.taps().into_iter().zip(-6..);
+                let expected: f32 = taps.map(|(weight, tap)| weight * bump(time + tap as f32)).sum();
+                prop_assert!((first - expected).abs() < 1e-3 && (second - gain * expected).abs() < 1e-2);
+            }
+        }
+
+        #[test]
+        fn only_points_beyond_the_ends_are_missing(
+            mark in -200..400i64, channels in 1..20usize, spacing in 0.3f32..30.0, reach in 0.1f32..50.0,
+        ) {
+            let cutter = Cutter { spacing, reach, ..CUTTER };
+            let (excerpt, _) = cut(cutter, &vec![2.0; 200 * channels], channels, mark);
+            for (index, value) in excerpt.iter().enumerate() {
+                let time = mark as f32 + ((index % 25) as f32 - 10.0) * spacing;
+                prop_assert!(!(0.1..199.9).contains(&time) || (value - 2.0).abs() < 1e-4);
+                prop_assert!((-0.1..200.1).contains(&time) || value.is_nan());
+            }
+        }
+    }
+
+    #[test]
+    fn a_loud_channel_of_noise_hardly_moves_the_centre() {
+        let noise = |t: f32| 20.0 * ((0.31 * t).sin() + (0.23 * t).cos());
+        let signal: Vec<f32> = (0..600).flat_map(|t| [bump(t as f32), noise(t as f32)]).collect();
+        assert!((290.0 + cut(CUTTER, &signal, 2, 290).1 - 300.3).abs() < 2.0);
+    }
 }

@@ -53,7 +53,7 @@ impl Pool {
     }
 
     pub fn connected_inputs(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().flat_map(|block| block.inputs(block.connected))
+        self.0.iter().flat_map(Block::connected_inputs)
     }
 
     pub fn connected_count(&self) -> u32 {
@@ -62,9 +62,8 @@ impl Pool {
 }
 
 impl Block {
-    /// The inputs of the lanes that are set in `lanes`.
-    fn inputs(&self, mut lanes: u32) -> impl Iterator<Item = usize> + use<> {
-        let first = self.index as usize * BLOCK;
+    fn connected_inputs(&self) -> impl Iterator<Item = usize> {
+        let (first, mut lanes) = (self.index as usize * BLOCK, self.connected);
         (0..lanes.count_ones()).map(move |_| {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
@@ -99,6 +98,8 @@ pub struct Synapses {
     connected: Vec<Band>,
     inputs: usize,
     threshold: f32,
+    /// Room for the inputs of one column whose synapses have just crossed the threshold.
+    crossed: Vec<u32>,
 }
 
 impl Synapses {
@@ -109,6 +110,7 @@ impl Synapses {
             connected: vec![Band::default(); columns.div_ceil(BAND) * inputs],
             inputs,
             threshold: connected_permanence - ROUNDING,
+            crossed: vec![0; inputs + BLOCK],
         }
     }
 
@@ -116,17 +118,9 @@ impl Synapses {
         &self.pools
     }
 
-    /// A column's pool, and a function that connects or disconnects one of its inputs.
-    #[inline(always)]
-    fn column(&mut self, column: usize) -> (&mut Pool, impl FnMut(usize)) {
-        let bands = &mut self.connected[column / BAND * self.inputs..][..self.inputs];
-        let flip = move |input: usize| bands[input][column % BAND / 64] ^= 1 << (column % 64);
-        (&mut self.pools[column], flip)
-    }
-
     pub fn replace(&mut self, column: usize, fresh: Pool) {
-        let (pool, flip) = self.column(column);
-        std::mem::replace(pool, fresh).connected_inputs().for_each(flip);
+        let old = std::mem::replace(&mut self.pools[column], fresh);
+        flip(&mut self.connected, self.inputs, column, old.connected_inputs());
         self.raise(column, 0.0);
     }
 
@@ -139,12 +133,26 @@ impl Synapses {
     /// Adds to a column's permanences the changes for each block of inputs.
     #[inline(always)]
     pub fn adapt<'a>(&mut self, column: usize, changes: impl Fn(usize) -> &'a [f32; BLOCK]) {
-        let threshold = self.threshold;
-        let (pool, mut flip) = self.column(column);
-        for block in &mut pool.0 {
-            let crossed = block.adapt(changes(block.index as usize), threshold);
-            block.inputs(crossed).for_each(&mut flip);
+        // Few lanes of a block cross, but how few is unpredictable. Writing down this many every
+        // time, and then overwriting the excess, costs less than the missed branches would.
+        const USUAL: usize = 4;
+        let (crossed, threshold, mut found) = (&mut self.crossed[..], self.threshold, 0);
+        for block in &mut self.pools[column].0 {
+            let mut lanes = block.adapt(changes(block.index as usize), threshold);
+            let (first, count) = (block.index * BLOCK as u32, lanes.count_ones() as usize);
+            let mut note = |slot: &mut u32| {
+                *slot = first + lanes.trailing_zeros();
+                lanes &= lanes.wrapping_sub(1);
+            };
+            let slots = &mut crossed[found..][..BLOCK];
+            slots[..USUAL].iter_mut().for_each(&mut note);
+            if count > USUAL {
+                slots[USUAL..count].iter_mut().for_each(note);
+            }
+            found += count;
         }
+        let inputs = crossed[..found].iter().map(|&input| input as usize);
+        flip(&mut self.connected, self.inputs, column, inputs);
     }
 
     /// For each column, how many of the `active` inputs it is connected to, up to 65,535.
@@ -177,6 +185,18 @@ impl Synapses {
         overlaps.truncate(self.pools.len());
         overlaps
     }
+}
+
+/// Connects or disconnects each of a column's `changed` inputs.
+#[inline(always)]
+fn flip(
+    connected: &mut [Band],
+    inputs: usize,
+    column: usize,
+    changed: impl Iterator<Item = usize>,
+) {
+    let bands = &mut connected[column / BAND * inputs..][..inputs];
+    changed.for_each(|input| bands[input][column % BAND / 64] ^= 1 << (column % 64));
 }
 
 /// Each byte with its bits spread over eight lanes, as all ones or all zeros.

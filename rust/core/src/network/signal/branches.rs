@@ -2,7 +2,7 @@
 
 use super::Signals;
 use super::branch::{Branch, BranchPlan, Workspace};
-use crate::network::top::{Code, CodeShape, Examples};
+use crate::network::top::{Batch, Code, CodeShape, Examples};
 use crate::network::{TopNode, TopSettings};
 use crate::simd::{Backend, Floats, LANES, Simd, flat, reset, vectorised};
 use crate::state::State;
@@ -75,9 +75,12 @@ impl Branches {
     /// Writes each example's beliefs as the top node sees them: square roots, of length 1.
     pub fn transform(&self, inputs: &[Signals], features: &mut [f32]) -> Result<()> {
         let total: f32 = self.0.iter().map(|branch| branch.plan.weight).sum();
-        self.write_rows(inputs, features, self.width(), |(): &mut (), beliefs, features| {
-            for (feature, belief) in features.iter_mut().zip(flat(beliefs)) {
-                *feature = (belief / total).sqrt();
+        let (width, padded) = (self.width(), self.code_shape().features);
+        self.write_rows(inputs, features, width, |(): &mut (), beliefs, rows| {
+            for (row, beliefs) in rows.chunks_exact_mut(width).zip(flat(beliefs).chunks(padded)) {
+                row.iter_mut()
+                    .zip(beliefs)
+                    .for_each(|(root, belief)| *root = (belief / total).sqrt());
             }
         })
     }
@@ -90,11 +93,9 @@ impl Branches {
         probabilities: &mut [f32],
     ) -> Result<()> {
         self.check_top(top)?;
-        let classify = |(code, cosines): &mut (Code, _), beliefs: &[Floats], row: &mut [f32]| {
-            vectorised!(Backend::current(), |s| code.set(s, beliefs));
-            top.classify(code, cosines, row);
-        };
-        self.write_rows(inputs, probabilities, top.classes(), classify)
+        self.write_rows(inputs, probabilities, top.classes(), |batch: &mut Batch, beliefs, rows| {
+            vectorised!(Backend::current(), |s| top.classify_all(s, beliefs, batch, rows));
+        })
     }
 
     /// Fails unless `top` takes what these branches give.
@@ -132,7 +133,7 @@ impl Branches {
         count(inputs, self.0.len())
     }
 
-    /// Has `write` turn each example's beliefs into its row of `output`, on all threads.
+    /// Has `write` turn the beliefs of a few examples at a time into their rows of `output`, on all threads.
     fn write_rows<Scratch: Default>(
         &self,
         inputs: &[Signals],
@@ -145,23 +146,20 @@ impl Branches {
         let tasks = all.chunks(EXAMPLES_A_TASK).zip(output.chunks_mut(EXAMPLES_A_TASK * width));
         threads::for_each(tasks, <(Pass, Scratch)>::default, |(pass, scratch), (examples, rows)| {
             for (examples, rows) in examples.chunks(LANES).zip(rows.chunks_mut(LANES * width)) {
-                let beliefs = self.perceive(Backend::current(), inputs, examples, pass);
-                for (beliefs, row) in beliefs.zip(rows.chunks_exact_mut(width)) {
-                    write(scratch, beliefs, row);
-                }
+                write(scratch, self.perceive(Backend::current(), inputs, examples, pass), rows);
             }
             Ok(())
         })
     }
 
-    /// The beliefs of each of up to sixteen examples.
+    /// The beliefs of up to sixteen examples, end to end, each padded to whole vectors.
     pub(super) fn perceive<'a>(
         &self,
         backend: Backend,
         inputs: &[Signals],
         examples: &[usize],
         pass: &'a mut Pass,
-    ) -> impl Iterator<Item = &'a [Floats]> + use<'a> {
+    ) -> &'a [Floats] {
         let features = self.code_shape().features;
         reset(&mut pass.by_belief, features);
         pass.by_example.resize(features, Floats::default());
@@ -177,7 +175,7 @@ impl Branches {
                 pass.by_example[example * features / LANES + vector] = beliefs;
             }
         }
-        pass.by_example.chunks_exact(features / LANES).take(examples.len())
+        &pass.by_example[..examples.len() * features / LANES]
     }
 }
 
@@ -216,7 +214,7 @@ impl Examples for Labelled<'_> {
         for (examples, codes) in indices.chunks(LANES).zip(codes.chunks_mut(LANES)) {
             let beliefs =
                 self.branches.perceive(Backend::current(), self.inputs, examples, &mut pass);
-            for (beliefs, code) in beliefs.zip(codes) {
+            for (beliefs, code) in beliefs.chunks_exact(beliefs.len() / examples.len()).zip(codes) {
                 vectorised!(Backend::current(), |s| code.set(s, beliefs));
             }
         }
