@@ -62,25 +62,22 @@ def annotate(
         raise ValueError(f"{beats or file}: {cause}")
 
     with working("Writing"):
+        findings = Findings(result, recording.duration)
+        outputs.table.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(outputs.table, writing.as_csv(result))
+        write_atomically(outputs.annotations, writing.as_wfdb(result))
+        # Importing matplotlib only now keeps the peak of memory lower.
         from htmrs.report.recording import recording_report
 
-        findings = Findings(result, recording.duration)
-        name = title or outputs.annotations.stem
-        contents = {
-            outputs.table: writing.as_csv(result),
-            outputs.annotations: writing.as_wfdb(result),
-            outputs.report: recording_report(recording, findings, name).encode(),
-        }
-        outputs.table.parent.mkdir(parents=True, exist_ok=True)
-        for path, content in contents.items():
-            write_atomically(path, content)
+        page = recording_report(recording, findings, title or outputs.annotations.stem)
+        write_atomically(outputs.report, page.encode())
 
+    files = {kind: str(path) for kind, path in vars(outputs).items()}
     if json:
-        files = {kind: str(path) for kind, path in vars(outputs).items()}
         print_json({**findings.summary(), "leads": recording.leads, "files": files})
     else:
         print_findings(findings)
-        print("Wrote", printable(", ".join(map(str, contents))))
+        print("Wrote", printable(", ".join(files.values())))
 
 
 def print_findings(findings: "Findings") -> None:

@@ -1,17 +1,15 @@
 """Labelling every beat of a recording."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from htmrs.ecg import strip
 from htmrs.ecg.detection import detect, unreadable_between
+from htmrs.ecg.model import BeatModel, default_model
 from htmrs.ecg.recording import Recording
 from htmrs.progress import Progress, quietly
-
-if TYPE_CHECKING:
-    from htmrs.ecg.model import BeatModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +46,12 @@ class Annotation:
     def intervals(self) -> NDArray[np.float64]:
         """The seconds since the beat before; NaN for the first, and after an unreadable stretch."""
         positions, inverse = np.unique(self.samples, return_inverse=True)
-        seconds = np.diff(positions, prepend=np.nan) / self.fs
-        seconds[np.diff(np.searchsorted(self.unreadable[:, 0], positions), prepend=0) > 0] = np.nan
-        return seconds[inverse]
+        return strip.intervals(positions, self.fs, self.unreadable)[inverse].astype(np.float64)
 
     def in_order(self) -> "Annotation":
         """The same beats in order of time, each once."""
+        if (np.diff(self.samples) > 0).all():
+            return self
         samples, first = np.unique(self.samples, return_index=True)
         return replace(
             self,
@@ -65,7 +63,7 @@ class Annotation:
 
 def annotate(
     recording: Recording,
-    model: "BeatModel | None" = None,
+    model: BeatModel | None = None,
     beats: ArrayLike | None = None,
     *,
     progress: Progress = quietly,
@@ -74,8 +72,6 @@ def annotate(
 
     Given `beats`, positions in samples, it labels exactly those, in the order given.
     """
-    from htmrs.ecg.model import BeatModel, default_model
-
     if not isinstance(recording, Recording):
         raise TypeError(
             "expected a recording from ecg.read(path) or ecg.Recording(signal, fs), "

@@ -17,7 +17,7 @@ from htmrs.files import StrPath, check_targets
 
 _ENDINGS = (".beats", ".beats.csv", ".report.html")
 _COLUMNS = ("sample", "time_s", "label", "rr_s")
-_ROWS_AT_ONCE = 1 << 16
+_ROWS_AT_ONCE = 1 << 13
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,8 @@ def as_csv(annotation: Annotation) -> bytes:
     columns = [*_COLUMNS, *(_as_text(f"p_{label}") for label in annotation.classes)]
     cells = {label: _as_text(label) for label in annotation.classes}
     row = "%d,%.3f,%s,%s" + ",%.3f" * len(cells) + "\n"
-    content = bytearray(f"{','.join(columns)}\n".encode())
+    content = io.BytesIO()
+    content.write(f"{','.join(columns)}\n".encode())
     times, intervals = annotation.times, annotation.intervals
     for start in range(0, len(annotation), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
@@ -89,8 +90,8 @@ def as_csv(annotation: Annotation) -> bytes:
             *annotation.probabilities[part].T.tolist(),
             strict=True,
         )
-        content += "".join(map(row.__mod__, rows)).encode()
-    return bytes(content)
+        content.write("".join(map(row.__mod__, rows)).encode())
+    return content.getvalue()
 
 
 def _as_text(label: str) -> str:
