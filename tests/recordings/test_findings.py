@@ -46,7 +46,7 @@ def test_families_part_unlike_shapes(minute):
     signal[round(48.1 * FS) :] *= -1
     beats = labelled(minute.beats / FS)
     families = find_families(ecg.Recording(signal, FS), beats, "N")
-    assert [family.share for family in families] == [60 / 75, 15 / 75]
+    assert [family.share for family in families] == pytest.approx([0.8, 0.2], abs=0.02)
 
 
 def test_labels_of_the_users_choice_stay_text(minute, tmp_path):

@@ -11,7 +11,7 @@ from htmrs.ecg.recording import Recording
 
 BEFORE_SECONDS, AFTER_SECONDS = 0.25, 0.45
 # Each beat costs a read from the file, and this many show every family that matters.
-MOST_BEATS = 100
+MOST_BEATS = 60
 _MOST_FAMILIES = 4
 # Shapes of unit length are this far apart when their correlation is 0.85.
 _FAMILY_DISTANCE = 0.55
@@ -27,7 +27,7 @@ class Family:
 
 
 def find_families(recording: Recording, annotation: Annotation, label: str) -> list[Family]:
-    """The largest families among up to 100 beats with `label`, spread over the recording."""
+    """The largest families among up to `MOST_BEATS` beats with `label`, spread over the recording."""
     samples = annotation.samples[annotation.labels == label]
     samples = samples[np.linspace(0, len(samples) - 1, min(len(samples), MOST_BEATS)).astype(int)]
     before, after = round(BEFORE_SECONDS * recording.fs), round(AFTER_SECONDS * recording.fs)

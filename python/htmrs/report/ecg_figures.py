@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
@@ -16,7 +17,7 @@ STRIP_SECONDS = 10
 _WIDTH_INCHES = 10
 _COLOURS = {"S": ACCENT, "V": "#c0272d", "F": "#8e44ad", "Q": "#6b7480"}
 _PAPER, _THIN_RULE, _BOLD_RULE = "#fffafa", "#f8dcdc", "#eba9a9"
-_MOST_BINS = 720
+_MOST_BINS, _MOST_MEMBERS = 720, 30
 # The paper has 25 mm to a second, and each lead has a band of this height on it.
 _MM_A_SECOND, _BAND_MM, _LABEL_MM = 25, 35, 5
 
@@ -33,7 +34,8 @@ def plot_trends(findings: Findings) -> Figure:
     rate, burden = figure.subplots(2, sharex=True, height_ratios=[2, 1], gridspec_kw=margins)
 
     edges = np.linspace(0, duration, int(np.clip(duration / 5, 1, _MOST_BINS)) + 1)
-    rate.stairs(findings.rates(edges), edges / seconds, baseline=None, color=INK)
+    rates = findings.rates(edges)
+    rate.stairs(rates, edges / seconds, baseline=None, color=INK)
     for name, episodes, colour in (
         ("unreadable", findings.unreadable, MUTED),
         ("irregular", findings.irregular, "#f0c36d"),
@@ -43,7 +45,7 @@ def plot_trends(findings: Findings) -> Figure:
             spans = np.column_stack([episodes.start, episodes.seconds]) / seconds
             style = {"color": colour, "alpha": 0.45, "linewidth": 0.5, "label": name}
             rate.broken_barh(spans.tolist(), (0, 1), transform=rate.get_xaxis_transform(), **style)
-    highest = np.nanmax(np.append(findings.rates(edges), 100))
+    highest = np.nanmax(np.append(rates, 100))
     rate.set(ylabel="beats a minute", xlim=(0, duration / seconds), ylim=(0, 1.1 * highest))
 
     edges = np.linspace(0, duration, int(np.clip(duration / 10, 1, _MOST_BINS // 5)) + 1)
@@ -64,17 +66,17 @@ def plot_family(family: Family, leads: Sequence[int]) -> Figure:
     """The members' shapes over each other, with their median in bold, a row for each lead."""
     figure = Figure((1.35, 0.8 * len(leads)))
     colour = _COLOURS.get(family.label, INK)
-    for row, lead in enumerate(leads):
-        axes = figure.add_axes((0, 1 - (row + 1) / len(leads), 1, 1 / len(leads)))
-        axes.set_axis_off()
+    for row, lead in enumerate(reversed(leads)):
         shapes = family.shapes[:, :, lead]
         median = np.median(np.nan_to_num(shapes), axis=0)
-        members = np.pad(shapes[:30], ((0, 0), (0, 1)), constant_values=np.nan)
-        steps = np.tile(np.arange(members.shape[1]), len(members))
-        axes.plot(steps, members.ravel(), color=colour, alpha=0.25, linewidth=0.5)
-        axes.plot(median, color=colour, linewidth=1.4)
-        margin = 0.25 * max(float(np.ptp(median)), 0.1)
-        axes.set(xlim=(0, len(median)), ylim=(median.min() - margin, median.max() + margin))
+        middle, span = (median.min() + median.max()) / 2, max(float(np.ptp(median)), 0.1)
+        for lines, width, alpha in ((shapes[:_MOST_MEMBERS], 0.5, 0.25), (median[None], 1.4, 1)):
+            heights = (row + 0.5 + ((lines - middle) / (1.5 * span)).clip(-0.5, 0.5)) / len(leads)
+            points = np.stack(np.broadcast_arrays(np.linspace(0, 1, len(median)), heights), axis=-1)
+            # Axes take far longer to make than these lines take to draw.
+            figure.add_artist(
+                LineCollection(list(points), color=colour, linewidth=width, alpha=alpha)
+            )
     return figure
 
 

@@ -46,7 +46,9 @@ def _data_url(picture: Figure | NDArray[Any]) -> str:
         with warnings.catch_warnings():
             # The page repeats each label as text, so a glyph that the font lacks loses nothing.
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            picture.savefig(png, format="png", dpi=130, bbox_inches="tight")
+            # Cropping draws the figure twice, and one laid out by hand has nothing to crop.
+            crop = "tight" if picture.get_layout_engine() else None
+            picture.savefig(png, format="png", dpi=130, bbox_inches=crop)
     else:
         Image.fromarray(np.clip(picture, 0, 255).astype(np.uint8)).save(png, format="png")
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

@@ -24,7 +24,6 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
     chosen = choose_leads(channels, wanted)
     leads = [channels[i] for i in chosen]
     per_frame = signals[chosen[0]].samples_per_frame
-    scales = np.array([lead.millivolts for lead in leads], np.float32)
 
     def frames(start: int, stop: int | None) -> NDArray[np.float32]:
         with plain_errors(f"the signal of {header_path.stem}"):
@@ -36,8 +35,10 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
                 channels=chosen,
                 resolution=32,
             )
-        values = zip(record.signals.values, scales, strict=True)
-        return np.stack([lead * scale for lead, scale in values], axis=1, dtype=np.float32)
+        millivolts = np.empty((len(record.signals.values[0]), len(leads)), np.float32)
+        for column, values, lead in zip(millivolts.T, record.signals.values, leads, strict=True):
+            np.multiply(values, lead.millivolts, out=column)
+        return millivolts
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         first, skipped = divmod(start, per_frame)
