@@ -94,6 +94,13 @@ def test_a_start_without_values(read, lead):
         assert_holds(read(lines(holed, form)), holed)
 
 
+def test_a_second_lead_may_start_empty(read, lead):
+    rows = [f"{i / FS},{v},{v if i >= 400 else ''},\n" for i, v in enumerate(lead)]
+    recording = read(["t,I,II,note\n", *rows])
+    assert recording.leads == ("I", "II")
+    assert np.isnan(recording.signal).sum(axis=0).tolist() == [0, 400]
+
+
 def test_an_unknown_rate_is_asked_for(read, lead):
     for rows in ([f"{v:.3f}\n" for v in lead], [f"{i},{v:.3f}\n" for i, v in enumerate(lead)]):
         with pytest.raises(ValueError, match="--fs"):

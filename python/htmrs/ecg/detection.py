@@ -43,11 +43,7 @@ def unreadable_between(recording: Recording, beats: NDArray[np.int64]) -> NDArra
         spans.append((spans.pop()[0] if near else math.floor(start), math.ceil(stop)))
     found = _search(recording, spans, quietly).unreadable
     # Known beats are trusted, so only what lies within a silence stays.
-    edges = np.union1d(found, silences)
-    inside = [
-        np.searchsorted(x.ravel(), edges[:-1], side="right") % 2 == 1 for x in (found, silences)
-    ]
-    return _joined(np.column_stack([edges[:-1], edges[1:]])[inside[0] & inside[1]])
+    return _overlap(found, silences)
 
 
 def _search(recording: Recording, spans: list[tuple[int, int]], progress: Progress) -> Detection:
@@ -68,6 +64,15 @@ def _search(recording: Recording, spans: list[tuple[int, int]], progress: Progre
     # A beat on a seam can fall into both chunks.
     distinct = np.diff(samples, prepend=-np.inf) > _SHORTEST_INTERVAL_SECONDS * fs
     return Detection(samples[distinct], _joined(np.concatenate(stretches)))
+
+
+def _overlap(ours: NDArray[np.int64], theirs: NDArray[np.int64]) -> NDArray[np.int64]:
+    """What two lists of ascending stretches have in common."""
+    edges = np.union1d(ours, theirs)
+    pieces = np.column_stack([edges[:-1], edges[1:]])
+    for stretches in (ours, theirs):
+        pieces = pieces[np.searchsorted(stretches.ravel(), pieces[:, 0], side="right") % 2 == 1]
+    return _joined(pieces)
 
 
 def _joined(stretches: NDArray[np.int64]) -> NDArray[np.int64]:

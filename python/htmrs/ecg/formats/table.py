@@ -19,8 +19,8 @@ MAX_FILE_BYTES = 4 << 30
 MAX_COLUMNS = 1000
 _HEAD_BYTES = 1 << 17
 _CELLS_AT_ONCE = 1 << 20
-# Fewer empty rows than this are a matter of layout; more stand for missing samples.
-_SHORTEST_GAP_ROWS = 10
+# Up to this many empty rows are a matter of layout; more stand for missing samples.
+_MOST_PADDING_ROWS = 10
 _LONGEST_FOOTER = 10
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
@@ -109,7 +109,7 @@ class Table:
         """Which rows hold no sample: stray empty ones, and the header over again."""
         empty = piece.isna().all(axis=1).to_numpy()
         streaks = np.cumsum(~empty)
-        padding: NDArray[np.bool_] = empty & (np.bincount(streaks)[streaks] <= _SHORTEST_GAP_ROWS)
+        padding: NDArray[np.bool_] = empty & (np.bincount(streaks)[streaks] <= _MOST_PADDING_ROWS)
         numbers = piece[self.pattern.index("n")]
         if not pd.api.types.is_numeric_dtype(numbers):
             padding |= numbers.isin(self._layout.header).to_numpy()

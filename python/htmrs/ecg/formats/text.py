@@ -26,11 +26,7 @@ def read(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
     """Read the whole file. The rate is `fs`, or what its times show, or what it states."""
     table = Table(path)
     clocks, counters = _clocks_and_counters(table)
-    others = [column for column in range(len(table.pattern)) if column not in clocks + counters]
-    # A column that starts empty may be a lead that starts with a gap.
-    columns = [i for i in others if table.pattern[i] == "n"] or [
-        i for i in others if table.pattern[i] == "-"
-    ]
+    columns = _signal_columns(table, clocks + counters)
     channels = [_channel(table.headings[i], table.preamble) for i in columns]
     if len(channels) == 1 and (stated := _STATED_LEAD.search(table.preamble)):
         channels = [Channel(channels[0].name or stated[1], channels[0].unit)]
@@ -78,8 +74,19 @@ def _clocks_and_counters(table: Table) -> tuple[list[int], list[int]]:
     return sorted(clocks, key=clocks.__getitem__, reverse=True), counters
 
 
+def _signal_columns(table: Table, taken: list[int]) -> list[int]:
+    """The other columns of numbers, and those that start empty but look like leads."""
+    kinds = {column: kind for column, kind in enumerate(table.pattern) if column not in taken}
+
+    def is_lead(column: int) -> bool:
+        return "n" not in kinds.values() or is_named_as_ecg(_channel(table.headings[column], ""))
+
+    return [i for i, kind in kinds.items() if kind == "n" or (kind == "-" and is_lead(i))]
+
+
 def _channel(heading: str, preamble: str) -> Channel:
     """A heading such as `II (mV)` or `ecg_uV` as a name and a unit."""
+    # `Ecg M V` is not in volts.
     heading = re.sub(r"(?i)\b([muµμ])[ _](v)\b", r"\1\2", heading)
     # A bare V is volts only in brackets or after a name: `V` and `V1` are leads.
     for word in reversed(list(_WORD.finditer(heading))):
