@@ -27,7 +27,7 @@ class Family:
 
 
 def find_families(recording: Recording, annotation: Annotation, label: str) -> list[Family]:
-    """The largest families among up to `MOST_BEATS` beats with `label`, spread over the recording."""
+    """The largest families among some of the beats with `label`, spread over the recording."""
     samples = annotation.samples[annotation.labels == label]
     samples = samples[np.linspace(0, len(samples) - 1, min(len(samples), MOST_BEATS)).astype(int)]
     before, after = round(BEFORE_SECONDS * recording.fs), round(AFTER_SECONDS * recording.fs)
