@@ -64,9 +64,22 @@ def test_a_pause_is_readable_and_stays_empty(simulate):
     assert not len(found.unreadable)
 
 
+def test_a_saturated_amplifier_makes_no_pause():
+    found = detect(sleepecg.get_toy_ecg()[0])
+    np.testing.assert_allclose(found.unreadable / FS, [[209, 213.4]], atol=0.5)
+
+
 def test_the_good_lead_decides(minute):
     noise = np.random.default_rng(3).normal(size=len(minute.signal))
     assert minute.has(detect(np.column_stack([noise, 0 * noise, -0.2 * minute.signal])).samples)
+
+
+def test_a_lead_that_falls_silent_does_not_drown_the_other(minute):
+    rng = np.random.default_rng(4)
+    silent = minute.signal.copy()
+    silent[20 * FS : 25 * FS] = rng.normal(0, 0.001, 5 * FS)
+    rough = minute.signal + rng.normal(0, 0.2, len(silent))
+    assert minute.has(detect(np.column_stack([silent, rough])).samples)
 
 
 def test_chunks_and_threads_leave_no_trace(monkeypatch):
@@ -81,7 +94,8 @@ def test_chunks_and_threads_leave_no_trace(monkeypatch):
     finally:
         htmrs.set_num_threads(None)
     np.testing.assert_array_equal(chunked.samples, whole.samples)
-    assert chunked.unreadable.tolist() == whole.unreadable.tolist() == [[65 * FS, 150 * FS]]
+    np.testing.assert_array_equal(chunked.unreadable, whole.unreadable)
+    assert whole.unreadable[0].tolist() == [65 * FS, 150 * FS]
 
 
 @pytest.mark.parametrize("record", ["mitdb/108", "mitdb/119", "mitdb/208", "svdb/800"])

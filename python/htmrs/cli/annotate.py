@@ -42,7 +42,7 @@ def annotate(
 
     Writes NAME.beats (WFDB annotations), NAME.beats.csv and NAME.report.html.
     """
-    from htmrs import ecg, storage
+    from htmrs import ecg
     from htmrs.ecg import writing
     from htmrs.ecg.findings import Findings
     from htmrs.ecg.reference import read_positions
@@ -53,7 +53,7 @@ def annotate(
     outputs = writing.Outputs.of(file, out, [path for path in (beats, model) if path])
     result = ecg.annotate(
         recording,
-        storage.load(model) if model else None,
+        ecg.BeatModel.load(model) if model else None,
         read_positions(beats, recording.fs) if beats else None,
         progress=track,
     )
@@ -62,25 +62,22 @@ def annotate(
         raise ValueError(f"{beats or file}: {cause}")
 
     with working("Writing"):
+        findings = Findings(result, recording.duration)
+        outputs.table.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(outputs.table, writing.as_csv(result))
+        write_atomically(outputs.annotations, writing.as_wfdb(result))
+        # Importing matplotlib only now keeps the peak of memory lower.
         from htmrs.report.recording import recording_report
 
-        findings = Findings(result, recording.duration)
-        name = title or outputs.annotations.stem
-        contents = {
-            outputs.table: writing.as_csv(result),
-            outputs.annotations: writing.as_wfdb(result),
-            outputs.report: recording_report(recording, findings, name).encode(),
-        }
-        outputs.table.parent.mkdir(parents=True, exist_ok=True)
-        for path, content in contents.items():
-            write_atomically(path, content)
+        page = recording_report(recording, findings, title or outputs.annotations.stem)
+        write_atomically(outputs.report, page.encode())
 
+    files = {kind: str(path) for kind, path in vars(outputs).items()}
     if json:
-        files = {kind: str(path) for kind, path in vars(outputs).items()}
         print_json({**findings.summary(), "leads": recording.leads, "files": files})
     else:
         print_findings(findings)
-        print("Wrote", printable(", ".join(map(str, contents))))
+        print("Wrote", printable(", ".join(files.values())))
 
 
 def print_findings(findings: "Findings") -> None:

@@ -1,19 +1,15 @@
 """Labelling every beat of a recording."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from htmrs.ecg.detection import detect
+from htmrs.ecg import strip
+from htmrs.ecg.detection import detect, unreadable_between
+from htmrs.ecg.model import BeatModel, default_model
 from htmrs.ecg.recording import Recording
 from htmrs.progress import Progress, quietly
-
-if TYPE_CHECKING:
-    from htmrs.ecg.model import BeatModel
-
-PAUSE_SECONDS = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +46,12 @@ class Annotation:
     def intervals(self) -> NDArray[np.float64]:
         """The seconds since the beat before; NaN for the first, and after an unreadable stretch."""
         positions, inverse = np.unique(self.samples, return_inverse=True)
-        seconds = np.diff(positions, prepend=np.nan) / self.fs
-        seconds[np.diff(np.searchsorted(self.unreadable[:, 0], positions), prepend=0) > 0] = np.nan
-        return seconds[inverse]
+        return strip.intervals(positions, self.fs, self.unreadable)[inverse].astype(np.float64)
 
     def in_order(self) -> "Annotation":
         """The same beats in order of time, each once."""
+        if (np.diff(self.samples) > 0).all():
+            return self
         samples, first = np.unique(self.samples, return_index=True)
         return replace(
             self,
@@ -67,7 +63,7 @@ class Annotation:
 
 def annotate(
     recording: Recording,
-    model: "BeatModel | None" = None,
+    model: BeatModel | None = None,
     beats: ArrayLike | None = None,
     *,
     progress: Progress = quietly,
@@ -76,8 +72,6 @@ def annotate(
 
     Given `beats`, positions in samples, it labels exactly those, in the order given.
     """
-    from htmrs.ecg.model import BeatModel, default_model
-
     if not isinstance(recording, Recording):
         raise TypeError(
             "expected a recording from ecg.read(path) or ecg.Recording(signal, fs), "
@@ -88,12 +82,12 @@ def annotate(
     elif not isinstance(model, BeatModel):
         raise ValueError(f"expected a model trained on ECG records, got {type(model).__name__}")
 
-    given = None if beats is None else _positions(beats, len(recording))
-    found, unreadable = detect(recording, progress)
-    samples = found if given is None else given
+    if beats is None:
+        samples, unreadable = detect(recording, progress)
+    else:
+        samples = _positions(beats, len(recording))
+        unreadable = unreadable_between(recording, np.unique(samples))
     distinct, inverse = np.unique(samples, return_inverse=True)
-    if given is not None:
-        unreadable = _between(distinct, unreadable, PAUSE_SECONDS * recording.fs)
     probabilities = np.empty((0, len(model.classes)), np.float32)
     if len(samples):
         for _ in progress([0], "Labelling beats"):
@@ -111,15 +105,3 @@ def _positions(beats: ArrayLike, length: int) -> NDArray[np.int64]:
     if len(outside := given[(given < 0) | (given >= length)]):
         raise ValueError(f"a beat at sample {outside[0]} is outside the {length} samples recorded")
     return given.astype(np.int64)
-
-
-def _between(
-    beats: NDArray[np.int64], unreadable: NDArray[np.int64], shortest: float
-) -> NDArray[np.int64]:
-    """Given beats are trusted: of a stretch that holds some, only the long silences stay."""
-    pieces = [np.empty((0, 2), np.int64)]
-    for (start, stop), held in zip(unreadable, np.searchsorted(beats, unreadable), strict=True):
-        inside = beats[slice(*held)]
-        parts = np.column_stack([np.append(start, inside + 1), np.append(inside, stop)])
-        pieces.append(parts[np.diff(parts)[:, 0] >= shortest] if len(inside) else parts)
-    return np.concatenate(pieces)

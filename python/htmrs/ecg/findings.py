@@ -6,7 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from htmrs.ecg.annotation import PAUSE_SECONDS, Annotation
+from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.detection import PAUSE_SECONDS
 
 ECTOPIC = ("S", "V")
 SHORTEST_RUN = 3
@@ -65,7 +66,7 @@ class Findings:
         known = ~np.isnan(self._intervals)
         counts = np.histogram(self._times[known], edges)[0]
         seconds = np.histogram(self._times[known], edges, weights=self._intervals[known])[0]
-        return 60 * counts / np.where(counts > 0, seconds, np.nan)
+        return np.asarray(60 * counts / np.where(counts > 0, seconds, np.nan))
 
     def summary(self) -> dict[str, object]:
         """The main figures, in types that JSON has."""

@@ -27,6 +27,8 @@ use mixture::Mixture;
 const RATE: f64 = 125.0;
 /// Slowly changing measures are kept once for each block of this many ticks (0.2 s).
 const BLOCK: usize = 25;
+/// The heart cannot beat twice within this many ticks.
+const REFRACTORY: usize = ticks(0.2);
 /// A shorter gap cannot hide a QRS complex.
 const SHORTEST_GAP_SECONDS: f64 = 0.04;
 
@@ -65,7 +67,7 @@ pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
     })?;
     let mixture = Mixture::new(&leads);
     let beats = rhythm::choose(&candidates::find(&leads, &mixture));
-    let (beats, noisy) = noise::separate(&beats, &mixture);
+    let (beats, noisy) = noise::separate(&beats, &leads, &mixture);
 
     // A tick averages the samples from its own time to the next tick's.
     let sample_at = |tick: f64| ((tick * fs / RATE) as usize).min(samples);
