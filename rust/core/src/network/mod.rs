@@ -18,6 +18,7 @@ mod pooling;
 mod reconstruction;
 mod resample;
 mod retina;
+mod shading;
 mod sheet;
 pub mod signal;
 mod top;
