@@ -36,7 +36,7 @@ def _restore(kind: type[Part], stored: Any) -> object:
     return kind.restore(stored)
 
 
-def _reduce(part: Part) -> tuple[Any, ...]:
+def _reduce(part: Any) -> tuple[Any, ...]:
     return _restore, (type(part), part.store())
 
 

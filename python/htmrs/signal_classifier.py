@@ -91,7 +91,8 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each signal."""
         winners = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[winners]
+        labels: NDArray[Any] = self.classes_[winners]
+        return labels
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """Calibrated probabilities, with a column for each of `classes_`."""

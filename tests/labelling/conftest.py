@@ -7,7 +7,7 @@ from htmrs.ecg.window import BEFORE, RATE
 
 
 def simulated_patient(seed, beats=240, usual="N"):
-    """Two leads at 360 Hz with early atrial (A) and ventricular (V) beats: signal, marks, symbols."""
+    """The signal, marks and symbols of two leads at 360 Hz, with some early A and V beats."""
     rng = np.random.default_rng(seed)
     symbols = np.full(beats, usual)
     ectopic = rng.choice(np.arange(4, beats - 2, 4), beats // 8, replace=False)

@@ -126,7 +126,8 @@ def test_running_percentiles_match_their_definition(count):
 
 def test_labelling_does_not_import_scikit_learn():
     code = (
-        "import sys; from htmrs import ecg; ecg.annotate(ecg.Recording([0.0] * 999, 360), beats=[9])"
+        "import sys; from htmrs import ecg"
+        "\necg.annotate(ecg.Recording([0.0] * 999, 360), beats=[9])"
         "\nassert 'sklearn' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -123,7 +123,7 @@ def test_split_beats_share_no_label_and_ablations_differ(records):
 
 def test_scores_match_scikit_learns():
     truth, called = np.random.default_rng(0).choice(list("abc"), (2, 200), p=[0.7, 0.2, 0.1])
-    confusion = Confusion.of("abcd", truth, called)
+    confusion = Confusion.of(list("abcd"), truth, called)
     assert confusion.accuracy == pytest.approx(100 * metrics.accuracy_score(truth, called))
     macro = metrics.f1_score(truth, called, average="macro")
     assert confusion.macro_f1 == pytest.approx(100 * macro)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -67,6 +67,7 @@ def ventricular_windows(beats: Strip, symbols: NDArray[np.str_]) -> Floats:
 
 def noise_windows(recordings: Sequence[Recording], random: np.random.Generator) -> Floats:
     """Windows of noise, each set with a spread of 1. With no recordings, it is simulated."""
+    sets: list[NDArray[Any]]
     if recordings:
         marks = [random.integers(len(own), size=_NOISE_WINDOWS) for own in recordings]
         unknown = np.full(_NOISE_WINDOWS, np.nan, np.float32)
@@ -153,7 +154,7 @@ class Variation:
         )
 
     def _fibrillate(self) -> None:
-        """Random intervals and no P waves, throughout or in spells. No such beat is called atrial."""
+        """Random intervals and no P waves, throughout or in spells. None of it counts as S."""
         random, (count, leads, _) = self._random, self._windows.shape
         during = self._spells(*np.exp(random.uniform(4, 6.5, 2))) | (random.random() < 0.4)
         atrial, ventricular = (own[during[own]] for own in (self._of("S"), self._of("V")))
@@ -175,7 +176,7 @@ class Variation:
         random = self._random
         in_run = self._spells(*np.exp(random.uniform([0.3, 0.7], [3, 3.5])))
         speed = random.uniform(0.4, 0.75)
-        self._intervals *= max(1, 0.42 / speed / np.nanmedian(self._intervals))
+        self._intervals *= max(1, 0.42 / speed / float(np.nanmedian(self._intervals)))
         self._intervals *= random.uniform(1, 1.3)
         beats = np.intersect1d(np.flatnonzero(in_run), self._of("N"))
         self._make_atrial(beats, speed * random.lognormal(0, 0.04, len(beats)))
@@ -238,13 +239,15 @@ class Variation:
         sources = np.resize(random.permutation(borrowed.shape[1]), leads)
         gains = random.lognormal(0, 0.3, leads) * random.choice([-1, 1], leads)
         chosen: Floats = random.choice(borrowed, count)[:, sources]
-        return chosen * (_heights(self._windows) * gains.astype(np.float32))[:, None]
+        fitted: Floats = chosen * (_heights(self._windows) * gains.astype(np.float32))[:, None]
+        return fitted
 
     def _spells(self, between: float, lasting: float) -> NDArray[np.bool_]:
         """Which beats lie in spells of the given mean spacing and length."""
         beats = np.arange(len(self.symbols))
         edges = self._random.geometric([1 / between, 1 / lasting], (len(beats), 2)).cumsum()
-        return np.searchsorted(edges, beats, side="right") % 2 == 1
+        within: NDArray[np.bool_] = np.searchsorted(edges, beats, side="right") % 2 == 1
+        return within
 
     def _of(self, kind: str) -> Indices:
         return np.flatnonzero(np.isin(self.symbols, [s for s in AAMI if AAMI[s] == kind]))
@@ -252,7 +255,8 @@ class Variation:
     def _calm(self) -> Indices:
         """Normal beats between two others."""
         normal = self._of("N")
-        return normal[1:-1][normal[2:] - normal[:-2] == 2]
+        calm: Indices = normal[1:-1][normal[2:] - normal[:-2] == 2]
+        return calm
 
     def _some_calm(self, count: int) -> Indices:
         return self._random.permutation(self._calm())[:count]
@@ -267,4 +271,5 @@ def _heights(windows: Floats) -> Floats:
 
 def _p_waves(windows: Floats) -> Floats:
     start, end = windows[..., [_P_START]], windows[..., [_P_END]]
-    return (windows - start - (end - start) * _P_RAMP) * _P_SHARE
+    waves: Floats = (windows - start - (end - start) * _P_RAMP) * _P_SHARE
+    return waves

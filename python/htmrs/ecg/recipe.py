@@ -6,7 +6,7 @@ from htmrs._signal_model import Top
 from htmrs.branch import Branch
 from htmrs.ecg.augmentation import Chances
 
-_TOP, _CHANCES = Top(landmarks=512, sharpness=2.5, ridge=3.0), Chances()
+_TOP, _CHANCES = Top(landmarks=512, sharpness=3.5, ridge=1.0), Chances()
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Recipe:
         Branch("shape", field=8, stride=2, cells=5, mixed=True, quiet=0.1),
         Branch("shape", field=8, stride=2, cells=7, mixed=True, quiet=0.1),
         Branch("shape", field=6, step=4, cells=3, mixed=True, quiet=0.5, weight=0.7),
-        Branch("level", groups=6, weight=2.2),
-        Branch("level", groups=4, weight=0.8),
+        Branch("level", groups=6, weight=2.8),
+        Branch("level", groups=6, weight=1.8),
     )
     top: Top = _TOP
     chances: Chances = _CHANCES

@@ -20,7 +20,8 @@ def timing(intervals: Floats) -> dict[str, Floats]:
     logs, latest = np.log(seconds), np.maximum(np.cumsum(known) - 1, 0)
 
     def around(values: Floats, beats: int, percentile: int = 50) -> Floats:
-        return running(values, beats, percentile)[latest]
+        by_beat: Floats = running(values, beats, percentile)[latest]
+        return by_beat
 
     # An early beat and its pause average out, so pairs give the pace even in bigeminy.
     pairs = np.log((seconds + shifted(seconds, -1)) / 2)
@@ -31,7 +32,10 @@ def timing(intervals: Floats) -> dict[str, Floats]:
 
     def surprise(usual: Floats, beats: int, percentile: int) -> Floats:
         """How far from `usual` an interval is, in units of the patient's own scatter about it."""
-        return (before - usual[latest]) / (around(np.abs(logs - usual), beats, percentile) + 0.015)
+        units: Floats = (before - usual[latest]) / (
+            around(np.abs(logs - usual), beats, percentile) + 0.015
+        )
+        return units
 
     # Bigeminy and trigeminy repeat after two or three beats. Fibrillation never does.
     changes = [np.abs(logs - shifted(logs, -lag)) for lag in (1, 2, 3)]

@@ -79,7 +79,8 @@ def _usual_beats(beats: Floats, lateness: Floats) -> Floats:
 def _median(values: Floats, axis: int) -> Floats:
     """Sorting is several times as fast as `np.median` on such short rows."""
     ordered, count = np.sort(values, axis), values.shape[axis]
-    return (ordered.take(count // 2, axis) + ordered.take((count - 1) // 2, axis)) / 2
+    medians: Floats = (ordered.take(count // 2, axis) + ordered.take((count - 1) // 2, axis)) / 2
+    return medians
 
 
 def _filled(rows: Floats, missing: NDArray[np.bool_]) -> Floats:

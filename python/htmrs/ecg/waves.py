@@ -33,7 +33,8 @@ def energy(waves: Floats) -> Floats:
 def correlation(a: Floats, b: Floats, faint: float) -> Floats:
     """It fades to 0 for waves whose energy is below `faint`."""
     a, b = centred(a), centred(b)
-    return dot(a, b) / (np.sqrt(dot(a, a) + faint) * np.sqrt(dot(b, b) + faint))
+    cosines: Floats = dot(a, b) / (np.sqrt(dot(a, a) + faint) * np.sqrt(dot(b, b) + faint))
+    return cosines
 
 
 @cache

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -172,7 +171,7 @@ def split_beats(
 
 
 def ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
-    """The recipe, and the same without what its nodes learn. Measures reach the top node as ever."""
+    """The recipe, and the same without what its shape nodes learn."""
 
     def raw(branch: Branch) -> Branch:
         return replace(branch, sense="raw", field=1, stride=1, cells=1)
