@@ -63,7 +63,7 @@ def test_wfdb_units_gaps_and_channels(minute, write_record, ending, storage):
 def test_wfdb_in_segments(minute, write_record, tmp_path):
     part = minute.signal[:1000]
     write_record(np.column_stack([part, -part]), ["II", "V"], name="both")
-    write_record(part, ["V"], name="one")
+    write_record(1000 * part, ["V"], "uV", name="one")
     (tmp_path / "layout.hea").write_text(
         "layout 2 360 0\n~ 0 200/mV 16 0 0 0 0 II\n~ 0 200/mV 16 0 0 0 0 V\n"
     )
@@ -132,6 +132,16 @@ def test_edf_and_bdf(minute, tmp_path, kind):
         path.write_bytes(content[:kept])
         with pytest.raises(ValueError, match="cut short"):
             ecg.read(path)
+
+
+def test_edf_headers_that_break_the_standard(minute, tmp_path):
+    path, content = tmp_path / "a.edf", edf_bytes(minute.signal)
+    path.write_bytes(content.replace(b"EKG ", b"II\0\0", 1).replace(b"uV  ", b"uV\0\0", 2))
+    assert ecg.read(path).leads == ("II",)
+    np.testing.assert_allclose(ecg.read(path).signal[:, 0], minute.signal, atol=1e-3)
+    path.write_bytes(content[:244] + b"0       " + content[252:])
+    with pytest.raises(ValueError, match="damaged"):
+        ecg.read(path)
 
 
 def test_discontinuous_edf_has_gaps(minute, tmp_path):

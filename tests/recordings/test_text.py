@@ -1,5 +1,7 @@
 """CSV and text, as devices and people save them."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,15 @@ FORMS = {
     "other columns": ("n,time,hr,ecg,note,\n", "{i},{t:.4f},75,{v:.3f},ok,"),
     "watch": ("Name,Ann Lee\nSample Rate,360 hertz\n\n\nLead,Lead I\nUnit,µV\n\n", "{uv:.3f}"),
     "stated rate": ("# Sampling frequency (Hz): 360\nsample,ecg\n", "{i},{volts:.6f}"),
+    "whole seconds": ("time,ecg\n", "{night:%H:%M:%S},{v:.3f}"),
+    "day first": ("time,ecg\n", "{night:%d/%m/%Y %H:%M:%S.%f},{v:.3f}"),
+    "month first": ("time,ecg\n", "{night:%m/%d/%y %I:%M:%S.%f %p},{v:.3f}"),
+    "minutes and seconds": ("time,ecg\n", "{night:%M:%S.%f},{v:.3f}"),
+    "spreadsheet days": ("time,ecg\n", "{days:.10f},{v:.3f}"),
+    "device columns": ("t,seq,value,battery,lead_off\n", "{t:.4f},{byte},{v:.3f},97,0"),
+    "lead V": ("t,Lead V\n", "{t:.4f},{v:.3f}"),
+    "wordy lead": ("t,ECG thorax realtime\n", "{t:.4f},{v:.3f}"),
+    "paper gain": ("Gain,10 mm/mV\nt,ecg\n", "{t:.4f},{uv:.0f}"),
     "decimal commas": ("Ruhe-EKG, 5. März\n\nZeit (s);EKG (mV)\n", "{t:.4f};{v:.3f}"),
     "decimal commas, watch": ("Name,Ann Lee\nMessrate,360 Hertz\nEinheit,µV\n\n", "{uv:.3f}"),
     "decimal commas, quoted": ("t,ecg\n", '"{t:.4f}","{v:.3f}"'),
@@ -38,7 +49,16 @@ def lines(lead, form="plain"):
     above, row = FORMS[form]
     rows = [
         row.format(
-            i=i, t=t, ms=1e3 * t, ns=17 * 10**17 + int(1e9 * t), v=v, uv=1e3 * v, volts=v / 1e3
+            i=i,
+            byte=i % 256,
+            t=t,
+            ms=1e3 * t,
+            ns=17 * 10**17 + int(1e9 * t),
+            night=datetime(2024, 3, 5, 23, 59, 57, 500_001) + timedelta(seconds=t),
+            days=45_000.5 + t / 86_400,
+            v=v,
+            uv=1e3 * v,
+            volts=v / 1e3,
         )
         for i, (t, v) in enumerate(zip(np.arange(len(lead)) / FS, lead, strict=True))
     ]
@@ -88,6 +108,36 @@ def test_gaps_keep_their_length(read, lead, hole):
     assert_holds(read(rows), holed)
 
 
+@pytest.mark.parametrize("form", ["stated rate", "whole seconds"])
+def test_an_index_or_a_coarse_clock_shows_a_gap(read, minute, form):
+    holed = minute.signal[: 9 * FS].copy()
+    rows = lines(holed, form)
+    del rows[901:1621]
+    holed[900:1620] = np.nan
+    assert_holds(read(rows), holed)
+
+
+def test_rows_without_a_time_are_kept(read, lead):
+    rows = [f"{'' if i % 3 == 2 else i / FS},{v}\n" for i, v in enumerate(lead)]
+    assert_holds(read(["t,ecg\n", *rows]), lead)
+
+
+@pytest.mark.parametrize("fs", [800, 1000, 1024])
+def test_unix_milliseconds(read, lead, fs):
+    rows = [f"{1.7e12 + 1000 * i / fs:.0f},{v}\n" for i, v in enumerate(lead)]
+    assert read(["timestamp,ecg\n", *rows]).fs == fs
+
+
+@pytest.mark.parametrize("stated", ["Sample rate: 1,000 Hz", "fs=1 kHz", "sample_rate_hz,1000"])
+def test_stated_rates(read, lead, stated):
+    assert read([f"{stated}\necg\n", *(f"{v:.3f}\n" for v in lead)]).fs == 1000
+
+
+def test_a_dead_lead_does_not_decide_the_unit(read, lead):
+    recording = read(["t,I,II\n", *(f"{i / FS},0,{1000 * v}\n" for i, v in enumerate(lead))])
+    np.testing.assert_allclose(recording.signal[:, 1], lead, atol=1e-5)
+
+
 def test_a_start_without_values(read, lead):
     holed = np.r_[np.full(400, np.nan), lead[400:]]
     for form in ("plain", "watch"):
@@ -102,7 +152,12 @@ def test_a_second_lead_may_start_empty(read, lead):
 
 
 def test_an_unknown_rate_is_asked_for(read, lead):
-    for rows in ([f"{v:.3f}\n" for v in lead], [f"{i},{v:.3f}\n" for i, v in enumerate(lead)]):
+    for rows in (
+        [f"{v:.3f}\n" for v in lead],
+        [f"{i},{v:.3f}\n" for i, v in enumerate(lead)],
+        ["Time (samples),ecg\n", *(f"{2 * i},{v:.3f}\n" for i, v in enumerate(lead))],
+        ["Sample rate: unknown; gain 200\necg\n", *(f"{v:.3f}\n" for v in lead)],
+    ):
         with pytest.raises(ValueError, match="--fs"):
             read(rows)
         assert_holds(read(rows, fs=FS), lead)
@@ -116,8 +171,11 @@ def test_leads_are_chosen_by_name(read, lead):
         read(rows, leads="II")
 
 
-def test_a_name_above_the_data_is_no_lead_name(read, lead):
-    assert read(["Name,Ann Lee\n", *lines(lead)[1:]]).leads is None
+@pytest.mark.parametrize(
+    "above", ["Name,Ann Lee", "Title,ECG of Ann Lee", "t,ECG 1961-02-01", "t,ECG\nName,Ann Lee"]
+)
+def test_a_name_above_the_data_is_no_lead_name(read, lead, above):
+    assert read([f"{above}\n", *lines(lead)[1:]]).leads is None
 
 
 @pytest.mark.parametrize(

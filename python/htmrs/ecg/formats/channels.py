@@ -6,14 +6,19 @@ from dataclasses import dataclass
 
 _MILLIVOLTS = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "micro": 1e-3, "n": 1e-6}
 _VOLTS = re.compile(rf"({'|'.join(_MILLIVOLTS)})v(?:olts?)?")
-_ECG = re.compile(
-    r"(?<![a-z])e[ck]g|\blead(?![a-z])|ableitung|^(?:mod\.? ?)?"
+_ECG_WORD = r"(?<![a-z])e[ck]g"
+_LEAD = (
+    r"(?:mod\.? ?)?"
     r"(?:(?:ml|d)?(?:i{1,3})|av[rlf]|v[xyz]?|(?:m?v|mcl|ml|c[cms])\d?r?|d[123]|[ae]-[si])"
-    r"(?:[-+]v?\d?)?$"
+    r"(?:[-+]v?\d?)?"
 )
+_ECG = re.compile(rf"{_ECG_WORD}|\blead(?![a-z])|ableitung|^{_LEAD}$")
+_ONLY_ECG = re.compile(rf"(?:(?:e[ck]g|lead|ableitung|ch|channel)[ _-]*)*(?:{_LEAD}|\d\d?)?")
 _OTHER = re.compile(
-    r"e[emo]g|resp|pleth|ppg|s[pa]o2|co2|bp|press|flow|thor|abd|snor|chin|temp|acc|gyr|eda|gsr"
-    r"|annot|status|mark|event|trig|pulse|rate|quality"
+    r"e[emo]g|resp|pleth|ppg|s[pa]o2|co2|press|flow|snor|chin|temp|acc|gyr|eda|gsr"
+    r"|annot|status|mark|event|trig|pulse|rate|quality|batt|label|count|lead.?off"
+    # An ECG may be named after its place on the body, or as band-passed.
+    rf"|^(?!.*{_ECG_WORD}).*(?:thor|abd|bp)|bpm"
     r"|^(?:art|pap|cvp|icp|hr|rr|bpm|fp[12z]|[fcpot][\dz])\b"
 )
 _OTHER_UNIT = re.compile(r"(?i)bpm|mmhg|%|deg|^ms$")
@@ -70,6 +75,11 @@ def lead_names(channels: Sequence[Channel]) -> list[str] | None:
 
 def is_named_as_ecg(channel: Channel) -> bool:
     return _ECG.search(channel.name.strip().casefold()) is not None
+
+
+def names_only_a_lead(channel: Channel) -> bool:
+    """Whether the name says which ECG lead this is, and nothing besides."""
+    return is_named_as_ecg(channel) and _ONLY_ECG.fullmatch(channel.name.casefold()) is not None
 
 
 def _likeness_to_ecg(channel: Channel) -> int:

@@ -8,14 +8,16 @@ from numpy.typing import NDArray
 from htmrs.ecg.recording import MAX_RATE, MIN_RATE
 
 MAX_SAMPLES = 1 << 29
-_DAY = 86_400.0
+_HOUR, _DAY = 3600.0, 86_400.0
+# A spreadsheet's moments count days from 1900.
+_SPREADSHEET_DAYS = (2e4, 8e4)
 _SECONDS = {
     "s|secs?|seconds?|sek|sekunden": 1.0,
     "ms|msec|millis(?:econds?)?": 1e-3,
     "[uμ]s|usec|micros(?:econds?)?": 1e-6,
     "ns|nanos(?:econds?)?": 1e-9,
     "min|minutes?": 60.0,
-    "h|hours?": 3600.0,
+    "h|hours?": _HOUR,
 }
 
 
@@ -33,27 +35,51 @@ def place(times: NDArray[np.float64], unit: float | None) -> tuple[float, NDArra
     """
     steps = np.diff(times)
     if unit == 1:
-        # A time of day starts again at midnight.
-        steps[np.abs(steps + _DAY) < 60] += _DAY
-    if not len(steps) or not steps.max() > 0:
+        # A time of day starts again at midnight, and minutes and seconds on the hour.
+        steps[(steps > -_DAY) & (steps < -_DAY / 2)] += _DAY
+        steps[np.abs(steps + _HOUR) < 60] += _HOUR * (times.max() < _HOUR)
+    if not (steps > 0).any():
         raise ValueError("its times do not show the sampling rate: give it with --fs")
     usual = np.quantile(steps, 0.9, method="lower")
-    forward = steps[steps > 0]
-    longest = 1.6 * (np.quantile(steps, 0.99, method="lower") if usual else np.median(forward))
+    longest = 1.6 * (
+        np.quantile(steps, 0.99, method="lower") if usual else np.median(steps[steps > 0])
+    )
     if steps.min() < -longest:
         row = int(np.argmax(steps < -longest)) + 2
         raise ValueError(f"its time runs backwards at sample {row}: sort it, or give --fs")
+    # Rows with one time are a packet. The recording may start within the first, and no time
+    # shows how long the last takes.
+    ends = np.flatnonzero(steps)
+    steps, rows = steps[ends], np.diff(ends, prepend=-1)
     jumps = steps > longest
-    step = float(steps.mean(where=~jumps))
+    whole = ~jumps
+    whole[0] &= bool(rows.max() == 1)
+    step = float(steps.sum(where=whole) / max(rows.sum(where=whole), 1))
     # Units of time lie a thousandfold apart and the rates of ECGs do not, so only one can fit.
-    rates = [1 / (step * size) for size in ([unit] if unit else [1, 1e-3, 1e-6, 1e-9]) if step > 0]
+    units = [1, 1e-3, 1e-6, 1e-9]
+    if _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1]:
+        units.append(_DAY)
+    rates = [1 / (step * size) for size in ([unit] if unit else units) if step > 0]
     fs = next((rate for rate in rates if MIN_RATE <= rate <= MAX_RATE), None)
     if fs is None:
         raise ValueError("its times show no sampling rate that an ECG has: give it with --fs")
-    missing = np.zeros(len(times), np.int64)
-    if len(times) + steps[jumps].sum() / step > MAX_SAMPLES:
-        raise ValueError(f"its times span more than {MAX_SAMPLES} samples: split it at its gaps")
-    missing[:-1][jumps] = np.rint(steps[jumps] / step) - 1
+    missing = _missing(len(times), ends[jumps], steps[jumps] / step - rows[jumps])
     # A whole rate is meant, if the rounding of the times can explain the difference.
-    drift = abs(fs - round(fs)) / fs * len(steps)
+    drift = abs(fs - round(fs)) / fs * len(times)
     return (round(fs) if drift < longest / step else fs), missing
+
+
+def skipped(numbers: NDArray[np.float64]) -> NDArray[np.int64]:
+    """For each row, how many samples a column that numbers them skips before the next."""
+    steps = np.diff(numbers)
+    # Whole milliseconds at just under 1,000 Hz look like such a column, and skip one now and then.
+    jumps = np.flatnonzero(steps > 2)
+    return _missing(len(numbers), jumps, steps[jumps] - 1)
+
+
+def _missing(length: int, rows: NDArray[np.intp], counts: NDArray[np.float64]) -> NDArray[np.int64]:
+    if length + counts.sum() > MAX_SAMPLES:
+        raise ValueError(f"it spans more than {MAX_SAMPLES} samples: split it at its gaps")
+    missing = np.zeros(length, np.int64)
+    missing[rows] = np.rint(counts).clip(min=0)
+    return missing

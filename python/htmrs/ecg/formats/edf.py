@@ -26,7 +26,8 @@ class _File:
         with path.open("rb") as file:
             fixed = file.read(_BLOCK)
             count = int(fixed[_SIGNAL_COUNT])
-            self.header = fixed + file.read(_BLOCK * count)
+            # Some recorders pad the fields with zero bytes, where the standard has spaces.
+            self.header = (fixed + file.read(_BLOCK * count)).replace(b"\0", b" ")
         self._is_bdf = fixed.startswith(b"\xff")
         sizes = np.frombuffer(self.header, "S8", count, _BLOCK + _BEFORE_SIZES * count).astype(int)
         self._sizes = sizes * (3 if self._is_bdf else 2)

@@ -11,7 +11,7 @@ def plain_errors(what: str) -> Iterator[None]:
     """The libraries that decode files meet a damaged one with errors of many kinds."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, ArithmeticError, RuntimeError) as error:
+    except (ValueError, LookupError, TypeError, ArithmeticError, RuntimeError, NameError) as error:
         raise ValueError(f"{what} is damaged or cut short ({error})") from None
 
 

@@ -25,6 +25,7 @@ _LONGEST_FOOTER = 10
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
 _STOPWATCH = re.compile(r"^['\[]*(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)['\]]*$")
+_DAY_AND_MONTH = re.compile(r"^(?:[A-Za-z]+,? )?\d\d?[-/.]\d\d?[-/.]\d{2,4}[ ,T]+(?=\d\d?:)")
 _LEADING_ZERO = re.compile(r"^\s*-0,|,0\d+\s*$", re.MULTILINE)
 
 
@@ -132,11 +133,8 @@ class Table:
             return np.asarray(parts.to_numpy() @ [3600, 60, 1])
         if self.pattern[column.name] != "m":
             return cells.numbers(text, self._decimal, self._layout.separator)
-        # Samples lie a moment apart, so the order of day and month matters only at midnight.
-        try:
-            moments = cells.moments(text, day_first=False)
-        except ValueError:
-            moments = cells.moments(text, day_first=True)
+        # One night's dates cannot show whether day or month comes first; the time of day will do.
+        moments = cells.moments(text.str.replace(_DAY_AND_MONTH, "", regex=True), day_first=None)
         assert moments is not None
         return np.asarray((moments - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
 

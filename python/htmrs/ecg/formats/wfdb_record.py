@@ -1,7 +1,8 @@
 """WFDB records, as PhysioNet publishes them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import wfdb
@@ -12,18 +13,30 @@ from htmrs.ecg.formats.errors import plain_errors
 from htmrs.ecg.recording import Recording
 
 
+class _Segment(NamedTuple):
+    start: int
+    stop: int
+    signals: Sequence[wfdb.SignalHeader]
+
+
 def read(header_path: Path, wanted: Sequence[str]) -> Recording:
     """Open the record. Only its last frame is read now, to find out whether it is whole."""
     with plain_errors("its header"):
         header = wfdb.read_header(header_path)
-        signals = _signals(header_path, header)
-    channels = [
-        Channel(signal.name or "", signal.units or "", header.fs * signal.samples_per_frame)
-        for signal in signals
-    ]
+        segments = list(_segments(header_path, header))
+        signals = segments[0].signals
+    channels = [_channel(signal, header.fs) for signal in signals]
     chosen = choose_leads(channels, wanted)
     leads = [channels[i] for i in chosen]
     per_frame = signals[chosen[0]].samples_per_frame
+    # A segment has some of the signals, in an order and in units of its own.
+    rescaled = [
+        (segment, column, own.millivolts / lead.millivolts)
+        for segment in segments[1:]
+        for own in (_channel(signal, header.fs) for signal in segment.signals)
+        for column, lead in enumerate(leads)
+        if own.name == lead.name and own not in channels
+    ]
 
     def frames(start: int, stop: int | None) -> NDArray[np.float32]:
         with plain_errors(f"the signal of {header_path.stem}"):
@@ -38,6 +51,9 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
         millivolts = np.empty((len(record.signals.values[0]), len(leads)), np.float32)
         for column, values, lead in zip(millivolts.T, record.signals.values, leads, strict=True):
             np.multiply(values, lead.millivolts, out=column)
+        for segment, index, factor in rescaled:
+            first, last = (max(at - start, 0) * per_frame for at in (segment.start, segment.stop))
+            millivolts[first:last, index] *= factor
         return millivolts
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
@@ -53,14 +69,24 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
     return Recording.on_demand(fetch, shape, leads[0].fs, lead_names(leads))
 
 
-def _signals(
+def _channel(signal: wfdb.SignalHeader, frame_rate: float) -> Channel:
+    return Channel(signal.name or "", signal.units or "", frame_rate * signal.samples_per_frame)
+
+
+def _segments(
     path: Path, header: wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader
-) -> Sequence[wfdb.SignalHeader]:
-    """A record in segments describes its signals in the first segment that is not a gap."""
-    if isinstance(header, wfdb.MultiSegmentHeader):
-        name = [segment.name for segment in header.segments if segment.name != "~"][0]  # noqa: RUF015
+) -> Iterator[_Segment]:
+    """The segments that are not gaps, placed in frames. The first describes all the signals."""
+    if not isinstance(header, wfdb.MultiSegmentHeader):
+        yield _Segment(0, header.n_frames or 0, header.signals)
+        return
+    stop = 0
+    for segment in header.segments:
+        start, stop = stop, stop + segment.n_frames
+        if segment.name == "~":
+            continue
         if path.suffix == ".wfdb":
-            header = wfdb.read_header(path, segment=name)
+            own = wfdb.read_header(path, segment=segment.name)
         else:
-            header = wfdb.read_header(path.with_name(f"{name}.hea"))
-    return list(header.signals)
+            own = wfdb.read_header(path.with_name(f"{segment.name}.hea"))
+        yield _Segment(start, stop, own.signals)
