@@ -78,10 +78,28 @@ def test_results_are_replaced_and_inputs_are_not(cli, record, tmp_path):
     content = theirs.read_bytes()
     assert cli("annotate", record).refused("not written by htmrs")
     assert cli("annotate", record, "--beats", theirs).refused("would overwrite")
-    for _ in range(2):
-        assert cli("annotate", record, "--beats", theirs, "--out", "new/results").status == 0
+    for option in ("--output", "-o", "--out"):
+        assert cli("annotate", record, "--beats", theirs, option, "new/results").status == 0
     assert pd.read_csv("new/results/record.beats.csv")["sample"].tolist() == [125, 343]
     assert theirs.read_bytes() == content
+
+
+def test_corrected_results_are_kept(cli, record, tmp_path):
+    (tmp_path / "record.report.html").write_text("my notes")
+    assert cli("annotate", record).refused("not written by htmrs")
+    assert cli("annotate", record, "-o", "results").status == 0
+    marks = wfdb.read_annotations("results/record.beats")
+    wfdb.wrann("record", "beats", marks.sample, ["A", *marks.symbol[1:]], write_dir="results")
+    assert cli("annotate", record, "-o", "results").refused("changed since htmrs wrote it")
+    assert wfdb.read_annotations("results/record.beats").symbol[0] == "A"
+
+
+def test_a_name_with_dots_and_spaces_reads_back(cli, record, tmp_path):
+    header = record.with_suffix(".hea").rename(tmp_path / "day 1.v2.hea")
+    assert cli("annotate", header).status == 0
+    assert cli("annotate", header, "--beats", "day 1.v2.beats", "-o", "again").status == 0
+    first, again = (pd.read_csv(f"{folder}/day 1.v2.beats.csv") for folder in (".", "again"))
+    assert first["sample"].tolist() == again["sample"].tolist()
 
 
 def test_bad_input_writes_nothing(cli, record, tmp_path):

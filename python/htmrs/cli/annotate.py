@@ -16,8 +16,16 @@ def annotate(
         Path,
         typer.Argument(metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text."),
     ],
-    out: Annotated[
-        Path, typer.Option(metavar="FOLDER", help="Where to write.", show_default="this folder")
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            "--out",
+            metavar="FOLDER",
+            help="Where to write.",
+            show_default="this folder",
+        ),
     ] = Path(),
     fs: Annotated[
         float | None, typer.Option(metavar="HZ", help="The sampling rate of a text file.")
@@ -50,7 +58,7 @@ def annotate(
 
     with working("Reading"):
         recording = ecg.read(file, fs=fs, leads=lead or ())
-    outputs = writing.Outputs.of(file, out, [path for path in (beats, model) if path])
+    outputs = writing.Outputs.of(file, output, [path for path in (beats, model) if path])
     result = ecg.annotate(
         recording,
         ecg.BeatModel.load(model) if model else None,

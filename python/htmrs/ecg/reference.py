@@ -30,8 +30,11 @@ def read_marks(
     """
     header = locate(path)
     record = header.with_suffix("") if header.suffix == ".hea" else header
-    with plain_errors(f"{record}.{annotator}"):
-        marks = wfdb.read_annotations(record, annotator=annotator)
+    file = f"{record}.{annotator}"
+    with plain_errors(file):
+        # wfdb would take what follows a dot in a record's name for the annotator.
+        source = record if record.suffix == ".wfdb" else file
+        marks = wfdb.read_annotations(source, annotator=annotator)
     fs = fs or read(path).fs
     samples = np.rint(marks.sample * (fs / (marks.fs or fs))).astype(np.int64)
     order = np.argsort(samples, kind="stable")

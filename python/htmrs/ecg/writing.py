@@ -9,8 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import wfdb
+from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.formats.errors import plain_errors
 from htmrs.ecg.reading import locate
 from htmrs.ecg.reference import BEAT_SYMBOLS
 from htmrs.files import StrPath, check_targets
@@ -32,17 +34,20 @@ class Outputs:
     def of(source: StrPath, folder: StrPath, also_read: Iterable[StrPath] = ()) -> "Outputs":
         """Name the files after `source`, and refuse to replace any but earlier results."""
         recording, folder = locate(source), Path(folder).expanduser()
-        paths = [
-            folder / f"{recording.stem}.{end}" for end in ("beats", "beats.csv", "report.html")
-        ]
+        paths = [folder / f"{recording.stem}{ending}" for ending in _ENDINGS]
         outputs = Outputs(*paths)
         if folder.exists():
             check_targets(paths, [recording, *(Path(path).expanduser() for path in also_read)])
-        # Earlier results come as a set, so annotations without their table are someone else's.
-        unknown = () if _is_our_table(outputs.table) else (outputs.annotations, outputs.table)
+        # Earlier results come as a set, so files without their table are someone else's.
+        unknown = () if _is_our_table(outputs.table) else paths
         for path in paths:
             if path.is_symlink() or (path in unknown and path.exists()):
-                raise ValueError(f"{path} was not written by htmrs: give --out another folder")
+                raise ValueError(f"{path} was not written by htmrs: give --output another folder")
+        if outputs.annotations.exists() and not _agree(outputs.annotations, outputs.table):
+            raise ValueError(
+                f"{outputs.annotations} differs from {outputs.table.name}, so one of them was "
+                "changed since htmrs wrote it: give --output another folder"
+            )
         return outputs
 
 
@@ -53,6 +58,32 @@ def _is_our_table(path: Path) -> bool:
         return file.readline(1000).startswith(",".join(_COLUMNS).encode())
 
 
+def _agree(annotations: Path, table: Path) -> bool:
+    """Whether both files hold the same beats and labels, as they do until one is corrected."""
+    try:
+        with plain_errors(str(annotations)):
+            marks = wfdb.read_annotations(annotations)
+            rows = np.loadtxt(
+                table,
+                [("sample", np.int64), ("label", "U2")],
+                comments=None,
+                delimiter=",",
+                skiprows=1,
+                usecols=(0, 2),
+                ndmin=1,
+                encoding="utf-8",
+                quotechar='"',
+            )
+    except ValueError:
+        return False
+    samples, first = np.unique(rows["sample"], return_index=True)
+    return np.array_equal(samples, marks.sample) and _symbols(rows["label"][first]) == marks.symbol
+
+
+def _symbols(labels: NDArray[np.str_]) -> list[str]:
+    return [label if label in BEAT_SYMBOLS else "Q" for label in labels.tolist()]
+
+
 def as_wfdb(annotation: Annotation) -> bytes:
     """A WFDB annotation file. A label that WFDB has no symbol for is a Q with the label as note."""
     beats = annotation.in_order()
@@ -61,7 +92,7 @@ def as_wfdb(annotation: Annotation) -> bytes:
         record_name="record",
         extension="beats",
         sample=beats.samples,
-        symbol=np.where(standard, beats.labels, "Q").tolist(),
+        symbol=_symbols(beats.labels),
         aux_note=None if standard.all() else np.where(standard, "", beats.labels).tolist(),
         fs=beats.fs,
     )
