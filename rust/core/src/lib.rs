@@ -2,9 +2,11 @@
 
 pub mod cortical;
 mod error;
+pub mod excerpt;
 pub mod interrupt;
 pub mod network;
 pub mod node;
+pub mod qrs;
 mod rows;
 mod simd;
 pub mod state;

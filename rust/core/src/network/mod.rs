@@ -20,6 +20,7 @@ mod resample;
 mod retina;
 mod shading;
 mod sheet;
+pub mod signal;
 mod top;
 
 pub use classifier::Training;

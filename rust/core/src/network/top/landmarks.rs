@@ -4,11 +4,13 @@ use rand::RngExt;
 
 use super::code::{Code, PER_WORD};
 use crate::network::Random;
-use crate::simd::{Backend, Floats, LANES, Simd, Words, flat, vectorised};
+use crate::simd::{Backend, Floats, LANES, Simd, Words, flat, reset, vectorised};
 use crate::{Result, interrupt};
 
 /// Vectors of landmarks that are summed together. The count is padded to a multiple of it.
 const RUN: usize = 8;
+/// Codes that [`Landmarks::cosines_together`] takes at a time.
+pub const TOGETHER: usize = 4;
 /// Codes this close are the same for all purposes.
 const SAME: f32 = 1e-4;
 
@@ -62,6 +64,65 @@ impl Landmarks {
     /// Writes the cosine of `code` with each landmark, and zeros after the last.
     pub fn cosines(&self, code: &Code, cosines: &mut Vec<Floats>) {
         self.cosines_on(Backend::current(), code, cosines);
+    }
+
+    /// The cosines of up to [`TOGETHER`] codes, one code after another. Dense codes go faster
+    /// this way, since they share each read of the landmarks. `words` is scratch space.
+    #[inline(always)]
+    pub fn cosines_together<S: Simd>(
+        &self,
+        s: S,
+        codes: &[Code],
+        words: &mut Vec<[i32; TOGETHER]>,
+        cosines: &mut Vec<Floats>,
+    ) {
+        reset(words, self.rows.len() / self.vectors());
+        for (place, code) in codes.iter().enumerate() {
+            for &(index, word) in &code.words {
+                if let Some(row) = self.row_of_word[index as usize] {
+                    words[row as usize][place] = i32::from_ne_bytes(word);
+                }
+            }
+        }
+        cosines.resize(codes.len() * self.vectors(), Floats::default());
+        if S::MANY_REGISTERS {
+            self.cosines_in_tiles::<S, 4>(s, codes, words, cosines);
+        } else {
+            self.cosines_in_tiles::<S, 1>(s, codes, words, cosines);
+        }
+    }
+
+    #[inline(always)]
+    fn cosines_in_tiles<S: Simd, const N: usize>(
+        &self,
+        s: S,
+        codes: &[Code],
+        words: &[[i32; TOGETHER]],
+        cosines: &mut [Floats],
+    ) {
+        let (rows, runs) = (self.rows.as_chunks::<N>().0, self.vectors() / N);
+        for run in 0..runs {
+            let mut sums = [[s.splat_word(0); N]; TOGETHER];
+            for (row, words) in words.iter().enumerate() {
+                let landmarks = &rows[row * runs + run];
+                for place in 0..TOGETHER {
+                    for i in 0..N {
+                        let (word, others) =
+                            (s.splat_word(words[place]), s.load_words(&landmarks[i]));
+                        sums[place][i] = s.dot7(sums[place][i], word, others);
+                    }
+                }
+            }
+            for (place, sums) in sums.into_iter().enumerate() {
+                let Some(code) = codes.get(place) else { break };
+                for (vector, sum) in (run * N..).zip(sums) {
+                    let scale =
+                        s.mul(s.load(&self.inverse_lengths[vector]), s.splat(code.inverse_length));
+                    cosines[place * self.vectors() + vector] =
+                        s.floats(s.mul(s.to_float(sum), scale));
+                }
+            }
+        }
     }
 
     fn cosines_on(&self, backend: Backend, code: &Code, cosines: &mut Vec<Floats>) {
