@@ -146,3 +146,8 @@ def test_exports_get_their_reference_labels(data, name, sign):
     rows = (data / "exports" / "reference.csv").read_text().split()[1:]
     result = ecg.annotate(ecg.Recording(sign * recording.signal, recording.fs))
     assert result.labels.tolist() == [row[-1] for row in rows]
+
+
+def test_a_first_beat_is_not_early_for_lack_of_one_before_it(data):
+    opening = ecg.Recording(ecg.read(data / "mitdb/119").window(0, 1150), 360)
+    assert ecg.annotate(opening).labels.tolist() == ["N", "V", "N"]

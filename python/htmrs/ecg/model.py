@@ -74,6 +74,11 @@ class BeatModel:
         for span in strip.spans(len(marks)):
             beats = strip.cut(recording, marks[span], intervals[span])
             probabilities[span] = self._classify(sense(beats).inputs)
+        if {"N", "S"} <= set(self.classes):
+            # An S beat is an early one, and a beat with no interval before it cannot be seen to be.
+            untimed, (normal, early) = ~np.isfinite(intervals), map(self.classes.index, "NS")
+            probabilities[untimed, normal] += probabilities[untimed, early]
+            probabilities[untimed, early] = 0
         return probabilities
 
     def _classify(self, inputs: Inputs) -> NDArray[np.float32]:
