@@ -1,8 +1,8 @@
 """Hierarchical Temporal Memory with a Rust core."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from htmrs import _lazy
 from htmrs._core import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -56,12 +56,7 @@ _HOMES = {
 _SUBMODULES = {"compat", "cortical", "damage", "ecg", "kernels", "report", "series"}
 
 
-def __getattr__(name: str) -> object:
-    if name in _SUBMODULES:
-        return import_module(f"htmrs.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"htmrs.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'htmrs' has no attribute {name!r}")
+__getattr__ = _lazy.loader(__name__, _HOMES, _SUBMODULES)
 
 
 def __dir__() -> list[str]:

@@ -31,6 +31,11 @@ def checked(y: ArrayLike, count: int | None = None) -> NDArray[Any]:
     return labels
 
 
+def require_two_classes(labels: NDArray[Any]) -> None:
+    if len(np.unique(labels)) < 2:
+        raise ValueError(f"expected at least two classes, got only one class: {labels[0].item()!r}")
+
+
 @dataclass(frozen=True)
 class Classes:
     """The classes in the order in which they came, so that a number never changes its meaning."""

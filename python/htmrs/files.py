@@ -31,6 +31,11 @@ def write_atomically(path: StrPath, content: bytes) -> None:
             draft.unlink()
 
 
+def check_page(target: Path | None, sources: Sequence[Path] = ()) -> None:
+    """`check_targets` for an HTML page, if one is to be written."""
+    check_targets([target] if target else [], sources, suffixes=[".html", ".htm"])
+
+
 def check_targets(
     targets: Sequence[Path], sources: Sequence[Path] = (), suffixes: Sequence[str] = ()
 ) -> None:

@@ -102,10 +102,8 @@ class Network:
         """Learn the levels, bottom first, and then, if there are labels, the top node."""
         pictures = self._pictures(X)
         labels = None if y is None else _labels.checked(y, len(pictures))
-        if labels is not None and len(np.unique(labels)) < 2:
-            raise ValueError(
-                f"expected at least two classes, got only one class: {labels[0].item()!r}"
-            )
+        if labels is not None:
+            _labels.require_two_classes(labels)
         return self._learn_afresh(pictures, labels)
 
     def partial_fit(self, X: PictureInput, y: ArrayLike, classes: ArrayLike | None = None) -> Self:

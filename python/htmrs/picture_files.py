@@ -1,7 +1,7 @@
 """Reading pictures from files and folders."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from htmrs.files import StrPath
+from htmrs.progress import Progress, quietly
 
 if TYPE_CHECKING:
     from htmrs.network import Network
@@ -100,9 +101,7 @@ def find_pictures(paths: Iterable[StrPath]) -> list[Path]:
     return found
 
 
-def read_picture_folder(
-    folder: StrPath, progress: Callable[[list[Path]], Iterable[Path]] = iter
-) -> PictureFolder:
+def read_picture_folder(folder: StrPath, progress: Progress = quietly) -> PictureFolder:
     """Read every picture under each subfolder of `folder`, labelled with that subfolder's name.
 
     Hidden files and files of other types are passed over. An unreadable picture is an error.
@@ -118,7 +117,7 @@ def read_picture_folder(
         raise ValueError(
             f"{folder} needs a subfolder of pictures for each of at least two classes; {present}"
         )
-    pictures = [read_picture(file, _KEPT_PIXELS) for file in progress(files)]
+    pictures = [read_picture(file, _KEPT_PIXELS) for file in progress(files, "Reading pictures")]
     return PictureFolder(
         pictures, labels, files, skipped + [file for file in found if file.parent == root]
     )

@@ -66,10 +66,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         """Learn the branches, and then the top node."""
         signals = self._signals(X, fresh=True)
         labels = _checked_labels(y, len(signals))
-        if len(np.unique(labels)) < 2:
-            raise ValueError(
-                f"expected at least two classes, got only one class: {labels[0].item()!r}"
-            )
+        _labels.require_two_classes(labels)
         return self._keep(self._learn(X, signals, labels))
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:

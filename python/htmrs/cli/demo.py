@@ -8,7 +8,7 @@ import typer
 
 from htmrs.cli.annotate import print_findings
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, working
-from htmrs.files import check_targets, write_atomically
+from htmrs.files import check_page, write_atomically
 
 
 def demo(
@@ -30,7 +30,7 @@ def demo(
 
     if pictures and pictures.exists() and any(pictures.iterdir()):
         raise ValueError(f"{pictures} is not empty; name a new folder")
-    check_targets([report], suffixes=[".html", ".htm"])
+    check_page(report)
     with working("Simulating, learning and classifying"):
         shown = demonstrate()
     if pictures:

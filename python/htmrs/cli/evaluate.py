@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, track
-from htmrs.files import check_targets, write_atomically
+from htmrs.files import check_page, write_atomically
 
 if TYPE_CHECKING:
     from htmrs.evaluation.results import Evaluation
@@ -43,7 +43,7 @@ def _picture_protocol(name: str, module: str, summary: str) -> None:
     ) -> None:
         from htmrs.evaluation.pictures import load_beats
 
-        check_targets([report] if report else [], suffixes=[".html", ".htm"])
+        check_page(report)
         protocol = import_module(f"htmrs.evaluation.{module}")
         chosen = range(first_draw, first_draw + draws)
         show(protocol.evaluate(load_beats(data, track), chosen, track), report, json)

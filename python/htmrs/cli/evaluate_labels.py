@@ -12,7 +12,7 @@ import typer
 from htmrs.cli.evaluate import DataOption
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, track
 from htmrs.cli.train import AnnotatorOption
-from htmrs.files import check_targets, write_atomically
+from htmrs.files import check_page, write_atomically
 
 if TYPE_CHECKING:
     from htmrs.evaluation.labelling import Outcome
@@ -61,7 +61,7 @@ def records(
 def _run(protocol: Callable[[ModuleType], "Outcome"], report: Path | None, json: bool) -> None:
     from htmrs.evaluation import labelling
 
-    check_targets([report] if report else [], suffixes=[".html", ".htm"])
+    check_page(report)
     outcome = protocol(labelling)
     if json:
         print_json(outcome.as_json())

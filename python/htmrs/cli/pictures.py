@@ -16,7 +16,7 @@ from htmrs.cli.output import (
     track,
     working,
 )
-from htmrs.files import check_targets, write_atomically
+from htmrs.files import check_page, write_atomically
 
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A file that `htmrs train` wrote.")
@@ -31,7 +31,7 @@ def train(folder: Path, target: Path, tune: bool, seed: int, json: bool) -> None
     import htmrs
     from htmrs.anatomy import settings_in_force
 
-    found = htmrs.read_picture_folder(folder, lambda files: track(files, "Reading pictures"))
+    found = htmrs.read_picture_folder(folder, track)
     with working("Tuning" if tune else "Learning"):
         if tune:
             model = htmrs.tune(found.pictures, found.labels, random_state=seed).model
@@ -112,13 +112,13 @@ def inspect(
     network, files = Network.load(model), find_pictures(pictures or [])
     target = output or Path(f"{model.stem}.html")
     check_count(len(files))
-    check_targets([target], [model, *files], suffixes=[".html", ".htm"])
+    check_page(target, [model, *files])
     page = inspection_page(
         network,
         [read_for(network, file) for file in files],
         [printable(Path(*file.parts[-2:])) for file in files],
         title=printable(model.name),
-        progress=lambda items: track(items, "Drawing"),
+        progress=track,
     )
     write_atomically(target, page.encode())
     if json:

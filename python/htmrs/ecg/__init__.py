@@ -1,7 +1,8 @@
 """Electrocardiograms: reading recordings, and finding, labelling and drawing their beats."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from htmrs import _lazy
 
 if TYPE_CHECKING:
     from htmrs.ecg.annotation import Annotation, annotate
@@ -53,10 +54,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> object:
-    if name in _HOMES:
-        return getattr(import_module(f"htmrs.ecg.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'htmrs.ecg' has no attribute {name!r}")
+__getattr__ = _lazy.loader(__name__, _HOMES)
 
 
 def __dir__() -> list[str]:

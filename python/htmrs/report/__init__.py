@@ -1,7 +1,8 @@
 """Pictures and self-contained pages that show what a model learned and how it fared."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from htmrs import _lazy
 
 if TYPE_CHECKING:
     from htmrs.report.figures import (
@@ -23,8 +24,5 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'htmrs.report' has no attribute {name!r}")
-    home = "inspection" if name == "inspection_page" else "figures"
-    return getattr(import_module(f"htmrs.report.{home}"), name)
+_HOMES = dict.fromkeys(__all__, "figures") | {"inspection_page": "inspection"}
+__getattr__ = _lazy.loader(__name__, _HOMES)

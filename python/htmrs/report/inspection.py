@@ -1,12 +1,13 @@
 """The page that `htmrs inspect` writes."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from htmrs.anatomy import LevelAnatomy, settings_in_force
 from htmrs.network import Network
+from htmrs.progress import Progress, quietly
 from htmrs.report import figures
 from htmrs.report.page import render
 
@@ -19,7 +20,7 @@ def inspection_page(
     names: Sequence[str] | None = None,
     *,
     title: str = "the model",
-    progress: Callable[[list[Any]], Iterable[Any]] = iter,
+    progress: Progress = quietly,
 ) -> str:
     """One self-contained HTML page on what `network` learned and what it makes of `pictures`."""
     check_count(len(pictures))
@@ -36,7 +37,7 @@ def inspection_page(
         levels=[_level(network, index, level) for index, level in enumerate(levels)],
         # A generator, so that each figure is freed once it is on the page.
         pictures=len(pictures)
-        and _pictures(network, progress(list(zip(pictures, names, strict=True)))),
+        and _pictures(network, progress(list(zip(pictures, names, strict=True)), "Drawing")),
     )
 
 
