@@ -133,6 +133,14 @@ def test_classes_may_be_announced_early(seen):
     assert model.score(seen.X[1:], seen.y[1:]) == 1
 
 
+def test_an_announced_class_gets_no_probability_until_it_is_seen(seen):
+    model = ImageClassifier()
+    for label in "LR":
+        model.partial_fit(seen.X[seen.y == label], seen.y[seen.y == label], classes=list("LNR"))
+    assert not model.predict_proba(seen.X)[:, 1].any()
+    assert model.score(seen.X[seen.y != "N"], seen.y[seen.y != "N"]) == 1
+
+
 def test_a_failed_call_leaves_the_model_as_it_was(model, unseen):
     copy = pickle.loads(pickle.dumps(model))
     for learn in (copy.fit, copy.partial_fit):

@@ -53,6 +53,13 @@ class Classes:
             )
         return type(self)(np.concatenate([self.by_number, np.setdiff1d(labels, self.by_number)]))
 
+    def learning(self, labels: NDArray[Any], learned: int) -> Self:
+        """The classes once a top node that knows the first `learned` has learned `labels` too.
+
+        Classes that were only announced stay last, outside the top node, with no probability.
+        """
+        return type(self)(self.by_number[:learned]).including(labels).including(self.by_number)
+
     def numbers(self, labels: NDArray[Any]) -> NDArray[np.uint32]:
         order = np.argsort(self.by_number)
         return order[np.searchsorted(self.by_number, labels, sorter=order)].astype(np.uint32)

@@ -65,7 +65,10 @@ class Model:
     def with_examples(
         self, stacks: list[Stack], labels: NDArray[Any], announced: NDArray[Any]
     ) -> Self:
-        classes = (self.classes or Classes.of(labels)).including(labels).including(announced)
+        classes = Classes.of(labels)
+        if self.classes and self.top:
+            classes = self.classes.learning(labels, self.top.classes)
+        classes = classes.including(announced)
         top = self.design.learn_top(self.hierarchy, stacks, classes.numbers(labels), self.top)
         return replace(self, top=top, classes=classes)
 

@@ -47,9 +47,7 @@ class SignalModel:
 
     def with_examples(self, inputs: Inputs, labels: NDArray[Any]) -> Self:
         """This model with more examples in its top node, of known classes or new ones."""
-        # Classes that were only announced stay last, outside the top node.
-        learned = Classes(self.classes.by_number[: self.top.classes])
-        classes = learned.including(labels).including(self.classes.by_number)
+        classes = self.classes.learning(labels, self.top.classes)
         top = self.branches.learn_top(
             self.top, _json(self.settings), _packed(inputs), classes.numbers(labels), self.seed
         )
