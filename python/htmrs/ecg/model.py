@@ -73,15 +73,15 @@ class BeatModel:
         probabilities = np.empty((len(marks), len(self.classes)), np.float32)
         for span in strip.spans(len(marks)):
             beats = strip.cut(recording, marks[span], intervals[span])
-            probabilities[span] = self._classify(sense(beats).inputs)
-        if {"N", "S"} <= set(self.classes):
-            # An S beat is an early one, and a beat with no interval before it cannot be seen to be.
-            untimed, (normal, early) = ~np.isfinite(intervals), map(self.classes.index, "NS")
-            probabilities[untimed, normal] += probabilities[untimed, early]
-            probabilities[untimed, early] = 0
+            probabilities[span] = self._classify(sense(beats).inputs, beats.intervals)
         return probabilities
 
-    def _classify(self, inputs: Inputs) -> NDArray[np.float32]:
+    def perceive(self, beats: strip.Strip) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Each beat's `probabilities`, and the beliefs that its branches hand to the top node."""
+        inputs = sense(beats).inputs
+        return self._classify(inputs, beats.intervals), self._network.transform(inputs)
+
+    def _classify(self, inputs: Inputs, intervals: NDArray[np.float32]) -> NDArray[np.float32]:
         probabilities = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         # A doubtful beat more likely belongs to a class that this patient is showing much of.
@@ -89,6 +89,11 @@ class BeatModel:
         nearby = ndimage.uniform_filter1d(probabilities, _NEARBY, axis=0)
         probabilities *= np.sqrt((nearby + _RARE) / (counts / counts.sum() + _RARE))
         probabilities /= probabilities.sum(axis=1, keepdims=True)
+        if {"N", "S"} <= set(self.classes):
+            # An S beat is an early one, and a beat with no interval before it cannot be seen to be.
+            untimed, (normal, early) = ~np.isfinite(intervals), map(self.classes.index, "NS")
+            probabilities[untimed, normal] += probabilities[untimed, early]
+            probabilities[untimed, early] = 0
         return probabilities
 
     def save(self, path: StrPath) -> None:
