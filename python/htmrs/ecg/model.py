@@ -98,14 +98,16 @@ class BeatModel:
 
     def save(self, path: StrPath) -> None:
         """Write the model to a file, atomically, for `htmrs.load`."""
-        state = self._network.state(
+        storage.save(path, "BeatModel", self._state())
+
+    def _state(self) -> storage.State:
+        return self._network.state(
             senses=VERSION,
             priors=self._priors.tolist(),
             symbols=self.labels,
             counts=self.counts,
             fingerprints=sorted(self.fingerprints),
         )
-        storage.save(path, "BeatModel", state)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
