@@ -9,7 +9,7 @@ from htmrs.cortical import _native as cortical
 __all__ = [
     "VERSION", "Branches", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "cortical",
     "detect_qrs", "excerpts", "get_num_threads", "learn_coincidences", "nearest", "propagate",
-    "set_num_threads", "temporal_groups",
+    "set_num_threads", "temporal_groups", "compare_beats", "last_above", "running_percentile",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]
@@ -85,3 +85,13 @@ class TopNode:
     def store(self) -> _Stored: ...
     @staticmethod
     def restore(stored: _Stored) -> TopNode: ...
+def running_percentile(
+    series: NDArray[np.float32], width: int, percentile: int
+) -> NDArray[np.float32]: ...
+def last_above(series: NDArray[np.float32], margin: float) -> NDArray[np.int64]: ...
+def compare_beats(
+    windows: NDArray[np.float32],
+    intervals: NDArray[np.float32],
+    lateness: NDArray[np.float32],
+    steady: NDArray[np.uintp],
+) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], list[str]]: ...

@@ -9,7 +9,7 @@ from sklearn import metrics
 import htmrs
 from htmrs import ecg
 from htmrs.ecg import strip
-from htmrs.ecg.augmentation import Chances, Stock, Variation, noise_windows, ventricular_windows
+from htmrs.ecg.augmentation import Chances, Stock, noise_windows, vary, ventricular_windows
 from htmrs.ecg.labelled import LabelledRecord, find_records, label_map
 from htmrs.ecg.recipe import Recipe
 from htmrs.ecg.training import gather, learn
@@ -83,6 +83,8 @@ def test_the_default_model_is_not_scored_on_what_it_learned(cli, data):
     ("change", "symbol"),
     [
         ("atrial_runs", "A"),
+        ("atrial_tachycardia", "A"),
+        ("ventricular_tachycardia", "V"),
         ("atrial_beats", "A"),
         ("ventricular_beats", "V"),
         ("fusion_beats", "F"),
@@ -96,13 +98,15 @@ def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, sy
         return strip.cut(record.recording, record.samples, intervals)
 
     stock = Stock(noise_windows([], random), [ventricular_windows(cut(), record.symbols)])
-    varied = Variation(
-        cut(), record.symbols, replace(Chances.never(), **{change: 1}), stock, random
-    )
-    changed = varied.symbols != record.symbols
-    assert set(varied.symbols[changed]) == {symbol}
-    moved = (varied.strip.windows != cut().windows).any(axis=(1, 2))
-    np.testing.assert_array_equal(moved, changed | (record.symbols == "V"))
+    chances = replace(Chances.never(), **{change: 1})
+    variations = [vary(cut(), record.symbols, chances, stock, random) for _ in range(8)]
+    assert {s for _, own in variations for s in own[own != record.symbols]} == {symbol}
+    for varied, symbols in variations:
+        changed = (symbols != record.symbols) | (record.symbols == "V")
+        moved = (varied.windows != cut().windows).any(axis=(1, 2))
+        # A beat's window takes in its neighbours, and the beat after a pause has moved too.
+        assert moved[changed].all()
+        assert not moved[np.convolve(changed, np.ones(5), "same") == 0].any()
 
 
 def test_split_beats_share_no_label_and_ablations_differ(records):

@@ -13,7 +13,7 @@ from htmrs import _checks, storage
 from htmrs._signal_model import Inputs, SignalModel
 from htmrs.ecg import strip
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.senses import VERSION, sense
+from htmrs.ecg.senses import INPUTS, sense
 from htmrs.files import StrPath
 
 DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
@@ -32,6 +32,7 @@ class BeatModel:
     """
 
     _network: SignalModel
+    _senses: int
     _priors: NDArray[np.float32]
     labels: dict[str, str]
     counts: dict[str, int]
@@ -73,13 +74,16 @@ class BeatModel:
         probabilities = np.empty((len(marks), len(self.classes)), np.float32)
         for span in strip.spans(len(marks)):
             beats = strip.cut(recording, marks[span], intervals[span])
-            probabilities[span] = self._classify(sense(beats).inputs, beats.intervals)
+            probabilities[span] = self._classify(self._inputs(beats), beats.intervals)
         return probabilities
 
     def perceive(self, beats: strip.Strip) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Each beat's `probabilities`, and the beliefs that its branches hand to the top node."""
-        inputs = sense(beats).inputs
+        inputs = self._inputs(beats)
         return self._classify(inputs, beats.intervals), self._network.transform(inputs)
+
+    def _inputs(self, beats: strip.Strip) -> Inputs:
+        return sense(beats).inputs[: INPUTS[self._senses]]
 
     def _classify(self, inputs: Inputs, intervals: NDArray[np.float32]) -> NDArray[np.float32]:
         probabilities = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
@@ -102,7 +106,7 @@ class BeatModel:
 
     def _state(self) -> storage.State:
         return self._network.state(
-            senses=VERSION,
+            senses=self._senses,
             priors=self._priors.tolist(),
             symbols=self.labels,
             counts=self.counts,
@@ -117,10 +121,11 @@ class BeatModel:
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
         settings = state.settings
-        if settings["senses"] != VERSION:
+        if settings["senses"] not in INPUTS:
             raise ValueError("it measures beats in a way that this release lacks; upgrade htmrs")
         return cls(
             SignalModel.from_state(state),
+            settings["senses"],
             np.array(settings["priors"], np.float32),
             dict(settings["symbols"]),
             {label: _checks.whole(n, "a count", 0) for label, n in settings["counts"].items()},

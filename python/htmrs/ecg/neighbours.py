@@ -1,36 +1,38 @@
 """Statistics over the beats around each beat."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
+
+from htmrs import _core
 
 Floats = NDArray[np.float32]
+Measures = Mapping[str, tuple[Floats, float]]
+"""By name, a value for each beat, and the size at which it begins to level off."""
 
 
 def running(values: Floats, beats: int, percentile: int = 50) -> Floats:
     """A percentile of the odd number of `beats` around each, mirrored at the ends."""
     if values.ndim > 1:
-        return np.stack([running(column, beats, percentile) for column in values.T], axis=1)
-    half = beats // 2
-    padded = values[mirrored(len(values), half, half)]
-    filtered: Floats = ndimage.percentile_filter(padded, percentile, beats)
-    return filtered[half:-half]
+        return np.stack([running(row, beats, percentile) for row in values])
+    return _core.running_percentile(np.ascontiguousarray(values, np.float32), beats, percentile)
 
 
 def shifted(values: Floats, by: int) -> Floats:
     """For each beat, the value of the one `by` later, or of the nearest that there is."""
-    return values.take(np.arange(by, len(values) + by), axis=0, mode="clip")
+    by, moved = max(-len(values), min(by, len(values))), np.empty_like(values)
+    if by > 0:
+        moved[:-by], moved[-by:] = values[by:], values[-1:]
+    else:
+        moved[:-by], moved[-by:] = values[:1], values[: len(values) + by]
+    return moved
 
 
-def mirrored(count: int, before: int, after: int) -> NDArray[np.intp]:
-    """The indices below `count`, continued to and fro past both ends."""
-    indices = np.arange(-before, count + after)
-    outside = (indices < 0) | (indices >= count)
-    laps = indices[outside] % (2 * count)
-    indices[outside] = np.minimum(laps, 2 * count - 1 - laps)
-    return indices
+def nearest_above(values: Floats, margin: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """For each beat, the last and the next whose value exceeds its own by `margin`.
 
-
-def blocks(count: int, size: int) -> NDArray[np.intp]:
-    """The indices below `count` in rows of `size`. The last row turns back at the end."""
-    return mirrored(count, 0, -count % size).reshape(-1, size)
+    Where there is none, the index lies just beyond that end.
+    """
+    backwards = _core.last_above(values[::-1].copy(), margin)[::-1]
+    return _core.last_above(values, margin), len(values) - 1 - backwards

@@ -1,15 +1,27 @@
 """How each beat's timing compares with the patient's own rhythm around it."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from htmrs.ecg.neighbours import Floats, running, shifted
+from htmrs.ecg.neighbours import Floats, Measures, running, shifted
 
 # Seconds between beats.
 _SHORTEST, _LONGEST, _ORDINARY = 0.2, 3.0, 0.8
 
 
-def timing(intervals: Floats) -> dict[str, Floats]:
-    """Measures from -1 to 1 for each beat, given the seconds before each.
+class Timing(NamedTuple):
+    """Values for each beat."""
+
+    logs: Floats
+    """The logarithm of the seconds before it."""
+    disorder: Floats
+    """How far intervals nearby are from repeating."""
+    measures: Measures
+
+
+def timing(intervals: Floats) -> Timing:
+    """Each beat's timing, given the seconds before each.
 
     An unknown interval counts as one of the local pace, and is no part of any statistic.
     """
@@ -40,8 +52,7 @@ def timing(intervals: Floats) -> dict[str, Floats]:
     # Bigeminy and trigeminy repeat after two or three beats. Fibrillation never does.
     changes = [np.abs(logs - shifted(logs, -lag)) for lag in (1, 2, 3)]
     unevenness = [around(change, 41, 40) for change in changes]
-    long_pace = running(pairs, 301)
-    # Each is a difference of logarithms, beside the size at which it begins to level off.
+    disorder, long_pace = np.minimum.reduce(unevenness), running(pairs, 301)
     measures = {
         "before": (before - pace, 0.3),
         "after": (after - pace, 0.3),
@@ -49,7 +60,7 @@ def timing(intervals: Floats) -> dict[str, Floats]:
         "later": (later - pace, 0.3),
         "shortening": (before - earlier, 0.3),
         "lengthening": (after - before, 0.4),
-        "compensation": (np.logaddexp(before, after) - np.float32(np.log(2)) - pace, 0.2),
+        "compensation": (np.log((np.exp(before) + np.exp(after)) / 2) - pace, 0.2),
         "seconds": (before + 0.4, 0.6),
         "against the last five": (before - shifted(running(before, 5), -3), 0.3),
         "against the longest before": (before - shifted(longest, -5), 0.6),
@@ -63,6 +74,6 @@ def timing(intervals: Floats) -> dict[str, Floats]:
         "long surprise when steady": (surprise(long_pace, 301, 20), 8),
         "unevenness": (unevenness[0], 0.2),
         "unevenness when steady": (np.log(around(changes[0], 61, 30) / 0.015 + 0.03), 2),
-        "disorder": (np.minimum.reduce(unevenness), 0.1),
+        "disorder": (disorder, 0.1),
     }
-    return {name: np.tanh(values / scale) for name, (values, scale) in measures.items()}
+    return Timing(before, disorder, measures)

@@ -4,14 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from htmrs.ecg.episodes import episodes
 from htmrs.ecg.likeness import likeness
-from htmrs.ecg.neighbours import Floats
+from htmrs.ecg.neighbours import Floats, Measures
 from htmrs.ecg.rhythm import timing
 from htmrs.ecg.strip import Strip
 from htmrs.ecg.usual import compare
 
-VERSION = 1
+VERSION = 2
 """Stored models name the senses that they learned from. A change here needs a new number."""
+INPUTS = {1: 5, 2: 6}
+"""How many of `Senses.inputs` the models of each version take."""
 
 # The ends of a window often hold the neighbouring beats.
 _QRS_AND_T, _P_TO_T = slice(18, 66), slice(4, 72)
@@ -28,24 +31,41 @@ class Senses(NamedTuple):
     """Measures of timing, a channel each."""
     likeness: Floats
     """Measures of how the beat compares with the usual one, a channel each."""
+    context: Floats
+    """Measures of the episode that it lies in, and of the beats beside it, a channel each."""
 
     @property
     def inputs(self) -> list[Floats]:
         """One for each branch. Two look at departures, one for fast waves and one for slow."""
-        return [self.shape, self.departure, self.departure, self.rhythm, self.likeness]
+        departure = self.departure
+        return [self.shape, departure, departure, self.rhythm, self.likeness, self.context]
+
+    @property
+    def earliness(self) -> Floats:
+        """Against the pace of the moment or of the quarter hour, whichever makes more of it."""
+        return -np.minimum(self.rhythm[:, 0, 0], self.rhythm[:, 13, 0])
+
+    @property
+    def oddness(self) -> Floats:
+        """How unlike the usual one the QRS complex is."""
+        return self.likeness[:, 0, 0]
 
 
 def sense(beats: Strip) -> Senses:
     rhythm = timing(beats.intervals)
-    compared = compare(beats.windows, lateness=rhythm["against slow beats"])
-    trust = compared.trust[..., None]
+    compared = compare(beats.windows, rhythm)
+    alone, beside = likeness(compared)
+    trust = compared.trust.T[..., None]
     return Senses(
-        compared.beats[..., _QRS_AND_T] * trust,
-        compared.departures[..., _P_TO_T] * trust,
-        _channels(rhythm),
-        _channels(likeness(compared)),
+        np.multiply(compared.beats[..., _QRS_AND_T], trust, order="C"),
+        np.multiply(compared.departures[..., _P_TO_T], trust, order="C"),
+        _channels(rhythm.measures),
+        _channels(alone),
+        _channels({**episodes(rhythm), **beside}),
     )
 
 
-def _channels(measures: dict[str, Floats]) -> Floats:
-    return np.stack(list(measures.values()), axis=1, dtype=np.float32)[..., None]
+def _channels(measures: Measures) -> Floats:
+    """A channel for each measure, levelled off between -1 and 1."""
+    channels = np.stack([values / scale for values, scale in measures.values()], dtype=np.float32)
+    return np.tanh(channels, out=channels).T.copy()[..., None]

@@ -13,7 +13,7 @@ from htmrs.ecg.recording import Recording
 
 RATE, BEFORE, LENGTH = 100, 32, 80
 """A beat's window: its rate in Hz, its points before the centre of the QRS, and all its points."""
-P_WAVE, QRS, T_WAVE = slice(6, 25), slice(22, 44), slice(44, 72)
+QRS = slice(22, 44)
 MAX_LEADS = 2
 
 # Smoothing over 1/30 s removes 60 Hz hum and most of 50 Hz, and evens out recorders' bandwidths.
@@ -86,7 +86,7 @@ def cut(
 
 def _clearest_leads(windows: NDArray[np.float32]) -> NDArray[np.intp]:
     """The leads whose QRS complexes stand out most from the rest of their windows."""
-    change = np.diff(windows[:: len(windows) // 100 + 1]) ** 2
+    change = np.diff(windows[:: len(windows) // 100 + 1].astype(np.float64)) ** 2
     inside, total = change[..., QRS].sum(axis=2), change.sum(axis=2)
     clarity = np.nan_to_num(inside / (total + 1e-6)).mean(axis=0)
     return np.sort(np.argsort(-clarity, kind="stable")[:MAX_LEADS])

@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from htmrs import _checks
 from htmrs._signal_model import SignalModel
 from htmrs.ecg import strip
-from htmrs.ecg.augmentation import Stock, Variation, noise_windows, ventricular_windows
+from htmrs.ecg.augmentation import Stock, noise_windows, vary, ventricular_windows
 from htmrs.ecg.labelled import LabelledRecord, Labels, find_records, label_map, relabel
 from htmrs.ecg.model import BeatModel
 from htmrs.ecg.reading import read
 from htmrs.ecg.recipe import Recipe
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI
-from htmrs.ecg.senses import Senses, sense
+from htmrs.ecg.senses import VERSION, Senses, sense
 from htmrs.files import StrPath
 from htmrs.progress import Progress, quietly
 
@@ -101,8 +101,7 @@ def gather(
         shifts = random.normal(0, 0.015 * record.recording.fs, span.stop - span.start)
         marks = np.sort(record.samples[span] + shifts.astype(np.int64))
         beats = _cut(record.recording, marks, stretch=random.lognormal(0, 0.1))
-        varied = Variation(beats, record.symbols[span], recipe.chances, stock, random)
-        sample(varied.strip, varied.symbols, recipe.quota)
+        sample(*vary(beats, record.symbols[span], recipe.chances, stock, random), recipe.quota)
     joined = Senses(*(np.concatenate(own) for own in zip(*parts, strict=True)))
     fingerprints = [record.fingerprint for record in records]
     return Examples(joined, np.concatenate(labels), names, natural, fingerprints)
@@ -117,6 +116,7 @@ def learn(examples: Examples, recipe: Recipe, seed: int = 0) -> BeatModel:
     priors = ((np.array(list(examples.natural.values())) + 1) / (shown + 1)) ** recipe.prior
     return BeatModel(
         network.announcing(classes),
+        VERSION,
         priors.astype(np.float32),
         dict(examples.names),
         dict(examples.natural),
@@ -137,7 +137,7 @@ def _choose(
     random: np.random.Generator,
 ) -> NDArray[np.intp]:
     """Some beats of each symbol. Among normal ones, the early and the odd are likelier."""
-    early, odd = -senses.rhythm[:, 0, 0], senses.likeness[:, 0, 0] + 0.3
+    early, odd = senses.earliness, senses.oddness + 0.3
     interest = 0.075 + early.clip(0) + odd.clip(0)
     chosen = [np.empty(0, np.intp)]
     for symbol in np.intersect1d(symbols, list(names)):

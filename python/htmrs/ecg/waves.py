@@ -24,19 +24,6 @@ def levelled(waves: Floats) -> Floats:
     return np.subtract(waves, fitted, out=fitted)
 
 
-def energy(waves: Floats) -> Floats:
-    """The sum of squares about the mean."""
-    waves = centred(waves)
-    return dot(waves, waves)
-
-
-def correlation(a: Floats, b: Floats, faint: float) -> Floats:
-    """It fades to 0 for waves whose energy is below `faint`."""
-    a, b = centred(a), centred(b)
-    cosines: Floats = dot(a, b) / (np.sqrt(dot(a, a) + faint) * np.sqrt(dot(b, b) + faint))
-    return cosines
-
-
 @cache
 def _lines(length: int) -> Floats:
     return np.linalg.qr(np.vander(np.arange(length), 2))[0].astype(np.float32)

@@ -1,6 +1,7 @@
 //! `htmrs._core`: checks arrays, releases the GIL, calls the core and maps its errors.
 
 mod arrays;
+mod beats;
 mod call;
 mod cortical;
 mod network;
@@ -14,6 +15,8 @@ use pyo3::prelude::*;
 
 #[pymodule]
 mod _core {
+    #[pymodule_export]
+    use crate::beats::{compare_beats, last_above, running_percentile};
     #[pymodule_export]
     use crate::cortical::cortical;
     #[pymodule_export]

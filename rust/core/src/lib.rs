@@ -1,5 +1,6 @@
 //! Hierarchical Temporal Memory. Every algorithm of htmrs lives here; nothing here knows Python.
 
+pub mod beats;
 pub mod cortical;
 mod error;
 pub mod excerpt;

@@ -116,6 +116,16 @@ pub trait Simd: Copy {
         bytemuck::cast(self.words(self.to_bits(vector)))
     }
 
+    /// The sum of the lanes, without leaving the registers. Every back end adds in the same order.
+    #[inline(always)]
+    fn sum(self, mut vector: Self::F) -> f32 {
+        for _ in 0..LANES.ilog2() {
+            let [low, high] = self.interleave(self.to_bits(vector), self.to_bits(vector));
+            vector = self.add(self.as_float(low), self.as_float(high));
+        }
+        self.floats(vector)[0]
+    }
+
     /// The lanes in which `values` are above `threshold`, which is not negative.
     #[inline(always)]
     fn above(self, values: Self::F, threshold: f32) -> Lanes {
