@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from htmrs.ecg import strip
-from htmrs.ecg.detection import detect, unreadable_between
+from htmrs.ecg.detection import Detection, detect, unreadable_between
 from htmrs.ecg.model import BeatModel, default_model
 from htmrs.ecg.recording import Recording
 from htmrs.progress import Progress, quietly
+
+NO_BEAT = ""
+"""The label of a mark that a review found to be no beat."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,19 +48,23 @@ class Annotation:
     @property
     def intervals(self) -> NDArray[np.float64]:
         """The seconds since the beat before; NaN for the first, and after an unreadable stretch."""
-        positions, inverse = np.unique(self.samples, return_inverse=True)
-        return strip.intervals(positions, self.fs, self.unreadable)[inverse].astype(np.float64)
+        intervals, real = np.full(len(self), np.nan), self.labels != NO_BEAT
+        positions, inverse = np.unique(self.samples[real], return_inverse=True)
+        intervals[real] = strip.intervals(positions, self.fs, self.unreadable)[inverse]
+        return intervals
 
     def in_order(self) -> "Annotation":
-        """The same beats in order of time, each once."""
-        if (np.diff(self.samples) > 0).all():
+        """The same beats in order of time, each once, without the marks that are no beats."""
+        real = self.labels != NO_BEAT
+        if (np.diff(self.samples) > 0).all() and real.all():
             return self
-        samples, first = np.unique(self.samples, return_index=True)
+        first = np.unique(self.samples, return_index=True)[1]
+        kept = first[real[first]]
         return replace(
             self,
-            samples=samples,
-            labels=self.labels[first],
-            probabilities=self.probabilities[first],
+            samples=self.samples[kept],
+            labels=self.labels[kept],
+            probabilities=self.probabilities[kept],
         )
 
 
@@ -72,21 +79,8 @@ def annotate(
 
     Given `beats`, positions in samples, it labels exactly those, in the order given.
     """
-    if not isinstance(recording, Recording):
-        raise TypeError(
-            "expected a recording from ecg.read(path) or ecg.Recording(signal, fs), "
-            f"got {type(recording).__name__}"
-        )
-    if model is None:
-        model = default_model()
-    elif not isinstance(model, BeatModel):
-        raise ValueError(f"expected a model trained on ECG records, got {type(model).__name__}")
-
-    if beats is None:
-        samples, unreadable = detect(recording, progress)
-    else:
-        samples = _positions(beats, len(recording))
-        unreadable = unreadable_between(recording, np.unique(samples))
+    model = checked_model(recording, model)
+    samples, unreadable = find_beats(recording, beats, progress)
     distinct, inverse = np.unique(samples, return_inverse=True)
     probabilities = np.empty((0, len(model.classes)), np.float32)
     if len(samples):
@@ -94,6 +88,26 @@ def annotate(
             probabilities = model.probabilities(recording, distinct, unreadable)[inverse]
     labels = np.array(model.classes, dtype=str)[probabilities.argmax(axis=1)]
     return Annotation(samples, labels, probabilities, model.classes, unreadable, recording.fs)
+
+
+def checked_model(recording: Recording, model: BeatModel | None) -> BeatModel:
+    """The model with which to label `recording`, if both are what they should be."""
+    if not isinstance(recording, Recording):
+        raise TypeError(
+            "expected a recording from ecg.read(path) or ecg.Recording(signal, fs), "
+            f"got {type(recording).__name__}"
+        )
+    if model is not None and not isinstance(model, BeatModel):
+        raise ValueError(f"expected a model trained on ECG records, got {type(model).__name__}")
+    return model or default_model()
+
+
+def find_beats(recording: Recording, given: ArrayLike | None, progress: Progress) -> Detection:
+    """The beats that are `given`, in their order, or else those that the detector finds."""
+    if given is None:
+        return detect(recording, progress)
+    samples = _positions(given, len(recording))
+    return Detection(samples, unreadable_between(recording, np.unique(samples)))
 
 
 def _positions(beats: ArrayLike, length: int) -> NDArray[np.int64]:

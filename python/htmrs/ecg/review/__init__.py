@@ -1,0 +1,1 @@
+"""Learning one patient from a few labels. `ecg.Review` is the way in."""

@@ -1,0 +1,82 @@
+"""A beat model that has learned one patient."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from htmrs import _core, _parts, storage
+from htmrs.ecg import strip
+from htmrs.ecg.model import BeatModel
+from htmrs.ecg.neighbours import Floats
+from htmrs.ecg.recording import Recording
+from htmrs.ecg.review.coder import Coder
+from htmrs.ecg.review.lesson import Lesson
+from htmrs.files import StrPath
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AdaptedModel(BeatModel):
+    """A general model, with what each review of one patient taught it. It suits no one else."""
+
+    _reviews: tuple[tuple[Coder, Lesson], ...]
+
+    @classmethod
+    def of(cls, model: BeatModel, *reviews: tuple[Coder, Lesson]) -> Self:
+        general = {field.name: getattr(model, field.name) for field in fields(BeatModel)}
+        earlier = model._reviews if isinstance(model, AdaptedModel) else ()
+        taught = (review for review in reviews if len(review[1].landmarks))
+        return cls(**general, _reviews=(*earlier, *taught))
+
+    def __repr__(self) -> str:
+        return f"AdaptedModel(classes={self.classes}, reviews={len(self._reviews)})"
+
+    def probabilities(
+        self, recording: Recording, samples: ArrayLike, unreadable: ArrayLike = ()
+    ) -> Floats:
+        marks = np.asarray(samples, np.int64)
+        if marks.ndim != 1 or (np.diff(marks) < 0).any():
+            raise ValueError("expected the beats' samples in ascending order")
+        breaks = np.asarray(unreadable, np.int64).reshape(-1, 2)
+        intervals = strip.intervals(marks, recording.fs, breaks)
+        probabilities = np.empty((len(marks), len(self.classes)), np.float32)
+        for span in strip.spans(len(marks)):
+            probabilities[span], _ = self.perceive(
+                strip.cut(recording, marks[span], intervals[span])
+            )
+        return probabilities
+
+    def perceive(self, beats: strip.Strip) -> tuple[Floats, Floats]:
+        probabilities, beliefs = super().perceive(beats)
+        for coder, lesson in self._reviews:
+            probabilities = lesson.applied(coder.codes(beats, beliefs), probabilities)
+        return probabilities, beliefs
+
+    def save(self, path: StrPath) -> None:
+        storage.save(path, "AdaptedModel", self._state())
+
+    def _state(self) -> storage.State:
+        state = super()._state()
+        state.settings["reviews"] = len(self._reviews)
+        for number, (coder, lesson) in enumerate(self._reviews):
+            branch = _parts.store(**{f"patient{number}": coder.branch})
+            arrays = {"axes": coder.axes, **vars(lesson)}
+            state.settings.update(branch.settings)
+            state.arrays.update(branch.arrays)
+            state.arrays.update({f"review{number}.{name}": own for name, own in arrays.items()})
+        return state
+
+    @classmethod
+    def _from_state(cls, state: storage.State) -> Self:
+        general, reviews = BeatModel._from_state(state), []
+        for number in range(state.settings["reviews"]):
+            axes, landmarks, weights = (
+                state.arrays[f"review{number}.{name}"] for name in ("axes", "landmarks", "weights")
+            )
+            fitting = landmarks.shape[1:] == axes.shape[1:] and axes.ndim == 2
+            if not fitting or weights.shape != (len(landmarks), len(general.classes)):
+                raise ValueError("its landmarks do not fit its codes and classes")
+            branch = _core.Branches.restore(_parts.stored(state, f"patient{number}"))
+            reviews.append((Coder(branch, axes), Lesson(landmarks, weights)))
+        return cls.of(general, *reviews)

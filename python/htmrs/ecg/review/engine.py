@@ -1,0 +1,216 @@
+"""A review: the user labels a few beats, and the others follow."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from htmrs import _checks
+from htmrs.branch import Branch
+from htmrs.ecg.annotation import NO_BEAT, Annotation, checked_model, find_beats
+from htmrs.ecg.model import BeatModel
+from htmrs.ecg.neighbours import Floats
+from htmrs.ecg.recording import Recording
+from htmrs.ecg.review.adapted import AdaptedModel
+from htmrs.ecg.review.coder import BRANCH
+from htmrs.ecg.review.corrections import SOURCES, Correction, Given
+from htmrs.ecg.review.grouping import Family, gather
+from htmrs.ecg.review.journal import ConflictError, Journal, fingerprint
+from htmrs.ecg.review.lesson import Lesson
+from htmrs.ecg.review.perception import Perceiver, Perception
+from htmrs.ecg.review.questions import most_telling
+from htmrs.files import StrPath
+from htmrs.progress import Progress, quietly
+
+
+@dataclass(frozen=True, eq=False)
+class _State:
+    """All that follows from some corrections. A change that fails leaves the old one in place."""
+
+    corrections: tuple[Correction, ...]
+    given: Given
+    perception: Perception
+    lesson: Lesson
+    beliefs: Floats
+    annotation: Annotation
+
+
+class Review:
+    """Labels a recording as `ecg.annotate` does, and learns the patient from corrections.
+
+    Args:
+        recording: From `ecg.read` or `ecg.Recording`.
+        model: The model to start from, by default the built-in one.
+        beats: The beats' positions in samples, if they are known.
+        journal: A file that takes each correction before it counts. If it exists, the review goes
+            on where it stopped, with the beats that it had.
+        branch: The branch that learns the patient's own waves.
+    """
+
+    def __init__(
+        self,
+        recording: Recording,
+        model: BeatModel | None = None,
+        beats: ArrayLike | None = None,
+        *,
+        journal: StrPath | None = None,
+        branch: Branch = BRANCH,
+        progress: Progress = quietly,
+    ) -> None:
+        self.recording, self._general = recording, checked_model(recording, model)
+        self.journal = None if journal is None else Journal(journal, fingerprint(recording))
+        found = self.journal.beats() if self.journal and beats is None else None
+        found = found or find_beats(recording, beats, progress)
+        if not len(found.samples):
+            raise ValueError("there are no beats to review")
+        # Inside, beats are in order of time and each is there once. Callers' may be neither.
+        distinct, self._outer, self._inner = np.unique(
+            found.samples, return_index=True, return_inverse=True
+        )
+        self._found, ordered = found, found._replace(samples=distinct)
+        if self.journal:
+            self.journal.begin(ordered)
+        self._perceiver = Perceiver(recording, ordered, self._general, branch, progress)
+        self._state = self._after((), self._perceiver.first)
+        self.refresh()
+
+    def __repr__(self) -> str:
+        return f"Review({self.annotation}, {self.corrections} corrections)"
+
+    @property
+    def annotation(self) -> Annotation:
+        """The beats as they now stand. Indices never change: no beat is one labelled ""."""
+        return self._state.annotation
+
+    @property
+    def sources(self) -> NDArray[np.str_]:
+        """Whether each label was given to the "beat" or its "family", or is from the "model"."""
+        return np.array(SOURCES)[self._state.given.sources[self._inner]]
+
+    @property
+    def corrections(self) -> int:
+        """How many calls of `correct` stand."""
+        return len(self._state.corrections)
+
+    @property
+    def model(self) -> AdaptedModel:
+        """The model with what it has learned so far, for this patient's next recording."""
+        return AdaptedModel.of(self._general, (self._perceiver.coder, self._state.lesson))
+
+    @cached_property
+    def families(self) -> tuple[Family, ...]:
+        """Every beat is in one. The largest is first, and corrections do not change them."""
+        first, outer = self._perceiver.first, self._outer
+        gathered = gather(first.codes, first.probabilities.argmax(axis=1))
+        return tuple(Family(outer[own.beats], int(outer[own.typical])) for own in gathered)
+
+    @cached_property
+    def family_numbers(self) -> NDArray[np.intp]:
+        """Each beat's place in `families`."""
+        numbers = np.empty(len(self._outer), np.intp)
+        for number, family in enumerate(self.families):
+            numbers[self._inner[family.beats]] = number
+        return numbers[self._inner]
+
+    def belief(self, beat: int) -> dict[str, float]:
+        """The adapted model's probability of each class, even where the user has decided."""
+        row = self._state.beliefs[self._inside(beat).item()]
+        return dict(zip(self._general.classes, row.tolist(), strict=True))
+
+    def suggest(self, n: int = 1) -> list[int]:
+        """The `n` beats whose labels would teach most, best first; fewer if few are left."""
+        state, n = self._state, _checks.whole(n, "n", least=0)
+        unlabelled = np.flatnonzero(state.given.sources == 0)
+        codes, answered = state.perception.codes, state.given.examples
+        chosen = most_telling(codes, state.beliefs, unlabelled, answered, n)
+        return list(self._outer[chosen].tolist())
+
+    def correct(
+        self, beats: ArrayLike | Family, label: str | None, *, family: bool = False
+    ) -> None:
+        """Give a beat, several beats or a family a label, or None if they are no beats.
+
+        With `family`, the beats' families get it too. A label for a family spares any member that
+        has one of its own.
+        """
+        classes = self._general.classes
+        if label is not None and (not isinstance(label, str) or label not in (*classes, NO_BEAT)):
+            raise ValueError(
+                f"expected one of {', '.join(classes)}, or None for no beat, got {label!r}"
+            )
+        named = kin = np.empty(0, np.intp)
+        if isinstance(beats, Family):
+            if beats not in self.families:
+                raise ValueError("that family is from another review")
+            kin = self._inside(beats.beats)
+        else:
+            named = self._inside(beats)
+            if family:
+                numbers = self.family_numbers[self._outer]
+                kin = np.flatnonzero(np.isin(numbers, numbers[named]))
+        if len(named) or len(kin):
+            self._change((*self._state.corrections, Correction(str(label or NO_BEAT), named, kin)))
+
+    def undo(self) -> int | None:
+        """Take back the last correction. Returns one of its beats, or None if there was none."""
+        if not self._state.corrections:
+            return None
+        *others, last = self._state.corrections
+        self._change(tuple(others))
+        return int(self._outer[np.append(last.beats, last.kin)[0]])
+
+    def refresh(self) -> None:
+        """Take up what another process has written to the journal."""
+        if self.journal and (news := self.journal.news()):
+            revision, corrections = news
+            known = {*self._general.classes, NO_BEAT}
+            if unknown := sorted({own.label for own in corrections} - known):
+                raise ValueError(
+                    f"{self.journal.path} has the label {unknown[0]}, which this model lacks; "
+                    "give the model that the review began with"
+                )
+            self._state = self._after(tuple(corrections), self._state.perception)
+            self.journal.revision = revision
+
+    def _change(self, corrections: tuple[Correction, ...]) -> None:
+        state = self._after(corrections, self._state.perception)
+        try:
+            if self.journal and len(corrections) > self.corrections:
+                self.journal.append(corrections[-1])
+            elif self.journal:
+                self.journal.remove_last()
+        except ConflictError:
+            self.refresh()
+            raise
+        self._state = state
+
+    def _after(self, corrections: tuple[Correction, ...], earlier: Perception) -> _State:
+        classes = self._general.classes
+        given = Given.of(corrections, len(self._outer), classes)
+        seen = self._perceiver.keeping(given.labels < len(classes), earlier)
+        taught = given.examples[seen.real[given.examples]]
+        lesson = Lesson.learn(seen.codes[taught], seen.probabilities[taught], given.labels[taught])
+        beliefs = lesson.applied(seen.codes, seen.probabilities)
+
+        decided, probabilities = np.flatnonzero(given.sources), beliefs.copy("C")
+        certain = np.eye(len(classes) + 1, len(classes), dtype=np.float32)
+        probabilities[decided] = certain.take(given.labels[decided], axis=0)
+        numbers = np.where(given.sources, given.labels, probabilities.argmax(axis=1))
+        annotation = Annotation(
+            self._found.samples,
+            np.array([*classes, NO_BEAT])[numbers[self._inner]],
+            probabilities.take(self._inner, axis=0),
+            classes,
+            self._found.unreadable,
+            self.recording.fs,
+        )
+        return _State(corrections, given, seen, lesson, beliefs, annotation)
+
+    def _inside(self, beats: ArrayLike) -> NDArray[np.intp]:
+        indices, count = np.atleast_1d(beats), len(self._inner)
+        if indices.ndim != 1 or (len(indices) and indices.dtype.kind not in "iu"):
+            raise ValueError(f"expected the index of a beat or a list of them, got {indices.dtype}")
+        if len(outside := indices[(indices < -count) | (indices >= count)]):
+            raise ValueError(f"there is no beat {outside[0]} among {count}")
+        return np.unique(self._inner[indices.astype(np.intp)])
