@@ -9,6 +9,7 @@ import htmrs
 from htmrs import damage, ecg
 from htmrs.evaluation import damaged, learning_curve, pictures
 from htmrs.report.evaluation import evaluation_page
+from htmrs.report.picture_protocols import exhibits
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +44,7 @@ def test_curves_rise_with_more_pictures(simulated, monkeypatch):
     result = learning_curve.evaluate(simulated, [0])
     few, many = result.tables[0].rows.values()
     assert many["HTM"].accuracy > few["HTM"].accuracy
-    assert "taken for" in evaluation_page(result)
+    assert "taken for" in evaluation_page(result.result(), exhibits(result))
 
 
 def test_damage_reaches_every_model(simulated):

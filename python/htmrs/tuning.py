@@ -12,7 +12,9 @@ from sklearn.model_selection import HalvingGridSearchCV, ParameterSampler, Strat
 from htmrs import _checks, _labels
 from htmrs._auto import Designer
 from htmrs._pictures import PictureInput, Pictures
+from htmrs.design import Design
 from htmrs.image_classifier import ImageClassifier
+from htmrs.jobs import Jobs, Shared
 
 _FOLDS = 3
 _SPACE = {
@@ -40,13 +42,20 @@ class Tuning:
 
 
 def tune(
-    X: PictureInput, y: ArrayLike, *, candidates: int = 27, random_state: int | None = 0
+    X: PictureInput,
+    y: ArrayLike,
+    *,
+    candidates: int = 27,
+    random_state: int | None = 0,
+    scheduler: str | None = None,
 ) -> Tuning:
     """Search around the "auto" settings for better ones, and fit the best.
 
     All candidates are cross-validated on a few pictures, and the best third go on to three times
     as many. Levels learn without labels, so each is trained once for all folds and candidates.
+    Given the address of a Dask `scheduler`, the folds run on its cluster, with the same result.
     """
+    jobs = Jobs(scheduler=scheduler)
     seed, pictures = _checks.seed(random_state), Pictures(X)
     count = _checks.whole(candidates, "candidates", 2, 200)
     labels = _labels.checked(y, len(pictures))
@@ -54,8 +63,8 @@ def tune(
     if len(sizes) < 2 or sizes.min() < _FOLDS:
         raise ValueError(f"tuning needs two or more classes of at least {_FOLDS} pictures each")
 
-    shared = _Shared(pictures, Designer(pictures, numbers.astype(np.uint32), seed))
-    auto = shared.designer.design(ImageClassifier(random_state=seed)._wishes())
+    stock = _Stock(pictures, Designer(pictures, numbers.astype(np.uint32), seed))
+    auto = stock.designer.design(ImageClassifier(random_state=seed)._wishes())
     start = ImageClassifier(
         list(auto.levels),
         retina=auto.retina,
@@ -67,19 +76,23 @@ def tune(
         _varied(start, **changes)
         for changes in ParameterSampler(_SPACE, count - 1, random_state=seed % 2**32)
     ]
-    search = HalvingGridSearchCV(
-        _Candidate(shared, start),
-        {"settings": [start, *others]},
-        # A handful of pictures would eliminate candidates by chance.
-        min_resources=min(len(labels), max(len(labels) // 9, 30 * len(sizes))),
-        cv=StratifiedKFold(_FOLDS, shuffle=True, random_state=seed % 2**32),
-        refit=False,
-        error_score="raise",
-        return_train_score=False,
-        random_state=seed % 2**32,
-    ).fit(np.arange(len(labels))[:, None], numbers)
+    # Trained now, so that no worker trains them again.
+    for settings in (start, *others):
+        stock.designer.levels.hierarchy(stock.design(settings))
+    with jobs.sharing(stock) as shared:
+        search = HalvingGridSearchCV(
+            _Candidate(shared, start),
+            {"settings": [start, *others]},
+            # A handful of pictures would eliminate candidates by chance.
+            min_resources=min(len(labels), max(len(labels) // 9, 30 * len(sizes))),
+            cv=StratifiedKFold(_FOLDS, shuffle=True, random_state=seed % 2**32),
+            refit=False,
+            error_score="raise",
+            return_train_score=False,
+            random_state=seed % 2**32,
+        ).fit(np.arange(len(labels))[:, None], numbers)
     model = clone(search.best_params_["settings"]).fit(X, labels)
-    return Tuning(model, search, len(shared.designer.levels))
+    return Tuning(model, search, len(stock.designer.levels))
 
 
 def _varied(
@@ -92,32 +105,36 @@ def _varied(
 
 
 @dataclass(frozen=True)
-class _Shared:
+class _Stock:
+    """What all candidates draw on."""
+
     pictures: Pictures
     designer: Designer
 
-    def __sklearn_clone__(self) -> Self:
-        return self
+    def design(self, settings: ImageClassifier) -> Design:
+        wishes = settings._wishes()
+        return self.designer.draft(wishes, wishes.centred is True, wishes.paper is True)
 
 
 class _Candidate(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Trains only a top node, on the shared pictures whose indices it is given."""
 
-    def __init__(self, shared: _Shared, settings: ImageClassifier) -> None:
+    def __init__(self, shared: Shared[_Stock], settings: ImageClassifier) -> None:
         self.shared = shared
         self.settings = settings
 
     def fit(self, indices: NDArray[np.intp], numbers: NDArray[np.intp]) -> Self:
-        wishes, designer = self.settings._wishes(), self.shared.designer
-        design = designer.draft(wishes, centred=wishes.centred is True, paper=wishes.paper is True)
-        self.hierarchy_ = designer.levels.hierarchy(design)
-        stacks = self.shared.pictures.stacks(indices[:, 0])
+        stock = self.shared.value
+        design = stock.design(self.settings)
+        self.hierarchy_ = stock.designer.levels.hierarchy(design)
+        stacks = stock.pictures.stacks(indices[:, 0])
         self.top_ = design.learn_top(self.hierarchy_, stacks, numbers.astype(np.uint32))
         return self
 
     def score(self, indices: NDArray[np.intp], numbers: NDArray[np.intp]) -> float:
         """Probabilities tell good candidates apart long after accuracy has reached 100%."""
-        table = self.hierarchy_.classify(self.top_, self.shared.pictures.stacks(indices[:, 0]))
+        stacks = self.shared.value.pictures.stacks(indices[:, 0])
+        table = self.hierarchy_.classify(self.top_, stacks)
         probabilities = table[:, : self.top_.classes]
         right = np.sum(
             probabilities, axis=1, where=np.arange(self.top_.classes) == numbers[:, None]

@@ -1,20 +1,45 @@
-"""`htmrs evaluate`: one subcommand a protocol."""
+"""`htmrs evaluate`: what its subcommands share, and those on pictures.
+
+A protocol's command is this, and a line in `cli/__init__.py`:
+
+    def eeg(
+        data: DataOption = None,
+        scheduler: SchedulerOption = None,
+        report: ReportOption = None,
+        json: JsonOption = False,
+    ) -> None:
+        \"\"\"Its line in the help.\"\"\"
+        from htmrs.evaluation import eeg
+
+        show(eeg.evaluate(data, Jobs(track, scheduler)), report, json)
+
+For figures, give `show` a generator of exhibits as well. It runs only if a report is wanted.
+"""
 
 import sys
 import textwrap
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from htmrs.cli.output import JsonOption, print_json, print_table, printable, track
+from htmrs.cli.output import JsonOption, SchedulerOption, print_json, print_table, printable, track
+from htmrs.evaluation.protocol import Result
 from htmrs.files import check_page, write_atomically
+from htmrs.jobs import Jobs
 
 if TYPE_CHECKING:
-    from htmrs.evaluation.results import Evaluation
+    from htmrs.report.evaluation import Exhibit
 
 app = typer.Typer(help="Run an evaluation protocol and print its table.", rich_markup_mode=None)
+
+
+def _checked_page(report: Path | None) -> Path | None:
+    check_page(report)
+    return report
+
 
 DataOption = Annotated[
     Path | None,
@@ -22,7 +47,9 @@ DataOption = Annotated[
 ]
 ReportOption = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Also write an HTML page with plots and mistakes."),
+    typer.Option(
+        metavar="FILE", help="Also write the results as an HTML page.", callback=_checked_page
+    ),
 ]
 DrawsOption = Annotated[
     int, typer.Option(min=1, max=1000, help="How many random draws to average.")
@@ -32,38 +59,43 @@ FirstDrawOption = Annotated[
 ]
 
 
+def show(
+    result: Result, report: Path | None, json: bool, figures: Iterable["Exhibit"] = ()
+) -> None:
+    """Print a protocol's result, and write its report if one is wanted."""
+    if json:
+        print_json(result.as_json())
+    else:
+        print(textwrap.fill(printable(result.method), 100))
+        for title, cells in result.tables.items():
+            print(f"\n{printable(title)}")
+            print_table(*cells)
+        if result.credit:
+            print(f"\n{textwrap.fill(result.credit, 100)}")
+    if report:
+        from htmrs.report.evaluation import evaluation_page
+
+        write_atomically(report, evaluation_page(result, figures).encode())
+        print(f"Wrote {printable(report)}", file=sys.stderr)
+
+
 def _picture_protocol(name: str, module: str, summary: str) -> None:
     @app.command(name, help=summary)
     def command(
         data: DataOption = None,
         draws: DrawsOption = 8,
         first_draw: FirstDrawOption = 0,
+        scheduler: SchedulerOption = None,
         report: ReportOption = None,
         json: JsonOption = False,
     ) -> None:
         from htmrs.evaluation.pictures import load_beats
+        from htmrs.report.picture_protocols import exhibits
 
-        check_page(report)
-        protocol = import_module(f"htmrs.evaluation.{module}")
+        protocol, jobs = import_module(f"htmrs.evaluation.{module}"), Jobs(track, scheduler)
         chosen = range(first_draw, first_draw + draws)
-        show(protocol.evaluate(load_beats(data, track), chosen, track), report, json)
-
-
-def show(evaluation: "Evaluation", report: Path | None, json: bool) -> None:
-    if json:
-        print_json(evaluation.as_json())
-    else:
-        first, last = evaluation.draws[0], evaluation.draws[-1]
-        print(textwrap.fill(f"{evaluation.method} Mean of draws {first} to {last}.", 100))
-        for table in evaluation.tables:
-            print(f"\n{table.title}")
-            print_table(*table.cells())
-        print(f"\n{evaluation.credit}")
-    if report:
-        from htmrs.report.evaluation import evaluation_page
-
-        write_atomically(report, evaluation_page(evaluation).encode())
-        print(f"Wrote {printable(report)}", file=sys.stderr)
+        evaluation = protocol.evaluate(load_beats(data, track), chosen, jobs)
+        show(evaluation.result(), report, json, exhibits(evaluation))
 
 
 _picture_protocol("pictures", "pictures", "Classify pictures of MIT-BIH beats: normal, LBBB, RBBB.")

@@ -13,6 +13,10 @@ T = TypeVar("T")
 BAD_INPUT = 2
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler."),
+]
 
 
 def printable(value: object) -> str:

@@ -6,30 +6,29 @@ import numpy as np
 
 from htmrs import damage
 from htmrs.ecg import Beats, draw_beats
-from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, split
+from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, over_draws, split
 from htmrs.evaluation.results import Evaluation, Table
-from htmrs.progress import Progress, quietly
+from htmrs.jobs import HERE, Jobs
 
 
-def evaluate(
-    beats: Beats, draws: Sequence[int] = DRAWS, progress: Progress = quietly
-) -> Evaluation:
-    table = Table("Test accuracy, %", "damage", CLASSES)
-    for draw in progress(draws, "Training and testing"):
-        chosen = split(beats, draw)
-        train, test = beats[chosen.train], beats[chosen.test]
-        seen = draw_beats(train.windows)
-        models = {
-            name: make(random_state=draw).fit(seen, train.labels) for name, make in MODELS.items()
-        }
-        models["no feedback"] = MODELS["HTM"](feedback=False, random_state=draw).fit(
-            seen, train.labels
-        )
-        for condition, pictures in _damaged(test, np.random.default_rng([draw, 1])):
-            for name, model in models.items():
-                table.tally(condition, name).add(pictures, test.labels, model.predict(pictures))
+def evaluate(beats: Beats, draws: Sequence[int] = DRAWS, jobs: Jobs = HERE) -> Evaluation:
     method = "Trained on 300 clean pictures of N, L and R beats, and tested on 860 damaged ones."
-    return Evaluation("damage", method, CREDIT, draws, [table])
+    return Evaluation("damage", method, CREDIT, draws, over_draws(_measure, beats, draws, jobs))
+
+
+def _measure(beats: Beats, draw: int) -> list[Table]:
+    table = Table("Test accuracy, %", "damage", CLASSES)
+    chosen = split(beats, draw)
+    train, test = beats[chosen.train], beats[chosen.test]
+    seen = draw_beats(train.windows)
+    models = {
+        name: make(random_state=draw).fit(seen, train.labels) for name, make in MODELS.items()
+    }
+    models["no feedback"] = MODELS["HTM"](feedback=False, random_state=draw).fit(seen, train.labels)
+    for condition, pictures in _damaged(test, np.random.default_rng([draw, 1])):
+        for name, model in models.items():
+            table.tally(condition, name).add(pictures, test.labels, model.predict(pictures))
+    return [table]
 
 
 def _damaged(beats: Beats, rng: np.random.Generator) -> Iterator[tuple[str, damage.Grey]]:

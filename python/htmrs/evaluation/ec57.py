@@ -1,7 +1,9 @@
 """The `ec57` protocol: find and label DS2's beats, and score them beat by beat as EC57 does."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +13,10 @@ from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_marks
 from htmrs.evaluation.datasets import physionet_records
+from htmrs.evaluation.protocol import Cells, Result, cell
 from htmrs.evaluation.splits import DS1, DS2
 from htmrs.files import StrPath
-from htmrs.progress import Progress, quietly
+from htmrs.jobs import HERE, Jobs
 
 METHOD = (
     "Trained on DS1. DS2's beats are found and labelled, then matched one to one with the "
@@ -47,23 +50,49 @@ class Score:
         return 100 * self.hits / total if (total := self.hits + self.false_alarms) else None
 
 
-def evaluate(
-    data: StrPath | None = None, progress: Progress = quietly
-) -> dict[str, dict[str, Pairs]]:
-    """For each condition, clean or noisy, the pairs of each record."""
+def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
     noise = ecg.read(next(physionet_records("nstdb", ["em"], data)))
-    model = ecg.train(physionet_records("mitdb", DS1, data), progress=progress)
-    results: dict[str, dict[str, Pairs]] = {}
-    paths = list(physionet_records("mitdb", DS2, data))
-    for path in progress(paths, "Labelling DS2"):
-        recording = ecg.read(path)
-        samples, symbols = read_marks(path, fs=recording.fs)
-        normal = samples[[AAMI.get(symbol) == "N" for symbol in symbols]]
-        noisy = {f"{db} dB": with_noise(recording, normal, noise, db) for db in NOISE_DECIBELS}
-        for condition, heard in {"clean": recording, **noisy}.items():
-            pairs = compare(samples, symbols, ecg.annotate(heard, model))
-            results.setdefault(condition, {})[path.name] = pairs
-    return results
+    model = ecg.train(physionet_records("mitdb", DS1, data), progress=jobs.progress)
+    paths = [path.absolute() for path in physionet_records("mitdb", DS2, data)]
+    found = jobs.map(partial(_under_each_condition, model, noise), paths, "Labelling DS2")
+    clean = {name: own["clean"] for name, own in zip(DS2, found, strict=True)}
+    totals = {condition: sum((own[condition] for own in found), Pairs()) for condition in found[0]}
+    # Record 232 has three quarters of DS2's S beats.
+    totals["clean, without 232"] = totals["clean"] - clean.get("232", Pairs())
+    tables = {"By record, %": _table("record", clean), "Gross, %": _table("condition", totals)}
+    measured = {"gross": _as_json(totals), "records": _as_json(clean)}
+    return Result("ec57", METHOD, CREDIT, tables, measured)
+
+
+def _under_each_condition(model: ecg.BeatModel, noise: Recording, path: Path) -> dict[str, Pairs]:
+    recording = ecg.read(path)
+    samples, symbols = read_marks(path, fs=recording.fs)
+    normal = samples[[AAMI.get(symbol) == "N" for symbol in symbols]]
+    noisy = {f"{db} dB": with_noise(recording, normal, noise, db) for db in NOISE_DECIBELS}
+    return {
+        condition: compare(samples, symbols, ecg.annotate(heard, model))
+        for condition, heard in {"clean": recording, **noisy}.items()
+    }
+
+
+def _table(heading: str, rows: dict[str, Pairs]) -> Cells:
+    def percentages(pairs: Pairs) -> list[str]:
+        return [
+            cell(own) for s in scores(pairs).values() for own in (s.sensitivity, s.predictivity)
+        ]
+
+    header = [heading, *(f"{kind} {of}" for kind in scores(Pairs()) for of in ("Se", "+P"))]
+    return header, [[name, *percentages(pairs)] for name, pairs in rows.items()]
+
+
+def _as_json(rows: dict[str, Pairs]) -> dict[str, object]:
+    return {
+        name: {
+            kind: {"se": score.sensitivity, "ppv": score.predictivity, **asdict(score)}
+            for kind, score in scores(pairs).items()
+        }
+        for name, pairs in rows.items()
+    }
 
 
 def match(reference: NDArray[np.int64], found: NDArray[np.int64], reach: float) -> NDArray[np.intp]:

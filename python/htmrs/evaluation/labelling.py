@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,15 +19,14 @@ from htmrs.ecg.training import gather, learn
 from htmrs.evaluation import splits
 from htmrs.evaluation.confusion import Confusion
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
+from htmrs.evaluation.protocol import Cells, Result, cell
 from htmrs.files import StrPath
-from htmrs.progress import Progress, quietly
+from htmrs.jobs import HERE, Jobs
 
 MODEL = "htmrs"
 TEST_SHARE = 0.2
 _MITDB = "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001)"
 _PHYSIONET = ", from PhysioNet (Goldberger et al. 2000)."
-
-Cells = tuple[list[str], list[list[str]]]
 
 
 @dataclass
@@ -42,11 +42,17 @@ class Outcome:
     fibrillation: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each record with atrial fibrillation, its other beats then and how many were called S."""
 
-    def score(self, model: BeatModel, records: Iterable[LabelledRecord], row: str = MODEL) -> None:
+    def score(
+        self,
+        model: BeatModel,
+        records: Sequence[LabelledRecord],
+        row: str = MODEL,
+        jobs: Jobs = HERE,
+    ) -> None:
         parts = {}
-        for record in records:
-            best = model.probabilities(record.recording, record.samples).argmax(axis=1)
-            truth, called = relabel(record.symbols, model.labels), np.array(model.classes)[best]
+        calls = jobs.map(partial(_label, model), records, "Labelling")
+        for record, called in zip(records, calls, strict=True):
+            truth = relabel(record.symbols, model.labels)
             name = str(record.path) if record.path.name in parts else record.path.name
             parts[name] = Confusion.of(model.classes, truth, called)
             if row == MODEL and "S" in model.classes:
@@ -65,41 +71,41 @@ class Outcome:
             "Percent": _summary("model", self.rows),
             "By class": (
                 ["class", "beats", "Se", "+P", "F1", *(f"as {label}" for label in whole.classes)],
-                [[label, *map(_text, [*own.values(), *row])] for (label, own), row in by_class],
+                [[label, *map(cell, [*own.values(), *row])] for (label, own), row in by_class],
             ),
             "By record": _summary("record", self.records),
         }
         if self.fibrillation:
             tables["False S calls in atrial fibrillation"] = (
                 ["record", "beats", "called S"],
-                [[name, *map(_text, own.values())] for name, own in self.fibrillation.items()],
+                [[name, *map(cell, own.values())] for name, own in self.fibrillation.items()],
             )
         return tables
 
-    def as_json(self) -> dict[str, Any]:
-        results = {"results": self.rows, "records": self.records}
-        return (
-            {"protocol": self.protocol, "method": self.method, "credit": self.credit}
-            | {key: {n: own.as_json() for n, own in rows.items()} for key, rows in results.items()}
-            | {"atrial_fibrillation": self.fibrillation}
-        )
+    def result(self) -> Result:
+        scores = {"results": self.rows, "records": self.records}
+        measured: dict[str, Any] = {
+            key: {name: own.as_json() for name, own in rows.items()} for key, rows in scores.items()
+        }
+        measured["atrial_fibrillation"] = self.fibrillation
+        return Result(self.protocol, self.method, self.credit, self.tables(), measured)
 
 
-def patients(data: StrPath | None = None, progress: Progress = quietly) -> Outcome:
+def patients(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
     outcome = Outcome(
         "patients",
         "Trained on DS1 and tested on DS2, which are other patients, at the reference positions.",
         _MITDB + _PHYSIONET,
     )
     train, test = (_open("mitdb", names, data) for names in (splits.DS1, splits.DS2))
-    _compare(outcome, train, test, Recipe(), progress)
+    _compare(outcome, train, test, Recipe(), jobs)
     # Record 232 has three quarters of DS2's S beats.
     others = (own for name, own in outcome.records.items() if name != "232")
     outcome.rows[f"{MODEL}, without 232"] = Confusion.total(others)
     return outcome
 
 
-def svdb(data: StrPath | None = None, progress: Progress = quietly) -> Outcome:
+def svdb(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
     outcome = Outcome(
         "svdb",
         "Tested on every third svdb record, at the reference positions. Trained on the others and "
@@ -109,11 +115,11 @@ def svdb(data: StrPath | None = None, progress: Progress = quietly) -> Outcome:
     )
     train = _open("mitdb", MITDB_RECORDS, data) + _open("svdb", splits.SVDB_TRAIN, data)
     noise = [read(path) for path in physionet_records("nstdb", splits.NOISE, data)]
-    _compare(outcome, train, _open("svdb", splits.SVDB_TEST, data), Recipe(), progress, noise)
+    _compare(outcome, train, _open("svdb", splits.SVDB_TEST, data), Recipe(), jobs, noise)
     return outcome
 
 
-def beats(data: StrPath | None = None, progress: Progress = quietly) -> Outcome:
+def beats(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
     outcome = Outcome(
         "beats",
         "A stratified random 80/20 split of the beats of all 48 MIT-BIH records. The same "
@@ -121,7 +127,7 @@ def beats(data: StrPath | None = None, progress: Progress = quietly) -> Outcome:
         _MITDB + _PHYSIONET,
     )
     train, test = split_beats(_open("mitdb", MITDB_RECORDS, data))
-    _compare(outcome, train, test, KNOWN_PATIENTS, progress)
+    _compare(outcome, train, test, KNOWN_PATIENTS, jobs)
     outcome.rows[f"{MODEL}, classes weighted equally"] = outcome.rows[MODEL].balanced()
     return outcome
 
@@ -130,7 +136,7 @@ def own_records(
     paths: Sequence[StrPath],
     model: BeatModel | None = None,
     annotator: str = "atr",
-    progress: Progress = quietly,
+    jobs: Jobs = HERE,
 ) -> Outcome:
     """Score a model on annotated records. The default one is not scored on those it learned."""
     records = [LabelledRecord.read(path, annotator) for path in find_records(paths, annotator)]
@@ -145,7 +151,7 @@ def own_records(
             "the default model learned from these records; try htmrs evaluate patients"
         )
     outcome = Outcome("records", method)
-    outcome.score(scored, progress(records, "Labelling"))
+    outcome.score(scored, records, jobs=jobs)
     return outcome
 
 
@@ -188,12 +194,20 @@ def _compare(
     train: Sequence[LabelledRecord],
     test: Sequence[LabelledRecord],
     recipe: Recipe,
-    progress: Progress,
+    jobs: Jobs,
     noise: Sequence[Recording] = (),
 ) -> None:
-    examples = gather(train, label_map(), recipe, noise, progress=progress)
-    for row, own in progress(list(ablations(recipe)), "Learning and labelling"):
-        outcome.score(learn(examples, own), test, row)
+    examples = gather(train, label_map(), recipe, noise, progress=jobs.progress)
+    recipes = dict(ablations(recipe))
+    models = jobs.map(partial(learn, examples), list(recipes.values()), "Learning")
+    for row, model in zip(recipes, models, strict=True):
+        outcome.score(model, test, row, jobs)
+
+
+def _label(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
+    best = model.probabilities(record.recording, record.samples).argmax(axis=1)
+    called: NDArray[np.str_] = np.array(model.classes)[best]
+    return called
 
 
 def _open(database: str, names: Iterable[str], data: StrPath | None) -> list[LabelledRecord]:
@@ -216,12 +230,8 @@ def _summary(heading: str, rows: dict[str, Confusion]) -> Cells:
     lines = [
         [
             name,
-            *map(_text, [own.accuracy, own.macro_f1, *(c["f1"] for c in own.by_class().values())]),
+            *map(cell, [own.accuracy, own.macro_f1, *(c["f1"] for c in own.by_class().values())]),
         ]
         for name, own in rows.items()
     ]
     return [heading, "accuracy", "macro F1", *(f"F1 {label}" for label in classes)], lines
-
-
-def _text(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg import Beats, draw_beats
-from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, split
+from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, over_draws, split
 from htmrs.evaluation.results import Evaluation, Table
+from htmrs.jobs import HERE, Jobs
 from htmrs.level import Sweep
-from htmrs.progress import Progress, quietly
 from htmrs.selection import select_examples
 
 SIZES = (30, 60, 150, 300, 600)
@@ -17,33 +17,36 @@ POOL_BEATS = 3000
 SWEEPS = (*Sweep.translations(1), Sweep(scale=(1.12, 1)), Sweep(scale=(1, 1.07)))
 
 
-def evaluate(
-    beats: Beats, draws: Sequence[int] = DRAWS, progress: Progress = quietly
-) -> Evaluation:
-    by_size = Table("Test accuracy by training pictures, %", "pictures", CLASSES, is_curve=True)
-    by_sweeps = Table("Test accuracy by sweeps, %", "sweeps", CLASSES, is_curve=True)
-    for draw in progress(draws, "Training and testing"):
-        chosen = split(beats, draw)
-        train, test = beats[chosen.train], beats[chosen.test]
-        pool = beats[_pool(beats, chosen.test, np.random.default_rng([draw, 2]))]
-        seen, unseen, offered = (draw_beats(part.windows) for part in (train, test, pool))
-        selected = select_examples(offered, max(SIZES), random_state=draw)
-
-        for size in SIZES:
-            lessons = [("HTM, selected", MODELS["HTM"], selected[:size])]
-            lessons += [(name, make, np.arange(size)) for name, make in MODELS.items()]
-            for name, make, lesson in lessons:
-                model = make(random_state=draw).fit(offered[lesson], pool.labels[lesson])
-                by_size.tally(size, name).add(unseen, test.labels, model.predict(unseen))
-        for count in range(len(SWEEPS) + 1):
-            for name, make in MODELS.items():
-                model = make(sweeps=SWEEPS[:count], random_state=draw).fit(seen, train.labels)
-                by_sweeps.tally(count, name).add(unseen, test.labels, model.predict(unseen))
+def evaluate(beats: Beats, draws: Sequence[int] = DRAWS, jobs: Jobs = HERE) -> Evaluation:
     method = (
         f"Training pictures come from {POOL_BEATS:,} beats of each class, at random or selected "
         "without their labels. Sweeps are added in turn: across, down, height, width."
     )
-    return Evaluation("learning-curve", method, CREDIT, draws, [by_size, by_sweeps])
+    return Evaluation(
+        "learning-curve", method, CREDIT, draws, over_draws(_measure, beats, draws, jobs)
+    )
+
+
+def _measure(beats: Beats, draw: int) -> list[Table]:
+    by_size = Table("Test accuracy by training pictures, %", "pictures", CLASSES, is_curve=True)
+    by_sweeps = Table("Test accuracy by sweeps, %", "sweeps", CLASSES, is_curve=True)
+    chosen = split(beats, draw)
+    train, test = beats[chosen.train], beats[chosen.test]
+    pool = beats[_pool(beats, chosen.test, np.random.default_rng([draw, 2]))]
+    seen, unseen, offered = (draw_beats(part.windows) for part in (train, test, pool))
+    selected = select_examples(offered, max(SIZES), random_state=draw)
+
+    for size in SIZES:
+        lessons = [("HTM, selected", MODELS["HTM"], selected[:size])]
+        lessons += [(name, make, np.arange(size)) for name, make in MODELS.items()]
+        for name, make, lesson in lessons:
+            model = make(random_state=draw).fit(offered[lesson], pool.labels[lesson])
+            by_size.tally(size, name).add(unseen, test.labels, model.predict(unseen))
+    for count in range(len(SWEEPS) + 1):
+        for name, make in MODELS.items():
+            model = make(sweeps=SWEEPS[:count], random_state=draw).fit(seen, train.labels)
+            by_sweeps.tally(count, name).add(unseen, test.labels, model.predict(unseen))
+    return [by_size, by_sweeps]
 
 
 def _pool(beats: Beats, test: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.intp]:

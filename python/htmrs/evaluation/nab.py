@@ -13,9 +13,13 @@ from numpy.typing import NDArray
 
 from htmrs.cortical import AnomalyDetector, run_streams
 from htmrs.evaluation.datasets import local_folder
+from htmrs.evaluation.protocol import Result, cell
 from htmrs.files import StrPath
+from htmrs.jobs import HERE, Jobs
 
 Scores = NDArray[np.float64]
+
+CREDIT = "Data: the Numenta Anomaly Benchmark (Lavin & Ahmad 2015), MIT licence."
 
 
 @dataclass(frozen=True)
@@ -166,3 +170,23 @@ DETECTORS: dict[str, Callable[[Sequence[Stream]], list[Scores]]] = {
     "perfect": perfect,
     "silent": silent,
 }
+
+
+def compare(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
+    """The `nab` protocol: each of `DETECTORS` under each profile."""
+    corpus = load(data)
+    found = jobs.map(partial(_enter, corpus), list(DETECTORS), "Scoring")
+    scores = dict(zip(DETECTORS, found, strict=True))
+    rows = [[name, *(cell(own, 1) for own in row.values())] for name, row in scores.items()]
+    return Result(
+        "nab",
+        f"One setting and one threshold for all {len(corpus.streams)} streams. Silence scores 0 "
+        "and perfection 100. NAB has no training set, so the detector was tuned on these streams.",
+        CREDIT,
+        {"Score": (["detector", *corpus.profiles], rows)},
+        {"streams": len(corpus.streams), "scores": scores},
+    )
+
+
+def _enter(corpus: Corpus, detector: str) -> dict[str, float]:
+    return evaluate(corpus, DETECTORS[detector](corpus.streams))

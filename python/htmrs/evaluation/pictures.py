@@ -12,6 +12,7 @@ from htmrs.ecg import Beats, MissingLeadError, draw_beats, read_beats
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 from htmrs.evaluation.results import Evaluation, Table
 from htmrs.files import StrPath
+from htmrs.jobs import HERE, Jobs
 from htmrs.network import Network
 from htmrs.progress import Progress, quietly
 
@@ -61,25 +62,37 @@ def split(beats: Beats, draw: int) -> Split:
     return Split(np.concatenate(train), np.concatenate(test))
 
 
-def evaluate(
-    beats: Beats, draws: Sequence[int] = DRAWS, progress: Progress = quietly
-) -> Evaluation:
-    tested, learned = (
-        Table("Test accuracy, %", "paper", CLASSES),
-        Table("Training accuracy, %", "paper", CLASSES),
-    )
-    for draw in progress(draws, "Training and testing"):
-        chosen = split(beats, draw)
-        train, test = beats[chosen.train], beats[chosen.test]
-        for paper, grid in (("plain", False), ("grid", True)):
-            seen = draw_beats(train.windows, grid=grid, random_state=2 * draw)
-            unseen = draw_beats(test.windows, grid=grid, random_state=2 * draw + 1)
-            for name, make in MODELS.items():
-                model = make(random_state=draw).fit(seen, train.labels)
-                tested.tally(paper, name).add(unseen, test.labels, model.predict(unseen))
-                learned.tally(paper, name).add(seen, train.labels, model.predict(seen))
+def evaluate(beats: Beats, draws: Sequence[int] = DRAWS, jobs: Jobs = HERE) -> Evaluation:
     method = (
         "Normal (N), LBBB (L) and RBBB (R) beats as 96 x 120 pictures: 300 to train and 860 others "
         "to test, drawn from all records, so patients overlap."
     )
-    return Evaluation("pictures", method, CREDIT, draws, [tested, learned])
+    return Evaluation("pictures", method, CREDIT, draws, over_draws(_measure, beats, draws, jobs))
+
+
+def over_draws(
+    measure: Callable[[Beats, int], list[Table]], beats: Beats, draws: Sequence[int], jobs: Jobs
+) -> list[Table]:
+    """The tables that `measure` gives for one draw, over all of them."""
+    tables, *later = jobs.map(partial(measure, beats), draws, "Training and testing")
+    for own in later:
+        for table, more in zip(tables, own, strict=True):
+            table.extend(more)
+    return tables
+
+
+def _measure(beats: Beats, draw: int) -> list[Table]:
+    tested, learned = (
+        Table("Test accuracy, %", "paper", CLASSES),
+        Table("Training accuracy, %", "paper", CLASSES),
+    )
+    chosen = split(beats, draw)
+    train, test = beats[chosen.train], beats[chosen.test]
+    for paper, grid in (("plain", False), ("grid", True)):
+        seen = draw_beats(train.windows, grid=grid, random_state=2 * draw)
+        unseen = draw_beats(test.windows, grid=grid, random_state=2 * draw + 1)
+        for name, make in MODELS.items():
+            model = make(random_state=draw).fit(seen, train.labels)
+            tested.tally(paper, name).add(unseen, test.labels, model.predict(unseen))
+            learned.tally(paper, name).add(seen, train.labels, model.predict(seen))
+    return [tested, learned]

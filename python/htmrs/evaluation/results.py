@@ -1,4 +1,4 @@
-"""What a classification protocol measured."""
+"""What a protocol on pictures measured."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from htmrs.evaluation.protocol import Cells, Result, cell
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ class Tally:
         )
         np.add.at(self.confusion, (rows, columns), 1)
 
+    def extend(self, later: "Tally") -> None:
+        if not self.accuracies:
+            self.mistakes = later.mistakes
+        self.accuracies += later.accuracies
+        self.confusion += later.confusion
+
     @property
     def accuracy(self) -> float:
         return float(np.mean(self.accuracies))
@@ -59,16 +67,21 @@ class Table:
     def tally(self, condition: object, model: str) -> Tally:
         return self.rows.setdefault(str(condition), {}).setdefault(model, Tally(self.classes))
 
+    def extend(self, later: "Table") -> None:
+        """Add the same table of later draws."""
+        for condition, row in later.rows.items():
+            for model, tally in row.items():
+                self.tally(condition, model).extend(tally)
+
     @property
     def models(self) -> list[str]:
         return list(dict.fromkeys(model for row in self.rows.values() for model in row))
 
-    def cells(self) -> tuple[list[str], list[list[str]]]:
-        """A header and rows, as text."""
+    def cells(self) -> Cells:
         rows = [
             [
                 condition,
-                *(f"{row[model].accuracy:.2f}" if model in row else "" for model in self.models),
+                *(cell(row[model].accuracy) if model in row else "" for model in self.models),
             ]
             for condition, row in self.rows.items()
         ]
@@ -83,7 +96,7 @@ class Evaluation:
     draws: Sequence[int]
     tables: list[Table]
 
-    def as_json(self) -> dict[str, Any]:
+    def result(self) -> Result:
         results = [
             {
                 "table": table.title,
@@ -98,5 +111,10 @@ class Evaluation:
             for condition, row in table.rows.items()
             for model, tally in row.items()
         ]
-        about = {"protocol": self.protocol, "method": self.method, "credit": self.credit}
-        return about | {"draws": list(self.draws), "results": results}
+        return Result(
+            self.protocol,
+            f"{self.method} Mean of draws {self.draws[0]} to {self.draws[-1]}.",
+            self.credit,
+            {table.title: table.cells() for table in self.tables},
+            {"draws": list(self.draws), "results": results},
+        )

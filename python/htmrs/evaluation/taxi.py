@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from htmrs import cortical
 from htmrs.evaluation import nab
+from htmrs.evaluation.protocol import Result, cell
 from htmrs.files import StrPath
+from htmrs.jobs import HERE, Jobs
 
 Values = NDArray[np.float64]
 Stage = Literal["cells", "columns", "encoders"]
@@ -79,3 +81,21 @@ FORECASTERS: dict[str, Callable[[nab.Stream], Values]] = {
     "same time last week": lambda stream: _delayed(stream.values, WEEK - HORIZON),
     "last value": lambda stream: stream.values,
 }
+
+
+def compare(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
+    """The `taxi` protocol: the error of each of `FORECASTERS`."""
+    found = jobs.map(partial(_error_of, load(data)), list(FORECASTERS), "Forecasting")
+    errors = dict(zip(FORECASTERS, found, strict=True))
+    return Result(
+        "taxi",
+        f"New York's taxi passengers, forecast {HORIZON} half-hours ahead while learning. The "
+        f"error is the summed absolute error over the summed value, from row {FIRST_SCORED:,} on.",
+        nab.CREDIT,
+        {"Error": (["forecaster", "error %"], [[name, cell(own)] for name, own in errors.items()])},
+        {"steps_ahead": HORIZON, "error_percent": errors},
+    )
+
+
+def _error_of(stream: nab.Stream, forecaster: str) -> float:
+    return error(FORECASTERS[forecaster](stream), stream.values)

@@ -1,66 +1,39 @@
-"""The page that `htmrs evaluate --report` writes, and its figures."""
+"""The page that `htmrs evaluate --report` writes, for any protocol.
+
+A protocol with figures has a generator of them in this package:
+
+    def exhibits(curves: Curves) -> Iterator[Exhibit]:
+        figure = new_figure(6, 3.6)
+        figure.subplots().plot(curves.labels, curves.f1)
+        yield Exhibit("F1, %", figure, "F1 against the number of labels.")
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
-from htmrs.evaluation.results import Evaluation, Table, Tally
-from htmrs.report.page import literal, new_figure, render
-
-MOST_MISTAKES = 28
-
-
-def plot_confusion(tally: Tally, title: str = "") -> Figure:
-    """Counts over all draws. The shade is the share of the true class."""
-    figure, counts = new_figure(3.0, 2.7), tally.confusion
-    axes, shares = figure.subplots(), counts / counts.sum(axis=1, keepdims=True).clip(1)
-    axes.imshow(shares**0.5, cmap="Blues", vmin=0, vmax=1)
-    for row, line in enumerate(counts):
-        for column, count in enumerate(line):
-            colour = "white" if shares[row, column] > 0.4 else "black"
-            axes.text(column, row, f"{count:,}", ha="center", va="center", color=colour)
-    ticks, labels = range(len(counts)), [literal(label) for label in tally.classes]
-    axes.set(xticks=ticks, xticklabels=labels, yticks=ticks, yticklabels=labels)
-    axes.set(xlabel="predicted", ylabel="true", title=literal(title))
-    return figure
+from htmrs.evaluation.protocol import Result
+from htmrs.report.page import render
 
 
-def plot_errors(table: Table) -> Figure:
-    """Each model's error under each condition, on a logarithmic scale."""
-    figure = new_figure(min(9.5, 4.5 + 0.5 * len(table.rows)), 3.6)
-    axes = figure.subplots()
-    for index, (model, marker) in enumerate(zip(table.models, "os^Dv", strict=False)):
-        errors = [100 - row[model].accuracy for row in table.rows.values()]
-        # Side by side, so that equal errors do not hide each other.
-        nudge = 0 if table.is_curve else 0.15 * (index - (len(table.models) - 1) / 2)
-        places = [place + nudge for place in range(len(errors))]
-        axes.plot(places, errors, marker + "-" * table.is_curve, label=model, clip_on=False)
-    # Linear near zero, which a logarithm cannot show.
-    axes.set_yscale("symlog", linthresh=0.5)
-    rotation, side = (0, "center") if table.is_curve else (30, "right")
-    axes.set_xticks(range(len(table.rows)), list(table.rows), rotation=rotation, ha=side)
-    top = max(1.0, axes.get_ylim()[1])
-    ticks = [tick for tick in (0, 0.25, 0.5, 1, 2, 5, 10, 20, 50) if tick <= top]
-    axes.set_yticks(ticks, map(str, ticks))
-    axes.set(
-        xlabel=table.condition,
-        ylabel="errors, %",
-        ylim=(0, top),
-        xlim=(-0.5, len(table.rows) - 0.5),
-    )
-    axes.grid(alpha=0.3)
-    figure.legend(loc="outside right upper", frameon=False)
-    return figure
+@dataclass(frozen=True)
+class Exhibit:
+    """A figure on the page."""
+
+    section: str
+    """The title of the table that it follows, or of a section of figures after the tables."""
+    figure: Figure
+    caption: str
+    beside: Sequence[tuple[NDArray[Any], str]] | None = None
+    """Small pictures with their captions. The figure shrinks to make room for them."""
 
 
-def evaluation_page(evaluation: Evaluation) -> str:
-    """One self-contained HTML page: tables, curves, confusion matrices and the mistakes."""
-    first = evaluation.tables[0]
-    details = {condition: row[first.models[0]] for condition, row in first.rows.items()}
-    return render(
-        "evaluation.html",
-        evaluation=evaluation,
-        plot_errors=plot_errors,
-        plot_confusion=plot_confusion,
-        details=details,
-        first=first,
-        most=MOST_MISTAKES,
-    )
+def evaluation_page(result: Result, figures: Iterable[Exhibit] = ()) -> str:
+    """One self-contained HTML page: the method, the tables, the figures and the credit."""
+    sections: dict[str, list[Exhibit]] = {title: [] for title in result.tables}
+    for exhibit in figures:
+        sections.setdefault(exhibit.section, []).append(exhibit)
+    return render("evaluation.html", result=result, sections=sections)

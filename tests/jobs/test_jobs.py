@@ -1,0 +1,96 @@
+"""Jobs on a cluster give what they give here."""
+
+import os
+import socket
+import time
+from functools import partial
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+
+import htmrs
+from htmrs import ecg
+from htmrs.evaluation import pictures
+from htmrs.evaluation.results import Table
+from htmrs.jobs import HERE, Jobs
+
+
+def test_results_come_in_order_and_what_is_bound_travels_once(scheduler, tmp_path):
+    class Counted:
+        def __setstate__(self, state):
+            with (tmp_path / str(os.getpid())).open("a") as arrivals:
+                arrivals.write("x")
+
+        def __getstate__(self):
+            return True
+
+    def work(bound, item):
+        time.sleep(0.02 * (item % 3))
+        return item, os.getpid(), htmrs.get_num_threads()
+
+    steps = []
+
+    def progress(items, description):
+        for item in items:
+            yield item
+            steps.append(item)
+
+    done = Jobs(progress, scheduler).map(partial(work, Counted()), range(20), "")
+    items, processes, threads = zip(*done, strict=True)
+    assert list(items) == steps == list(range(20))
+    assert os.getpid() not in processes
+    assert set(threads) == {int(os.environ.get("RAYON_NUM_THREADS", 1))}
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["x", "x"]
+
+
+def test_an_error_in_a_job_reaches_the_caller(scheduler):
+    for jobs in (HERE, Jobs(scheduler=scheduler)):
+        with pytest.raises(ValueError, match="invalid literal"):
+            jobs.map(int, ["1", "one"], "")
+
+
+def _briefly(beats, draw):
+    split, table = pictures.split(beats, draw), Table("Accuracy", "paper", pictures.CLASSES)
+    train, test = beats[split.train[::10]], beats[split.test]
+    model = htmrs.Network(random_state=draw).fit(ecg.draw_beats(train.windows), train.labels)
+    shown = ecg.draw_beats(test.windows)
+    table.tally("plain", "HTM").add(shown, test.labels, model.predict(shown))
+    return [table]
+
+
+def test_a_protocol_gives_the_same_result_and_adds_up_its_draws(scheduler, monkeypatch):
+    monkeypatch.setattr(pictures, "_measure", _briefly)
+    beats = ecg.simulate_beats(460, "NLR", random_state=0)
+    here = pictures.evaluate(beats, [8, 9]).result()
+    assert pictures.evaluate(beats, [8, 9], Jobs(scheduler=scheduler)).result() == here
+    first = here.as_json()["results"][0]
+    assert (len(first["by_draw"]), np.sum(first["confusion"])) == (2, 2 * 860)
+
+
+def test_tuning_gives_the_same_scores(scheduler):
+    digits = load_digits()
+    here, there = (
+        htmrs.tune(digits.images[:90], digits.target[:90], candidates=3, scheduler=address)
+        for address in (None, scheduler)
+    )
+    scores = [found.search.cv_results_["mean_test_score"].tolist() for found in (here, there)]
+    assert scores[0] == scores[1]
+    assert here.levels_trained == there.levels_trained
+
+
+def test_a_wrong_address_is_refused_before_any_work(cli, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("htmrs._cluster._CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        assert cli("evaluate", "nab", "--scheduler", address).refused("cannot reach")
+    assert cli("evaluate", "nab", "--scheduler", "").refused("address")
+
+
+def test_records_are_scored_alike(cli, scheduler, data, monkeypatch):
+    monkeypatch.chdir(data / "mitdb")
+    here = cli("evaluate", "records", "208", "--json")
+    assert '"macro_f1"' in here.out
+    assert cli("evaluate", "records", "208", "--json", "--scheduler", scheduler) == here
