@@ -11,6 +11,13 @@ from htmrs.ecg.model import BeatModel, default_model
 from htmrs.ecg.recording import Recording
 from htmrs.progress import Progress, quietly
 
+MEANINGS = {
+    "N": "normal, or bundle branch block",
+    "S": "supraventricular ectopic",
+    "V": "ventricular ectopic",
+    "F": "fusion of ventricular and normal",
+    "Q": "paced, or unclassifiable",
+}
 NO_BEAT = ""
 """The label of a mark that a review found to be no beat."""
 

@@ -30,11 +30,10 @@ def find_families(recording: Recording, annotation: Annotation, label: str) -> l
     """The largest families among some of the beats with `label`, spread over the recording."""
     samples = annotation.samples[annotation.labels == label]
     samples = samples[np.linspace(0, len(samples) - 1, min(len(samples), MOST_BEATS)).astype(int)]
-    before, after = round(BEFORE_SECONDS * recording.fs), round(AFTER_SECONDS * recording.fs)
-    windows = [recording.window(sample - before, sample + after) for sample in samples]
-    if not windows:
+    if not len(samples):
         return []
-    shapes = np.stack([without_baseline(window) for window in windows])
+    before = round(BEFORE_SECONDS * recording.fs)
+    shapes = np.stack([shape_at(recording, sample) for sample in samples])
     patterns = np.nan_to_num(shapes[:, before // 2 : 2 * before]).reshape(len(shapes), -1)
     patterns /= np.linalg.norm(patterns, axis=1, keepdims=True).clip(min=1e-12)
     # The most typical beats go first, so that they found the families.
@@ -45,6 +44,12 @@ def find_families(recording: Recording, annotation: Annotation, label: str) -> l
     largest = np.argsort(-sizes, kind="stable")[:_MOST_FAMILIES]
     shown = [i for i in largest if i == largest[0] or sizes[i] > 1]
     return [Family(label, sizes[i] / len(family), shapes[family == i]) for i in shown]
+
+
+def shape_at(recording: Recording, sample: int) -> NDArray[np.float32]:
+    """The beat at `sample`, shaped (samples, leads), in millivolts from its baseline."""
+    before, after = round(BEFORE_SECONDS * recording.fs), round(AFTER_SECONDS * recording.fs)
+    return without_baseline(recording.window(sample - before, sample + after))
 
 
 def without_baseline(window: NDArray[np.float32]) -> NDArray[np.float32]:

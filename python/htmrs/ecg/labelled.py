@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from htmrs.ecg.reading import locate, read
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_reference
+from htmrs.ecg.review.origin import EXPORT, reviewed_recording
 from htmrs.files import StrPath
 
 Labels = Mapping[str, str]
@@ -32,7 +33,15 @@ class LabelledRecord:
 
     @classmethod
     def read(cls, path: StrPath, annotator: str = "atr") -> Self:
-        recording = read(path)
+        """A WFDB record, or the `.reviewed` file that a review of any recording exported."""
+        if (export := Path(path).expanduser()).suffix == EXPORT:
+            path, annotator, recording = (
+                export.with_suffix(""),
+                EXPORT[1:],
+                reviewed_recording(export),
+            )
+        else:
+            recording = read(path)
         samples, symbols = read_reference(path, annotator, recording.fs)
         inside = (samples >= 0) & (samples < len(recording))
         stem = Path(str(locate(path)).removesuffix(".hea"))
@@ -45,11 +54,16 @@ class LabelledRecord:
 
 
 def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> list[Path]:
-    """The records that are named, and those with annotations in the folders that are."""
+    """The records that are named, and the annotated or reviewed ones in the folders that are."""
     records = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(given).expanduser()
-        found = annotated_records(path, annotator) if path.is_dir() else [path]
+        found = [path]
+        if path.is_dir():
+            found = annotated_records(path, annotator)
+            found += sorted(
+                own for own in path.glob(f"*{EXPORT}") if own.with_suffix("") not in found
+            )
         if not found:
             raise ValueError(f"{path} holds no WFDB record with a .{annotator} file")
         records += found

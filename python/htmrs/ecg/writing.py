@@ -103,11 +103,13 @@ def as_wfdb(annotation: Annotation) -> bytes:
         return draft.read_bytes()
 
 
-def as_csv(annotation: Annotation) -> bytes:
-    """A header, then for each beat its place, label, interval and probabilities."""
+def as_csv(annotation: Annotation, sources: NDArray[np.str_] | None = None) -> bytes:
+    """A header, then for each beat its place, label, interval, probabilities and any source."""
     columns = [*_COLUMNS, *(_as_text(f"p_{label}") for label in annotation.classes)]
     cells = {label: _as_text(label) for label in annotation.classes}
-    row = "%d,%.3f,%s,%s" + ",%.3f" * len(cells) + "\n"
+    extra = [] if sources is None else [sources]
+    columns += ["source"] * len(extra)
+    row = "%d,%.3f,%s,%s" + ",%.3f" * len(cells) + ",%s" * len(extra) + "\n"
     content = io.BytesIO()
     content.write(f"{','.join(columns)}\n".encode())
     times, intervals = annotation.times, annotation.intervals
@@ -119,6 +121,7 @@ def as_csv(annotation: Annotation) -> bytes:
             map(cells.__getitem__, annotation.labels[part].tolist()),
             [f"{seconds:.3f}" if seconds > 0 else "" for seconds in intervals[part].tolist()],
             *annotation.probabilities[part].T.tolist(),
+            *(column[part].tolist() for column in extra),
             strict=True,
         )
         content.write("".join(map(row.__mod__, rows)).encode())

@@ -5,23 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from htmrs.ecg import families
+from htmrs.ecg.annotation import MEANINGS
 from htmrs.ecg.findings import Episodes, Findings, clock_time
 from htmrs.ecg.recording import Recording
 from htmrs.report.ecg_figures import STRIP_SECONDS, plot_family, plot_strip, plot_trends
 from htmrs.report.page import render
 
-_MEANINGS = {
-    "N": "normal, or bundle branch block",
-    "S": "supraventricular ectopic",
-    "V": "ventricular ectopic",
-    "F": "fusion of ventricular and normal",
-    "Q": "paced, or unclassifiable",
-}
 _MOST_ROWS, _MOST_LEADS, _MOST_LABELS = 5, 2, 8
 
 
-def recording_report(recording: Recording, findings: Findings, title: str, credit: str = "") -> str:
-    """One self-contained HTML page. Of the file's header it shows only the rate and the leads."""
+def recording_report(
+    recording: Recording, findings: Findings, title: str, credit: str = "", given: int = 0
+) -> str:
+    """One self-contained HTML page. Of the file's header it shows only the rate and the leads.
+
+    `given` is the number of beats that were labelled in a review.
+    """
     beats, counts = findings.annotation, findings.annotation.counts
     commonest = sorted(filter(counts.__getitem__, counts), key=lambda label: -counts[label])
     labels = [label for label in beats.classes if label in commonest[:_MOST_LABELS]]
@@ -37,10 +36,11 @@ def recording_report(recording: Recording, findings: Findings, title: str, credi
         "recording.html",
         title=title,
         credit=credit,
+        given=given,
         recording=recording,
         findings=findings,
         clock=clock_time,
-        meanings=_MEANINGS if set(beats.classes) <= set(_MEANINGS) else {},
+        meanings=MEANINGS if set(beats.classes) <= set(MEANINGS) else {},
         extremes=(minutes.min(), minutes.max()) if len(minutes) > 1 else None,
         trends=plot_trends(findings),
         rows=_rows,

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from htmrs import kernels
 from htmrs.ecg.neighbours import Floats
 
-_DISTANCE, _WIDENING = 0.4, 1.1
-_MOST_FAMILIES_A_LABEL = 48
+_DISTANCE, _WIDENING = 0.4, 1.2
+_MOST_FOUNDERS, _TIGHT_FAMILIES, _LOOSE_FAMILIES = 256, 24, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +32,24 @@ def gather(codes: Floats, labels: NDArray[np.intp]) -> list[Family]:
     families = []
     for label in np.unique(labels):
         beats = np.flatnonzero(labels == label)
-        own = codes[beats]
         # The most ordinary beats go first, so that they found the families.
-        ordered, distance = own[np.argsort(_from_centre(own), kind="stable")], _DISTANCE
-        while True:
-            founders = kernels.learn_coincidences(ordered, distance, _MOST_FAMILIES_A_LABEL + 1)
-            if len(founders) <= _MOST_FAMILIES_A_LABEL:
-                break
-            distance *= _WIDENING
-        nearest, _ = kernels.nearest(own, founders)
-        for founder in np.unique(nearest):
-            members = beats[nearest == founder]
-            families.append(Family(members, int(members[_from_centre(codes[members]).argmin()])))
+        left = beats[np.argsort(_from_centre(codes[beats]), kind="stable")]
+        # The largest families stay tight, and the odd beats left over form a few looser ones.
+        distance, room = _DISTANCE, _TIGHT_FAMILIES
+        while len(left):
+            own = codes[left]
+            nearest, squared = kernels.nearest(
+                own, kernels.learn_coincidences(own, distance, _MOST_FOUNDERS)
+            )
+            close = squared <= distance**2
+            largest = np.argsort(-np.bincount(nearest[close]), kind="stable")[:room]
+            for founder in largest:
+                members = np.sort(left[close & (nearest == founder)])
+                families.append(
+                    Family(members, int(members[_from_centre(codes[members]).argmin()]))
+                )
+            left = left[~(close & np.isin(nearest, largest))]
+            distance, room = distance * _WIDENING, _LOOSE_FAMILIES
     return sorted(families, key=len, reverse=True)
 
 

@@ -64,6 +64,10 @@ class Journal:
                 for statement in _SCHEMA:
                     database.execute(statement)
             if not self._has_corrections(database):
+                if not any(
+                    database.execute("SELECT 1 FROM review WHERE recording = ?", [self.recording])
+                ):
+                    database.execute("DELETE FROM notes")
                 database.execute("DELETE FROM review")
                 row = self.recording, self._samples, _packed(beats.unreadable), _new_revision()
                 database.execute("INSERT INTO review VALUES (?, ?, ?, ?)", row)
@@ -97,9 +101,10 @@ class Journal:
             database.execute("REPLACE INTO notes VALUES (?, ?)", (name, json.dumps(value)))
 
     def notes(self) -> dict[str, Any]:
+        """Those values by name, and the recording's fingerprint as "recording"."""
         with self._transaction("open") as database:
-            self._row(database, "revision")
-            return {name: json.loads(own) for name, own in database.execute("SELECT * FROM notes")}
+            notes = {name: json.loads(own) for name, own in database.execute("SELECT * FROM notes")}
+            return notes | {"recording": self._row(database, "recording")[0]}
 
     def _change(self, statement: str, values: tuple[object, ...] = ()) -> None:
         revision = _new_revision()

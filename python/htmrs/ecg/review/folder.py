@@ -1,0 +1,107 @@
+"""The files of a review that began from a recording's file: its journal and its exports."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg import writing
+from htmrs.ecg.labelled import relabel
+from htmrs.ecg.model import BeatModel
+from htmrs.ecg.reading import locate, read
+from htmrs.ecg.reference import read_positions
+from htmrs.ecg.review.engine import Review
+from htmrs.ecg.review.origin import EXPORT, JOURNAL, content_hash, note_origin
+from htmrs.files import StrPath, check_targets, write_atomically
+from htmrs.progress import Progress, quietly
+
+_ENDINGS = {
+    "annotations": EXPORT,
+    "table": f"{EXPORT}.csv",
+    "model": f"{EXPORT}.htmrs",
+    "report": f"{EXPORT}.html",
+}
+
+
+class ReviewFolder:
+    """Begins or resumes the review of the recording in `source`, with its files in `folder`."""
+
+    def __init__(
+        self,
+        source: StrPath,
+        folder: StrPath,
+        *,
+        fs: float | None = None,
+        leads: Sequence[str] = (),
+        beats: Path | None = None,
+        model: Path | None = None,
+        progress: Progress = quietly,
+    ) -> None:
+        for _ in progress([0], "Reading"):
+            recording = read(source, fs=fs, leads=leads)
+        file, folder = locate(source), Path(folder).expanduser()
+        general = BeatModel.load(model) if model else None
+        positions = read_positions(beats, recording.fs) if beats else None
+        self.name = file.stem
+        self.exports = {kind: folder / f"{self.name}{end}" for kind, end in _ENDINGS.items()}
+        journal = folder / f"{self.name}{JOURNAL}"
+        folder.mkdir(parents=True, exist_ok=True)
+        inputs = [file, *(path.expanduser() for path in (beats, model) if path)]
+        check_targets([journal, *self.exports.values()], inputs)
+
+        self.review = Review(recording, general, positions, journal=journal, progress=progress)
+        assert self.review.journal
+        self.journal = self.review.journal
+        note_origin(self.journal, file, fs, leads)
+
+    def export(self, report: bytes | None = None) -> list[Path]:
+        """Write the labels, the adapted model and any `report`, over nothing but earlier ones."""
+        review = self.review
+        beats, model = review.annotation.in_order(), review.model
+        if not len(beats):
+            raise ValueError("every mark is now no beat, so there is nothing to export")
+        order = np.argsort(review.annotation.samples)
+        sources = review.sources[
+            order[review.annotation.samples[order].searchsorted(beats.samples)]
+        ]
+        contents = {
+            "annotations": writing.as_wfdb(replace(beats, labels=_symbols(beats.labels, model))),
+            "table": writing.as_csv(beats, sources),
+            "model": _model_file(model),
+            "report": report,
+        }
+        files = {self.exports[kind]: content for kind, content in contents.items() if content}
+        written = self.journal.notes().get("exported", [])
+        for path in files:
+            ours = (
+                path.is_file()
+                and not path.is_symlink()
+                and content_hash(path.read_bytes()) in written
+            )
+            if os.path.lexists(path) and not ours:
+                raise ValueError(
+                    f"{path} was not written by this review, or has been changed since; "
+                    "move it away and export again"
+                )
+        # Noted first, so that the files of an export that is cut short can still be replaced.
+        self.journal.note("exported", sorted({*written, *map(content_hash, files.values())}))
+        for path, content in files.items():
+            write_atomically(path, content)
+        return list(files)
+
+
+def _symbols(labels: NDArray[np.str_], model: BeatModel) -> NDArray[np.str_]:
+    """For each label, a WFDB symbol from which the model learned it, so that training can too."""
+    symbols = {label: symbol for symbol, label in reversed(model.labels.items())}
+    symbols |= {label: label for symbol, label in model.labels.items() if symbol == label}
+    return relabel(labels, symbols)
+
+
+def _model_file(model: BeatModel) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(draft := Path(folder, "model"))
+        return draft.read_bytes()
