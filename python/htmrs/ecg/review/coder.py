@@ -14,12 +14,12 @@ from htmrs.ecg.neighbours import Floats
 from htmrs.ecg.strip import BEFORE, MAX_LEADS, QRS, Strip
 from htmrs.ecg.waves import levelled
 
-BRANCH = Branch("shape", field=8, stride=2, cells=8)
-"""Learns the patient's own waves, lead by lead, which a general model has learned to overlook."""
+BRANCH = Branch("shape", field=6, cells=12)
+"""Learns the patient's own QRS complexes, lead by lead, in more detail than a general model."""
 LENGTH = 64
 
-_WAVES = slice(BEFORE - 22, BEFORE + 34)
-_BRANCH_WEIGHT = 0.6
+_WAVES = slice(BEFORE - 18, BEFORE + 20)
+_BRANCH_WEIGHT = 0.7
 # From each strip, this many beats of each class shape the code, so that rare ones count.
 _QUOTA = 200
 # Millivolts.

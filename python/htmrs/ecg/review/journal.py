@@ -155,7 +155,10 @@ class Journal:
             database.execute(f"PRAGMA {name}").fetchone()[0]
             for name in ("application_id", "user_version")
         )
-        if application != _APPLICATION and not self._is_blank(database):
+        # SQLite takes a file of one byte for an empty one.
+        if application != _APPLICATION and (
+            not self._is_blank(database) or self.path.stat().st_size == 1
+        ):
             raise ValueError(f"{self.path} is no htmrs review")
         if version > FORMAT_VERSION:
             raise ValueError(f"{self.path} is from a later release; upgrade htmrs")

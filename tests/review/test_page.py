@@ -1,0 +1,151 @@
+"""The page in chromium. Where HTMRS_NEEDS_BROWSER is set, a missing browser is a failure."""
+
+import csv
+import os
+import resource
+import shutil
+from pathlib import Path
+
+import pytest
+import wfdb
+from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.wait import WebDriverWait
+
+import htmrs
+
+MARKUP = "ECG <img/src=x/onerror=alert(1)>"
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+
+    def find(self, selector):
+        return self.driver.find_element("css selector", selector)
+
+    def text(self, name):
+        return self.find(f"#{name}").text
+
+    def wait(self, condition):
+        WebDriverWait(self.driver, 60, 0.05).until(lambda _: condition())
+
+    def settle(self):
+        self.wait(lambda: self.find("body").get_attribute("aria-busy") == "false")
+
+    def open(self, url):
+        self.driver.get("about:blank")
+        self.driver.get(url)
+        self.settle()
+
+    def press(self, key, shift=False):
+        keys = ActionChains(self.driver)
+        keys = keys.key_down(Keys.SHIFT) if shift else keys
+        keys.send_keys(key).key_up(Keys.SHIFT).perform()
+        self.settle()
+
+    def script(self, expression):
+        return self.driver.execute_script(f"return {expression}")
+
+    @property
+    def beat(self):
+        return int(self.text("place").split("№ ")[1].split()[0]) - 1
+
+    @property
+    def counts(self):
+        counts = self.script("[...document.querySelectorAll('.count')].map(c => +c.textContent)")
+        return dict(zip("NSVFQX", counts, strict=True))
+
+
+@pytest.fixture(scope="module")
+def page():
+    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (browser and driver):
+        stop = pytest.fail if os.environ.get("HTMRS_NEEDS_BROWSER") else pytest.skip
+        stop("chromium and chromium-driver are not installed")
+    options = webdriver.ChromeOptions()
+    options.binary_location = browser
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    offline = "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", offline):
+        options.add_argument(f"--{flag}")
+    options.add_argument("--window-size=1200,850")
+    # Given a driver, Selenium downloads nothing.
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as opened:
+        yield Page(opened)
+
+
+def test_from_opening_a_record_to_reading_the_export(page, serve, visit, tmp_path):
+    record = visit.write(tmp_path, leads=[MARKUP, "V1"])
+    record = record.with_suffix(".hea").rename(tmp_path / "<b>visit.hea")
+    served = serve(record, tmp_path)
+    page.open(served.url)
+    assert page.text("name") == "<b>visit"
+    assert MARKUP in page.find("#leads").get_attribute("textContent")
+    assert page.script("document.querySelectorAll('b, img').length") == 0
+    for canvas in ("strip", "timeline", "overlay", "gallery canvas"):
+        pixels = f"document.querySelector('#{canvas}').getContext('2d').getImageData(0, 0, 300, 90)"
+        page.wait(lambda pixels=pixels: page.script(f"new Set({pixels}.data).size") > 20)
+
+    right = {label: int((visit.truth == label).sum()) for label in "NSVFQX"}
+    assert page.counts != right
+    for _ in range(8):
+        page.press(visit.truth[page.beat].lower())
+    assert page.counts == right
+
+    asked = page.beat
+    page.press(" ")
+    assert page.beat != asked
+    page.press("q", shift=True)
+    assert page.counts["Q"] > 1
+    page.press("z")
+    assert page.counts == right
+
+    strip, scale = page.find("#strip"), page.text("scale")
+    page.press("+")
+    page.wait(lambda: page.text("scale") != scale)
+    shown = page.beat
+    ActionChains(page.driver).drag_and_drop_by_offset(
+        strip, 400 if shown > 9 else -400, 0
+    ).perform()
+    strip.click()
+    page.wait(lambda: page.beat != shown)
+    page.settle()
+    false = page.beat
+    page.press("x")
+    assert page.driver.get_log("browser") == []
+
+    counts = page.counts
+    page.driver.refresh()
+    page.settle()
+    assert (page.beat, page.counts, counts["X"]) == (false, counts, 1)
+    served.process.kill()
+    served.process.wait()
+    page.press("v")
+    assert "does not answer" in page.text("error")
+    assert page.counts == counts
+    page.open(serve(record, tmp_path).url)
+    assert (page.text("saved"), page.counts) == ("9 answers saved", counts)
+
+    page.press("e")
+    annotations, table, model, report = map(Path, page.text("files").splitlines())
+    labels = [label for beat, label in enumerate(visit.truth) if beat != false]
+    assert wfdb.read_annotations(annotations).symbol == labels
+    assert [row["label"] for row in csv.DictReader(table.read_text().splitlines())] == labels
+    assert htmrs.load(model).classes == tuple("NSVFQ")
+    assert "9 of the marks were labelled in a review" in report.read_text()
+
+
+def test_the_page_shows_what_is_on_disk_and_no_more(page, serve, visit, tmp_path):
+    served = serve(visit.write(tmp_path), tmp_path)
+    page.open(served.url)
+    counts, beat = page.counts, page.beat
+    limits = resource.prlimit(served.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(served.process.pid, resource.RLIMIT_FSIZE, (5000, limits[1]))
+    page.press("q")
+    assert page.text("error").startswith("Not saved: cannot write")
+    assert (page.counts, page.beat, page.text("saved")) == (counts, beat, "0 answers saved")
+
+    resource.prlimit(served.process.pid, resource.RLIMIT_FSIZE, limits)
+    served.request("api/correct", {"beat": 5, "label": "", "revision": served.get("revision")})
+    page.wait(lambda: page.counts["X"] == 1)

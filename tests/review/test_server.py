@@ -1,0 +1,114 @@
+import json
+import time
+from urllib.parse import urlsplit
+
+import pytest
+
+from htmrs.server.app import listen
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("served")
+
+
+@pytest.fixture(scope="module")
+def served(serve, visit, folder):
+    """Its stand-in for a browser notes the address that it is given."""
+    browser = folder / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {folder}/draft; mv {folder}/draft {folder}/opened')
+    browser.chmod(0o755)
+    return serve(visit.write(folder), folder, str(browser))
+
+
+def correction(served, **changes):
+    return {"beat": 3, "label": "V", "revision": served.get("revision")} | changes
+
+
+def test_it_listens_on_loopback_and_names_a_busy_port(visit, tmp_path, cli):
+    with listen() as taken:
+        host, port = taken.getsockname()
+        assert host == "127.0.0.1"
+        assert cli("review", visit.write(tmp_path), "--port", port).refused(f"port {port}")
+
+
+@pytest.mark.parametrize("path", ["/", "/review.js", "/api/state", "/guess/api/state", "/%C3%A9/"])
+def test_nothing_is_served_without_the_token(served, path):
+    assert served.request(path)[0].status == 403
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "other.invalid"},
+        {"Host": "127.0.0.1"},
+        {"Origin": "http://other.invalid"},
+        {"Origin": "http://127.0.0.1"},
+        {"Origin": "null"},
+    ],
+)
+def test_other_hosts_and_origins_are_refused(served, headers):
+    revision = served.get("revision")
+    assert served.request("api/state", headers=headers)[0].status == 403
+    assert served.request("api/correct", correction(served), headers)[0].status == 403
+    assert served.get("revision") == revision
+
+
+@pytest.mark.parametrize("name", ["visit.dat", "visit.review", "../app.py", "..%2Fapp.py", ".."])
+def test_no_other_file_is_served(served, name):
+    assert served.request(name)[0].status in (403, 404)
+
+
+def test_the_page_may_load_nothing_from_elsewhere_and_is_not_cached(served):
+    response, _ = served.request("")
+    assert response.status == 200
+    assert response.getheader("Content-Security-Policy").startswith("default-src 'none'")
+    assert response.getheader("Cache-Control") == "no-store"
+
+
+def test_the_browser_gets_an_address_that_works_once(served, folder):
+    deadline = time.monotonic() + 30
+    while not (folder / "opened").exists() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    ticket, page = (urlsplit(url).path for url in ((folder / "opened").read_text(), served.url))
+    assert ticket != page
+    assert served.request(ticket)[0].getheader("Location") == page
+    assert served.request(ticket)[0].status == 403
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "beat?index=400",
+        "beat?index=x",
+        "beat",
+        "strip?start=0&stop=999999",
+        "family?number=-1&count=1",
+    ],
+)
+def test_a_bad_question_gets_an_error(served, query):
+    assert served.request(f"api/{query}")[0].status == 400
+
+
+@pytest.mark.parametrize("change", [{"beat": 10**30}, {"beat": "3"}, {"label": 1}, {"more": 1}])
+def test_a_bad_correction_is_not_made(served, change):
+    revision = served.get("revision")
+    assert served.request("api/correct", correction(served, **change))[0].status == 400
+    assert served.get("revision") == revision
+
+
+def test_a_tab_that_is_behind_cannot_undo_the_work_of_another(served):
+    stale = correction(served)
+    reply = json.loads(served.request("api/correct", stale)[1])
+    assert served.request("api/undo", {"revision": stale["revision"]})[0].status == 409
+    assert served.get("state") == reply["state"]
+
+
+def test_stepping_from_beat_to_beat(served):
+    def step(beat, query):
+        milliseconds = round(1000 * served.get(f"beat?index={beat}")["time"])
+        return served.get(f"neighbour?milliseconds={milliseconds}&{query}")
+
+    assert [step(7, f"step={way}") for way in (-1, 0, 1)] == [6, 7, 8]
+    assert step(0, "step=-1") is step(399, "step=1") is step(7, "step=1&label=5") is None
+    assert step(399, "step=1&label=0") == 0
