@@ -110,6 +110,8 @@ def test_a_false_mark_no_longer_makes_its_neighbours_early(general):
     np.testing.assert_array_equal(review.annotation.intervals[real], clean.intervals)
     assert (before.labels[places + 1] != "N").all()
     assert (review.annotation.labels[places + 1] == clean.labels[[701, 1549]]).all()
+    far = np.abs(np.arange(len(marks))[:, None] - places).min(axis=1) > 16
+    np.testing.assert_array_equal(review.annotation.probabilities[far], before.probabilities[far])
     assert len(review.annotation.in_order()) == sum(review.annotation.counts.values()) == 3098
     assert review.undo() == places[0]
     assert_same(review.annotation, before)

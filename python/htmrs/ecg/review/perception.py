@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from htmrs.branch import Branch
 from htmrs.ecg import strip
@@ -15,6 +16,8 @@ from htmrs.ecg.review.coder import LENGTH, Coder
 from htmrs.progress import Progress
 
 _STRIPS_TO_LEARN_FROM = 8
+# Beats farther than this from a false mark stay as they are, so that labels do not flicker.
+_REACH = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,7 @@ class Perceiver:
         strips = [self._cut(self.first, span) for span in progress(some, "Learning the patient")]
         self.coder = Coder.learn(model, strips, branch)
         for span in progress(self._spans, "Labelling beats"):
-            self._look(self.first, span)
+            self._look(self.first, span, real[span])
 
     def keeping(self, real: NDArray[np.bool_], earlier: Perception) -> Perception:
         """The perception in which only the `real` marks are beats."""
@@ -61,12 +64,13 @@ class Perceiver:
         new = Perception(
             real, self._intervals(real), earlier.probabilities.copy("F"), earlier.codes.copy()
         )
+        near, was_near = _near_false_marks(real), _near_false_marks(earlier.real)
         for span in self._spans:
-            if not _same(new, earlier, span):
+            if not (_same(new, earlier, span) and np.array_equal(near[span], was_near[span])):
                 new.probabilities[span] = self.first.probabilities[span]
                 new.codes[span] = self.first.codes[span]
-                if real[span].any() and not _same(new, self.first, span):
-                    self._look(new, span)
+                if near[span].any():
+                    self._look(new, span, near[span])
         return new
 
     def _intervals(self, real: NDArray[np.bool_]) -> Floats:
@@ -80,10 +84,17 @@ class Perceiver:
         samples, intervals = self._beats.samples[span][real], seen.intervals[span][real]
         return strip.cut(self._recording, samples, intervals)
 
-    def _look(self, seen: Perception, span: slice) -> None:
-        beats, real = self._cut(seen, span), seen.real[span]
-        seen.probabilities[span][real], beliefs = self._model.perceive(beats)
-        seen.codes[span][real] = self.coder.codes(beats, beliefs)
+    def _look(self, seen: Perception, span: slice, wanted: NDArray[np.bool_]) -> None:
+        """Fill in the rows of the `wanted` beats of a strip."""
+        beats, rows = self._cut(seen, span), wanted[seen.real[span]]
+        probabilities, beliefs = self._model.perceive(beats)
+        seen.probabilities[span][wanted] = probabilities[rows]
+        seen.codes[span][wanted] = self.coder.codes(beats, beliefs)[rows]
+
+
+def _near_false_marks(real: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    near: NDArray[np.bool_] = real & ndimage.maximum_filter1d(~real, 2 * _REACH + 1)
+    return near
 
 
 def _same(one: Perception, other: Perception, span: slice) -> bool:

@@ -22,7 +22,9 @@ function overlay(canvas, beats, foremost, leads, colour, names) {
     const y = (millivolts) => top + paneHeight / 2 - (millivolts - middle) * gain;
     Object.assign(pen, { strokeStyle: colour, lineWidth: 1, globalAlpha: Math.min(0.35, 7 / beats.length) });
     for (const beat of beats) trace(pen, beat[lead], x, y);
-    Object.assign(pen, { strokeStyle: names ? INK : colour, lineWidth: names ? 2 : 1.2, globalAlpha: 1 });
+    Object.assign(pen, { strokeStyle: "#fff", lineWidth: 4, globalAlpha: 1 });
+    if (names) trace(pen, foremost[lead], x, y);
+    Object.assign(pen, { strokeStyle: names ? INK : colour, lineWidth: names ? 1.8 : 1.2 });
     trace(pen, foremost[lead], x, y);
     pen.fillStyle = MUTED;
     if (names) pen.fillText(names[lead], left + margin, 12, paneWidth / 2);
@@ -71,6 +73,7 @@ export class Families {
   }
 
   show(state, filter = this.filter) {
+    if (filter !== this.filter) $("gallery").scrollTop = 0;
     this.state = state;
     this.filter = state.counts[filter] ? filter : -1;
     this.filters.forEach((button, place) => {
@@ -83,6 +86,7 @@ export class Families {
       let before = 0;
       const stops = counts.map((beats, label) => `${this.labels[label].colour} 0 ${(100 * (before += beats)) / size}%`);
       tile.hidden = counts[this.filter] === 0;
+      tile.style.order = -(counts[this.filter] ?? 0);
       tile.firstChild.replaceChildren(tag(this.labelOf(number)), done + size.toLocaleString("en"));
       tile.lastChild.style.background = `linear-gradient(90deg, ${stops})`;
     });
