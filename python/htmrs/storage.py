@@ -23,6 +23,7 @@ MAX_FILE_BYTES = 4 << 30
 
 # The classes that a file may name. Each has a class method `_from_state(state)`.
 _KINDS = {
+    "AdaptedModel": "htmrs.ecg.review.adapted:AdaptedModel",
     "BeatModel": "htmrs.ecg.model:BeatModel",
     "ImageClassifier": "htmrs.image_classifier:ImageClassifier",
     "Network": "htmrs.network:Network",

@@ -13,8 +13,10 @@ from htmrs.cli import (
     evaluate,
     evaluate_ec57,
     evaluate_labels,
+    evaluate_review,
     evaluate_streams,
     pictures,
+    review,
     train,
 )
 from htmrs.cli.output import BAD_INPUT, print_error
@@ -23,10 +25,12 @@ app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions
 for command in (demo.demo, train.train, pictures.classify, pictures.inspect):
     app.command()(command)
 app.command()(annotate.annotate)
+app.command()(review.review)
 app.command()(anomalies.anomalies)
 for labels in (evaluate_labels.patients, evaluate_labels.beats, evaluate_labels.svdb):
     evaluate.app.command()(labels)
 evaluate.app.command()(evaluate_labels.records)
+evaluate.app.command()(evaluate_review.review)
 for protocol in (evaluate_ec57.ec57, evaluate_streams.nab, evaluate_streams.taxi):
     evaluate.app.command()(protocol)
 app.add_typer(evaluate.app, name="evaluate")

@@ -10,37 +10,43 @@ from htmrs.cli.output import JsonOption, print_json, print_table, printable, tra
 if TYPE_CHECKING:
     from htmrs.ecg.findings import Findings
 
+FileArgument = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text.")
+]
+OutputOption = Annotated[
+    Path,
+    typer.Option(
+        "--output",
+        "-o",
+        "--out",
+        metavar="FOLDER",
+        help="Where to write.",
+        show_default="this folder",
+    ),
+]
+RateOption = Annotated[
+    float | None, typer.Option(metavar="HZ", help="The sampling rate of a text file.")
+]
+LeadOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Use this lead, not every ECG lead. May be repeated."),
+]
+BeatsOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Label these beats: WFDB annotations, or a table."),
+]
+ModelOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A model from htmrs train or htmrs review.")
+]
+
 
 def annotate(
-    file: Annotated[
-        Path,
-        typer.Argument(metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text."),
-    ],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            "--out",
-            metavar="FOLDER",
-            help="Where to write.",
-            show_default="this folder",
-        ),
-    ] = Path(),
-    fs: Annotated[
-        float | None, typer.Option(metavar="HZ", help="The sampling rate of a text file.")
-    ] = None,
-    lead: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Use this lead, not every ECG lead. May be repeated."),
-    ] = None,
-    beats: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Label these beats: WFDB annotations, or a table."),
-    ] = None,
-    model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A model from htmrs train.")
-    ] = None,
+    file: FileArgument,
+    output: OutputOption = Path(),
+    fs: RateOption = None,
+    lead: LeadOption = None,
+    beats: BeatsOption = None,
+    model: ModelOption = None,
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The report's title. Default: NAME.")
     ] = None,

@@ -20,7 +20,7 @@ def train(
         typer.Argument(
             metavar="FOLDER",
             help="A folder with a subfolder of pictures for each class. Or annotated WFDB records, "
-            "or folders of them.",
+            "or .reviewed files from htmrs review, or folders of them.",
         ),
     ],
     output: Annotated[
@@ -56,6 +56,7 @@ def train(
     target = output or Path(f"{(first.name if first.is_dir() else first.stem) or 'model'}.htmrs")
     check_targets([target], suffixes=[".htmrs"])
     records = any(any(path.glob("*.hea")) or Path(f"{path}.hea").exists() for path in sources)
+    records |= any(path.suffix == ".reviewed" or any(path.glob("*.reviewed")) for path in sources)
     if not (records or first.suffix == ".hea" or label or noise or sources[1:]):
         return pictures.train(sources[0], target, tune, seed, json)
     if tune:

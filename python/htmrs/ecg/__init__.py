@@ -15,16 +15,20 @@ if TYPE_CHECKING:
     from htmrs.ecg.reading import read
     from htmrs.ecg.recording import Recording
     from htmrs.ecg.reference import read_reference
+    from htmrs.ecg.review.adapted import AdaptedModel
+    from htmrs.ecg.review.engine import Review
     from htmrs.ecg.simulator import simulate_beats
     from htmrs.ecg.training import train
 
 __all__ = [
+    "AdaptedModel",
     "Annotation",
     "BeatModel",
     "Beats",
     "Findings",
     "MissingLeadError",
     "Recording",
+    "Review",
     "annotate",
     "detect",
     "draw_beats",
@@ -37,12 +41,14 @@ __all__ = [
 
 # Names load on first use, because wfdb and SciPy each take a good part of a second to import.
 _HOMES = {
+    "AdaptedModel": "review.adapted",
     "Annotation": "annotation",
     "BeatModel": "model",
     "Beats": "beats",
     "Findings": "findings",
     "MissingLeadError": "formats.channels",
     "Recording": "recording",
+    "Review": "review.engine",
     "annotate": "annotation",
     "detect": "detection",
     "draw_beats": "pictures",

@@ -114,9 +114,12 @@ class BeatModel:
         )
 
     @classmethod
-    def load(cls, path: StrPath) -> Self:
-        """Like `htmrs.load`, but refuses any other kind of model."""
-        return storage.load_as(path, {"BeatModel": cls._from_state})
+    def load(cls, path: StrPath) -> "BeatModel":
+        """Like `htmrs.load`, but refuses any model that does not label beats."""
+        from htmrs.ecg.review.adapted import AdaptedModel
+
+        kinds = (BeatModel, AdaptedModel)
+        return storage.load_as(path, {kind.__name__: kind._from_state for kind in kinds})
 
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
