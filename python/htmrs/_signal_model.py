@@ -13,6 +13,9 @@ from htmrs._labels import Classes
 from htmrs.branch import Branch
 from htmrs.storage import State
 
+LARGEST = 1e15
+"""Sums of squares of larger values would overflow."""
+
 Inputs = Sequence[NDArray[np.float32]]
 """For each branch, an array of examples, channels and samples."""
 

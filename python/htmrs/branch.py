@@ -10,6 +10,8 @@ Sense = Literal["shape", "level", "swing", "raw"]
 _FIELD, _STEPS, _GRADES = 8, (1, 2, 5, 12), 8
 # Many channels get fewer cells, to keep the top node's input near this size.
 _BELIEFS = 16_384
+# A signal this long has patches enough for counts of many groups to mean something.
+_LONG = 128
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Branch:
         quiet: The swing, relative to the usual one, at which a cell is half blank.
         weight: The branch's say in the top node, relative to the others'.
         random_groups: An ablation: deal the coincidences into groups at random.
+        slope: Whether the node sees the change from each step to the next, so that slow waves do
+            not drown fast ones.
+        contrast: Whether the top node gets each belief's departure from its usual value, so that
+            rare groups count as much as common ones. It suits long signals in one cell.
     """
 
     sense: Sense = "shape"
@@ -43,13 +49,15 @@ class Branch:
     quiet: float = 0.3
     weight: float = 1.0
     random_groups: bool = False
+    slope: bool = False
+    contrast: bool = False
 
     def __post_init__(self) -> None:
         _checks.choice(self.sense, "sense", ("shape", "level", "swing", "raw"))
         for check, names in (
             (_checks.whole, ("field", "stride", "step", "cells", "groups", "coincidences")),
             (_checks.number, ("quiet", "weight")),
-            (_checks.flag, ("mixed", "random_groups")),
+            (_checks.flag, ("mixed", "random_groups", "slope", "contrast")),
         ):
             vars(self).update({name: check(getattr(self, name), name) for name in names})
         if self.sense in ("shape", "swing") and self.field < 2:
@@ -67,3 +75,20 @@ def usual_branches(channels: int, samples: int, cells: int) -> tuple[Branch, ...
         shape = Branch("shape", _FIELD, 2, step, min(cells, places), weight=2 / len(steps))
         branches += [shape, replace(shape, sense="swing", groups=_GRADES, weight=1 / len(steps))]
     return tuple(branches)
+
+
+def texture_branches(channels: int, samples: int) -> tuple[Branch, ...]:
+    """Many shapes of the slope, and its swing, an octave apart and pooled over all time.
+
+    There are none for short signals, or for too many channels.
+    """
+    if samples < _LONG:
+        return ()
+    # Steps beyond 8 are for signals that are sampled fast, and so are long.
+    steps = [2**i for i in range(9) if samples // 2**i >= (64 if i < 4 else 512)]
+    depth = min(max(16, samples // 32), 128, _BELIEFS // (channels * len(steps)) - _GRADES)
+    if depth < 16:
+        return ()
+    shape = Branch("shape", 16, 2, groups=depth - 1, coincidences=4 * depth, slope=True)
+    swing = Branch("swing", _FIELD, 2, groups=_GRADES, weight=0.4, slope=True)
+    return tuple(replace(b, step=step, contrast=True) for step in steps for b in (shape, swing))

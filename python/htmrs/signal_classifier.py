@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from htmrs import _checks, _labels, storage
-from htmrs._signal_model import SignalModel, Top
-from htmrs.branch import Branch, usual_branches
+from htmrs._signal_model import LARGEST, SignalModel, Top
+from htmrs.branch import Branch, texture_branches, usual_branches
 from htmrs.files import StrPath
 from htmrs.level import Auto
 
-# Sums of squares of larger values would overflow.
-_LARGEST = 1e15
+# Beliefs in contrast all lie near the usual ones, so their cosines differ little.
+_SHARPNESS, _CONTRAST_SHARPNESS = 4.0, 25.0
 _Signals = NDArray[np.float32]
 
 
@@ -27,12 +27,13 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
     from the order in which patches come: time itself is the sweep.
 
     Args:
-        branches: A list of `Branch`. "auto" senses shape and swing at up to four time scales,
-            and level.
+        branches: A list of `Branch`. "auto" tries networks for aligned signals and one for long,
+            unaligned ones, and keeps the one that does best on examples that it leaves out.
         cells: For "auto" branches, the stretches of time over which beliefs are pooled: 1 if it
             does not matter when things happen, more for aligned signals. "auto" tries both.
         landmarks: The size of the top node.
-        sharpness: How fast the top node's kernel falls with dissimilarity.
+        sharpness: How fast the top node's kernel falls with dissimilarity. "auto" is 4, or 25 if
+            every branch has contrast.
         ridge: The weight of smoothness against fit in the top node.
         random_groups: An ablation: deal coincidences into groups at random.
         random_state: The seed. One seed gives one model, on any number of threads.
@@ -49,7 +50,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         *,
         cells: int | Auto = "auto",
         landmarks: int = 512,
-        sharpness: float = 4.0,
+        sharpness: float | Auto = "auto",
         ridge: float = 0.01,
         random_groups: bool = False,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
@@ -108,7 +109,9 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         check_is_fitted(self)
         parameters = {name: _checks.plain(value) for name, value in self.get_params().items()}
         branches = [asdict(branch) for branch in self.branches_]
-        state = self._model.state(parameters=parameters, plans=branches, shape=self.signal_shape_)
+        state = self._model.state(
+            parameters=parameters, plans=branches, shape=self.signal_shape_, source=self._source
+        )
         storage.save(path, "SignalClassifier", state)
 
     @classmethod
@@ -119,29 +122,36 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         loaded.branches_ = [Branch(**branch) for branch in state.settings["plans"]]
         loaded.signal_shape_ = tuple(_checks.whole(n, "shape") for n in state.settings["shape"])
         loaded.n_features_in_ = loaded.signal_shape_[0]
+        loaded._source = state.settings.get("source")
         return loaded._keep(SignalModel.from_state(state))
 
     def _learn(self, X: ArrayLike, signals: _Signals, labels: NDArray[Any]) -> SignalModel:
-        top = Top(
-            _checks.whole(self.landmarks, "landmarks"),
-            _checks.number(self.sharpness, "sharpness"),
-            _checks.number(self.ridge, "ridge"),
-        )
         seed, traces = _checks.seed(self.random_state), _with_channels(signals)
-        tried = [
-            (SignalModel.learn(branches, top, [traces] * len(branches), labels, seed), branches)
-            for branches in self._candidates(*traces.shape[1:])
-        ]
+        tried = (
+            (SignalModel.learn(plans, self._top(plans), [traces] * len(plans), labels, seed), plans)
+            for plans in self._candidates(*traces.shape[1:])
+        )
         model, self.branches_ = min(tried, key=lambda trial: trial[0].held_out_error())
         validate_data(self, X, skip_check_array=True)
         self.signal_shape_: tuple[int, ...] = signals.shape[1:]
+        # How the files were recorded, if the signals came from files.
+        self._source: dict[str, Any] | None = None
         return model
+
+    def _top(self, branches: list[Branch]) -> Top:
+        sharpness = _checks.auto_or(_checks.number, self.sharpness, "sharpness")
+        if sharpness == "auto":
+            sharpness = _CONTRAST_SHARPNESS if all(b.contrast for b in branches) else _SHARPNESS
+        landmarks = _checks.whole(self.landmarks, "landmarks")
+        return Top(landmarks, sharpness, _checks.number(self.ridge, "ridge"))
 
     def _candidates(self, channels: int, samples: int) -> list[list[Branch]]:
         cells = _checks.auto_or(_checks.whole, self.cells, "cells")
         if _checks.is_auto(self.branches):
             counts = (1, 4, 12) if cells == "auto" else (cells,)
             designs = [*dict.fromkeys(usual_branches(channels, samples, n) for n in counts)]
+            if 1 in counts and (texture := texture_branches(channels, samples)):
+                designs.append(texture)
         else:
             designs = [_checks.several(self.branches, "branches", Branch)]
         if _checks.flag(self.random_groups, "random_groups"):
@@ -165,8 +175,8 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             raise ValueError(f"expected (n, samples) or (n, channels, samples), got {found.shape}")
         if not fresh and found.shape[1:] != self.signal_shape_:
             raise ValueError(f"expected signals shaped {self.signal_shape_}, got {found.shape[1:]}")
-        if (largest := max(found.max(), -found.min())) > _LARGEST:
-            raise ValueError(f"expected values of at most {_LARGEST:g}, got {largest:g}")
+        if (largest := max(found.max(), -found.min())) > LARGEST:
+            raise ValueError(f"expected values of at most {LARGEST:g}, got {largest:g}")
         return _checks.packed(found, np.float32)
 
     def _inputs(self, signals: _Signals) -> list[_Signals]:

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Signals;
+use super::contrast::Contrast;
 use crate::network::fields::Fields;
 use crate::network::level::MAX_GROUPS;
 use crate::network::node::{MAX_COINCIDENCES, Memory, Node};
@@ -56,6 +57,12 @@ pub struct BranchPlan {
     pub weight: f32,
     /// An ablation: deals the coincidences into the groups at random.
     pub random_groups: bool,
+    /// Whether the node sees the change from each step to the next, in place of the steps.
+    #[serde(default)]
+    pub slope: bool,
+    /// Whether the top node gets each belief's departure from its usual value.
+    #[serde(default)]
+    pub contrast: bool,
 }
 
 /// Brings a channel's measure to the range that its node expects.
@@ -74,6 +81,7 @@ pub(super) struct Branch {
     pub scales: Vec<Scale>,
     /// Present if the branch senses shape.
     pub node: Option<Node>,
+    pub contrast: Option<Contrast>,
 }
 
 /// Memory that a branch's pass reuses.
@@ -94,7 +102,7 @@ impl BranchPlan {
         );
         ensure!(![step, field, stride, cells].contains(&0), "a branch's sizes must be at least 1");
         ensure!(
-            field <= samples / step,
+            field <= self.steps(samples),
             "a field of {field} steps of {step} does not fit in {samples} samples"
         );
         let places = self.places(samples);
@@ -114,8 +122,32 @@ impl BranchPlan {
         Ok(())
     }
 
+    /// The length of the trace that the node slides along.
+    pub(super) fn steps(&self, samples: usize) -> usize {
+        (samples / self.step).saturating_sub(self.slope.into())
+    }
+
     pub(super) fn places(&self, samples: usize) -> usize {
-        (samples / self.step - self.field) / self.stride + 1
+        (self.steps(samples) - self.field) / self.stride + 1
+    }
+
+    /// Writes the trace of one channel of up to sixteen examples, a lane each.
+    #[inline(always)]
+    pub(super) fn trace<S: Simd>(
+        &self,
+        s: S,
+        signals: &Signals,
+        examples: &[usize],
+        channel: usize,
+        trace: &mut Vec<Floats>,
+    ) {
+        signals.load(examples, channel, self.step, trace);
+        if self.slope {
+            for step in 1..trace.len() {
+                trace[step - 1] = s.floats(s.sub(s.load(&trace[step]), s.load(&trace[step - 1])));
+            }
+            trace.pop();
+        }
     }
 
     /// The number of rows of cells, each with a scale of its own.
@@ -161,21 +193,27 @@ impl Branch {
         }
     }
 
-    /// The number of beliefs that reach the top node.
-    pub fn width(&self) -> usize {
-        let (cells, depth) = self.cells();
-        self.scales.len() * cells * depth
+    /// The number of cells in all rows.
+    pub fn cell_count(&self) -> usize {
+        self.scales.len() * self.cells().0
     }
 
+    /// The number of beliefs that reach the top node.
+    pub fn width(&self) -> usize {
+        self.cell_count() * self.cells().1
+    }
+
+    /// A branch that pools over all time takes any length that its field fits in.
     pub fn check(&self, signals: &Signals) -> Result<()> {
         let ([channels, samples], found) = (self.shape, signals.shape());
+        let timeless = self.plan.cells == 1 && self.plan.sense != Sense::Raw;
         ensure!(
-            found[1] == samples && (self.plan.mixed || found[0] == channels),
+            (timeless || found[1] == samples) && (self.plan.mixed || found[0] == channels),
             "expected {channels} channels of {samples} samples, got {} of {}",
             found[0],
             found[1]
         );
-        Ok(())
+        self.plan.validate(found)
     }
 
     /// Fills `beliefs`, which are zero, for up to sixteen examples. They sum to the branch's weight.
@@ -191,19 +229,17 @@ impl Branch {
         let (cells, depth) = self.cells();
         for channel in 0..signals.shape()[0] {
             let row = channel % self.scales.len();
-            signals.load(examples, channel, self.plan.step, &mut work.trace);
+            self.plan.trace(s, signals, examples, channel, &mut work.trace);
             // Mixed channels share one blank, so that a silent channel changes nothing.
             let quiet = if channel == row { self.plan.quiet } else { 0.0 };
             let beliefs = &mut beliefs[row * cells * depth..][..cells * depth];
             self.slide(s, self.scales[row], quiet, work, beliefs);
         }
-        let share = s.splat(self.plan.weight / (self.scales.len() * cells) as f32);
-        for cell in beliefs.chunks_exact_mut(depth) {
-            let scale = s.div(share, lane_sums(s, cell));
-            for belief in cell {
-                *belief = s.floats(s.mul(s.load(belief), scale));
-            }
+        if let Some(contrast) = &self.contrast {
+            normalise(s, beliefs, depth, 1.0);
+            contrast.apply(s, beliefs);
         }
+        normalise(s, beliefs, depth, self.plan.weight / self.cell_count() as f32);
     }
 
     /// Adds the node's message at each place of the trace to a row of cells.
@@ -218,9 +254,10 @@ impl Branch {
     ) {
         let Workspace { trace, patch, scores, message } = work;
         let (plan, (cells, depth)) = (&self.plan, self.cells());
-        let (places, gain) = (plan.places(self.shape[1]), s.splat(scale.gain));
+        let patches = trace.windows(plan.field).step_by(plan.stride);
+        let (places, gain) = (patches.len(), s.splat(scale.gain));
         reset(message, depth);
-        for (place, samples) in trace.windows(plan.field).step_by(plan.stride).enumerate() {
+        for (place, samples) in patches.enumerate() {
             let measure = s.mul(s.sub(plan.measure(s, samples), s.splat(scale.offset)), gain);
             if let Some(node) = &self.node {
                 patch.resize(plan.field, Floats::default());
@@ -262,6 +299,9 @@ impl Branch {
         if let Some(node) = &self.node {
             state.nest("node", node.memory.store());
         }
+        if let Some(contrast) = &self.contrast {
+            state.nest("contrast", contrast.store());
+        }
         state
     }
 
@@ -274,7 +314,22 @@ impl Branch {
             .then(|| plan.node(Memory::restore_sized(state.part("node"), plan.field, 0)?))
             .transpose()?;
         let scales = scales.map(|(offset, gain)| Scale { offset, gain }).collect();
-        Ok(Self { plan, shape, scales, node })
+        let mut branch = Self { plan, shape, scales, node, contrast: None };
+        if plan.contrast {
+            branch.contrast = Some(Contrast::restore(state.part("contrast"), branch.width())?);
+        }
+        Ok(branch)
+    }
+}
+
+/// Scales each cell of `depth` beliefs so that they sum to `total`.
+#[inline(always)]
+fn normalise<S: Simd>(s: S, beliefs: &mut [Floats], depth: usize, total: f32) {
+    for cell in beliefs.chunks_exact_mut(depth) {
+        let scale = s.div(s.splat(total), lane_sums(s, cell));
+        for belief in cell {
+            *belief = s.floats(s.mul(s.load(belief), scale));
+        }
     }
 }
 

@@ -13,6 +13,8 @@ const MAX_BRANCHES: usize = 64;
 const MAX_WIDTH: usize = 1 << 17;
 /// Examples in a task: enough to outweigh handing it to another thread.
 const EXAMPLES_A_TASK: usize = 4 * LANES;
+/// With this many values in an example, one vector of them is enough.
+const LONG: usize = 2048;
 
 /// The part of a signal network that learns without labels.
 ///
@@ -45,11 +47,7 @@ impl Branches {
             (1..=MAX_BRANCHES).contains(&count),
             "a network may have 1 to {MAX_BRANCHES} branches, got {count}"
         );
-        let width = branches.width();
-        ensure!(
-            width <= MAX_WIDTH,
-            "the top node takes {MAX_WIDTH} beliefs at most and the branches give {width}; use fewer cells or channels"
-        );
+        check_width(branches.width())?;
         Ok(branches)
     }
 
@@ -69,7 +67,14 @@ impl Branches {
     ) -> Result<TopNode> {
         let count = self.check(inputs)?;
         ensure!(count == labels.len(), "there are {count} signals and {} labels", labels.len());
-        TopNode::learn(earlier, settings, &Labelled { branches: self, inputs, labels }, seed)
+        let mut examples = Labelled { branches: self, inputs, labels, kept: None };
+        // The top node asks for a code up to three times. Beside long signals, codes are small.
+        if 2 * self.width() <= values(inputs) {
+            let all: Vec<usize> = (0..count).collect();
+            let codes = threads::map(all.chunks(LANES), |indices| examples.codes(indices))?;
+            examples.kept = Some(codes.into_iter().flatten().collect());
+        }
+        TopNode::learn(earlier, settings, &examples, seed)
     }
 
     /// Writes each example's beliefs as the top node sees them: square roots, of length 1.
@@ -143,7 +148,8 @@ impl Branches {
     ) -> Result<()> {
         let all: Vec<usize> = (0..self.check(inputs)?).collect();
         ensure!(output.len() == all.len() * width, "the output does not fit the examples");
-        let tasks = all.chunks(EXAMPLES_A_TASK).zip(output.chunks_mut(EXAMPLES_A_TASK * width));
+        let each = if values(inputs) < LONG { EXAMPLES_A_TASK } else { LANES };
+        let tasks = all.chunks(each).zip(output.chunks_mut(each * width));
         threads::for_each(tasks, <(Pass, Scratch)>::default, |(pass, scratch), (examples, rows)| {
             for (examples, rows) in examples.chunks(LANES).zip(rows.chunks_mut(LANES * width)) {
                 write(scratch, self.perceive(Backend::current(), inputs, examples, pass), rows);
@@ -179,6 +185,19 @@ impl Branches {
     }
 }
 
+pub(super) fn check_width(width: usize) -> Result<()> {
+    ensure!(
+        width <= MAX_WIDTH,
+        "the top node takes {MAX_WIDTH} beliefs at most and the branches give {width}; use fewer cells or channels"
+    );
+    Ok(())
+}
+
+/// The values in one example of the largest input.
+fn values(inputs: &[Signals]) -> usize {
+    inputs.iter().map(|input| input.shape().iter().product()).max().unwrap_or(0)
+}
+
 /// The number of examples, which every branch's input must have.
 fn count(inputs: &[Signals], branches: usize) -> Result<usize> {
     ensure!(inputs.len() == branches, "{branches} branches got {} inputs", inputs.len());
@@ -194,6 +213,7 @@ struct Labelled<'a> {
     branches: &'a Branches,
     inputs: &'a [Signals<'a>],
     labels: &'a [u32],
+    kept: Option<Vec<Code>>,
 }
 
 impl Examples for Labelled<'_> {
@@ -210,6 +230,9 @@ impl Examples for Labelled<'_> {
     }
 
     fn codes(&self, indices: &[usize]) -> Result<Vec<Code>> {
+        if let Some(kept) = &self.kept {
+            return Ok(indices.iter().map(|&index| kept[index].clone()).collect());
+        }
         let (mut codes, mut pass) = (vec![Code::default(); indices.len()], Pass::default());
         for (examples, codes) in indices.chunks(LANES).zip(codes.chunks_mut(LANES)) {
             let beliefs =

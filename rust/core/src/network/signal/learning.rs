@@ -4,12 +4,14 @@ use rand::RngExt;
 use rand::seq::{SliceRandom, index};
 
 use super::Signals;
-use super::branch::{Branch, BranchPlan, Scale, Sense};
+use super::branch::{Branch, BranchPlan, Scale, Sense, Workspace};
+use super::branches::check_width;
+use super::contrast::Contrast;
 use crate::network::learning::{LevelPlan, winners};
 use crate::network::node::{Memory, keep_shape_only};
 use crate::network::{Layout, Random, random};
 use crate::node::{Rule, add_time_adjacency};
-use crate::simd::{Backend, LANES, Simd, vectorised};
+use crate::simd::{Backend, LANES, Simd, reset, vectorised};
 use crate::{Result, Rows, interrupt};
 
 /// A branch learns from about this many samples, since more no longer change what it finds.
@@ -20,6 +22,8 @@ const LONGEST_RUN: usize = 512;
 const MAX_SAMPLE: usize = 16_384;
 /// The share of a channel's measures that lies beyond each of its outer grades.
 const TAIL: f32 = 0.005;
+/// The usual beliefs are those of this many examples at most.
+const MAX_USUAL: usize = 256;
 
 /// A stretch of one channel of one example, seen step by step.
 #[derive(Default, Clone)]
@@ -42,19 +46,44 @@ impl Branch {
         let node = (plan.sense == Sense::Shape)
             .then(|| plan.node(memorise(&plan, &runs, &scales, &mut random)?))
             .transpose()?;
-        Ok(Self { plan, shape, scales, node })
+        let mut branch = Self { plan, shape, scales, node, contrast: None };
+        if plan.contrast {
+            check_width(branch.width())?;
+            branch.contrast = Some(Contrast::learn(&branch.roots(signals, &mut random)?));
+        }
+        Ok(branch)
+    }
+
+    /// For each belief, the square root of its share of its cell in some of the examples.
+    fn roots(&self, signals: &Signals, random: &mut Random) -> Result<Vec<Vec<f32>>> {
+        let chosen = index::sample(random, signals.count(), MAX_USUAL.min(signals.count()));
+        let (mut work, mut beliefs) = (Workspace::default(), Vec::new());
+        let mut roots = vec![Vec::new(); self.width()];
+        let to_share = self.cell_count() as f32 / self.plan.weight;
+        for examples in chosen.into_vec().chunks(LANES) {
+            reset(&mut beliefs, self.width());
+            let beliefs = &mut beliefs[..];
+            vectorised!(Backend::current(), |s| self
+                .believe(s, signals, examples, &mut work, beliefs));
+            for (roots, lanes) in roots.iter_mut().zip(&*beliefs) {
+                roots.extend((0..examples.len()).map(|lane| (lanes[lane] * to_share).sqrt()));
+            }
+            interrupt::check()?;
+        }
+        Ok(roots)
     }
 }
 
 /// A random run from every channel of some of the examples.
 fn watch(plan: &BranchPlan, signals: &Signals, random: &mut Random) -> Result<Vec<Run>> {
     let [channels, samples] = signals.shape();
-    let length = (samples / plan.step).min(LONGEST_RUN.max(2 * plan.field));
+    let length = plan.steps(samples).min(LONGEST_RUN.max(2 * plan.field));
     let wanted = (SAMPLES_WATCHED / (channels * length)).max(4 * LANES).min(signals.count());
     let (mut runs, mut trace) = (Vec::new(), Vec::new());
     for examples in index::sample(random, signals.count(), wanted).into_vec().chunks(LANES) {
         for channel in 0..channels {
-            signals.load(examples, channel, plan.step, &mut trace);
+            vectorised!(Backend::current(), |s| plan
+                .trace(s, signals, examples, channel, &mut trace));
             let steps = &trace[random.random_range(0..=trace.len() - length)..][..length];
             let measure =
                 |patch| vectorised!(Backend::current(), |s| s.floats(plan.measure(s, patch)));

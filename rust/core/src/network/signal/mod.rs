@@ -5,6 +5,7 @@
 
 mod branch;
 mod branches;
+mod contrast;
 mod learning;
 mod signals;
 #[cfg(test)]

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 
 use super::branch::{Branch, GRADE_WIDTH, shares};
 use super::branches::Pass;
+use super::contrast::{LEAST_SPREAD, REACH};
 use super::{BranchPlan, Branches, Sense, Signals};
 use crate::network::TopSettings;
 use crate::network::top::Code;
@@ -24,6 +25,8 @@ const PLAN: BranchPlan = BranchPlan {
     quiet: 0.3,
     weight: 2.0,
     random_groups: false,
+    slope: false,
+    contrast: false,
 };
 
 fn examples() -> impl Strategy<Value = Vec<f32>> {
@@ -60,8 +63,11 @@ fn naive_beliefs(branch: &Branch, example: &[f32]) -> Vec<f32> {
     let mut beliefs = vec![0.0; branch.width()];
     for (channel, trace) in example.chunks(SAMPLES).enumerate() {
         let mean = |step: &[f32]| step.iter().sum::<f32>() / plan.step as f32;
-        let (steps, row) =
+        let (mut steps, row) =
             (trace.chunks_exact(plan.step).map(mean).collect::<Vec<_>>(), channel % rows);
+        if plan.slope {
+            steps = steps.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        }
         for (place, patch) in steps.windows(plan.field).step_by(plan.stride).enumerate() {
             let mut message = naive_message(branch, row, patch);
             message.truncate(if channel == row { depth } else { plan.groups });
@@ -86,8 +92,9 @@ proptest! {
         values in examples(),
         sense in prop::sample::select(vec![Sense::Shape, Sense::Level, Sense::Swing]),
         (step, stride, cells, mixed) in (1..3usize, 1..4usize, 1..5usize, any::<bool>()),
+        slope in any::<bool>(),
     ) {
-        let plan = BranchPlan { sense, step, stride, cells, mixed, ..PLAN };
+        let plan = BranchPlan { sense, step, stride, cells, mixed, slope, ..PLAN };
         let inputs = [Signals::new(&values, CHANNELS, SAMPLES)?];
         let all: Vec<usize> = (0..inputs[0].count()).collect();
         for backend in Backend::supported().into_iter().filter(|&backend| {
@@ -103,6 +110,28 @@ proptest! {
                     prop_assert!((found - expected).abs() < tolerance, "{found} for {expected}");
                 }
             }
+        }
+    }
+
+    #[test]
+    fn contrast_matches_its_definition(values in examples()) {
+        let inputs = [Signals::new(&values, CHANNELS, SAMPLES)?];
+        let (count, plan) = (inputs[0].count(), BranchPlan { cells: 1, mixed: true, ..PLAN });
+        let width = plan.groups + 1;
+        let (mut plain, mut found) = (vec![0.0; count * width], vec![0.0; count * width]);
+        Branches::learn(&[plan], &inputs, 0)?.transform(&inputs, &mut plain)?;
+        let plan = BranchPlan { contrast: true, ..plan };
+        Branches::learn(&[plan], &inputs, 0)?.transform(&inputs, &mut found)?;
+        for (own, found) in plain.chunks(width).zip(found.chunks(width)) {
+            let departure = |belief: usize| {
+                let all = || plain.iter().skip(belief).step_by(width);
+                let mean = all().sum::<f32>() / count as f32;
+                let variance = all().map(|root| (root - mean).powi(2)).sum::<f32>() / count as f32;
+                (own[belief] - mean) / (variance.sqrt() + LEAST_SPREAD) / REACH
+            };
+            let roots: Vec<f32> = (0..width).map(|i| 1.0 + departure(i).clamp(-1.0, 1.0)).collect();
+            let length = roots.iter().map(|root| root * root).sum::<f32>().sqrt();
+            prop_assert!(roots.iter().zip(found).all(|(a, b)| (a / length - b).abs() < 2e-3));
         }
     }
 
