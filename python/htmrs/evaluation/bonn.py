@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold
 from htmrs.evaluation.datasets import local_folder
 from htmrs.files import StrPath
 
-CREDIT = "EEG from the University of Bonn (Andrzejak et al. 2001), for research use."
+CREDIT = "Data: EEG from the University of Bonn (Andrzejak et al. 2001), for research use"
 FS = 173.61
 SAMPLES = 4097
 FOLDS = 10
@@ -46,6 +46,14 @@ class Segments:
         """Ten folds of whole segments, each with a tenth of every set. All tasks share them."""
         splitter = StratifiedKFold(FOLDS, shuffle=True, random_state=seed)
         return list(splitter.split(self.signals, self.sets))
+
+    def seen_in_design(self) -> NDArray[np.bool_]:
+        """The three fifths of each set on which `SignalClassifier`'s settings were chosen."""
+        rng, seen = np.random.default_rng(2024), np.zeros(len(self.sets), bool)
+        for name in SETS:
+            members = rng.permutation(np.flatnonzero(self.sets == name))
+            seen[members[: 3 * len(members) // 5]] = True
+        return seen
 
 
 def load(data: StrPath | None = None) -> Segments:

@@ -1,0 +1,24 @@
+"""`htmrs evaluate eeg`."""
+
+from typing import Annotated
+
+import typer
+
+from htmrs.cli.evaluate import DataOption, ReportOption, show
+from htmrs.cli.output import JsonOption, SchedulerOption, track
+from htmrs.jobs import Jobs
+
+
+def eeg(
+    data: DataOption = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Deals the ten folds.")] = 0,
+    scheduler: SchedulerOption = None,
+    report: ReportOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Classify the Bonn EEG segments: seizure or not, three classes, and all five sets."""
+    from htmrs.evaluation import bonn, eeg
+    from htmrs.report.eeg import exhibits
+
+    predictions = eeg.evaluate(bonn.load(data), eeg.MODELS, Jobs(track, scheduler), seed)
+    show(predictions.result(), report, json, exhibits(predictions))
