@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from htmrs import ecg
-from htmrs.ecg.formats import table
 from htmrs.ecg.reference import read_positions
+from htmrs.formats import table
 
 FS = 360
 # What stands above the rows, and a row. {t} is in seconds and {v} in millivolts.

@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from htmrs.ecg.formats.errors import naming
+from htmrs.ecg.formats.channels import choose_leads, lead_names
+from htmrs.ecg.formats.millivolts import as_recording
 from htmrs.ecg.recording import Recording
 from htmrs.files import StrPath
+from htmrs.formats.errors import naming
+from htmrs.formats.kinds import in_any_case, is_edf
 
-# The first eight bytes of an EDF file and of a BDF file.
-_EDF_VERSIONS = (b"0       ", b"\xffBIOSEMI")
+# The files that lie beside a WFDB header.
+_PARTS = (".dat", ".mat", ".atr")
 
 
 def read(path: StrPath, *, fs: float | None = None, leads: str | Sequence[str] = ()) -> Recording:
@@ -29,30 +33,25 @@ def read(path: StrPath, *, fs: float | None = None, leads: str | Sequence[str] =
 def locate(path: StrPath) -> Path:
     """The file that describes the recording: for a WFDB record, its header."""
     given = Path(path).expanduser()
-    header = Path(f"{given}.hea")
-    if header.is_file():
-        return header
-    if given.suffix.lower() in (".dat", ".mat", ".atr") and given.with_suffix(".hea").is_file():
-        return given.with_suffix(".hea")
-    return given
+    stems = [given, given.with_suffix("")] if given.suffix.lower() in _PARTS else [given]
+    # A file that is a recording in itself spares the search of its folder.
+    spelled = Path if given.is_file() and len(stems) == 1 else in_any_case
+    headers = (spelled(Path(f"{stem}.hea")) for stem in stems)
+    return next(filter(Path.is_file, headers), given)
 
 
 def _open(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
     # Each reader is imported only when needed, since their libraries are slow to load.
-    with path.open("rb") as file:
-        start = file.read(256)
-    if not start.strip():
-        raise ValueError("the file is empty")
-    if path.suffix in (".hea", ".wfdb"):
+    looks_like_edf = is_edf(path)
+    if path.suffix.lower() in (".hea", ".wfdb"):
         from htmrs.ecg.formats import wfdb_record
 
         return wfdb_record.read(path.absolute(), wanted)
-    if path.suffix.lower() in (".edf", ".bdf") or (
-        start[:8] in _EDF_VERSIONS and b"\n" not in start
-    ):
-        from htmrs.ecg.formats import edf
+    if looks_like_edf:
+        from htmrs.formats import edf
 
-        return edf.read(path.absolute(), wanted)
+        samples = edf.read(path.absolute(), partial(choose_leads, wanted=wanted))
+        return as_recording(samples, lead_names(samples.channels))
     from htmrs.ecg.formats import text
 
     return text.read(path, wanted, fs)

@@ -1,1 +1,1 @@
-"""The file formats that hold recordings, one reader a module."""
+"""What is particular to ECGs in reading a file: leads, millivolts and WFDB."""

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-_MILLIVOLTS = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "micro": 1e-3, "n": 1e-6}
-_VOLTS = re.compile(rf"({'|'.join(_MILLIVOLTS)})v(?:olts?)?")
+from htmrs.formats.channels import Channel, find, listed, millivolts_in
+
 _ECG_WORD = r"(?<![a-z])e[ck]g"
 _LEAD = (
     r"(?:mod\.? ?)?"
@@ -28,26 +27,6 @@ class MissingLeadError(ValueError):
     """A recording lacks the lead that was asked for."""
 
 
-@dataclass(frozen=True)
-class Channel:
-    """A signal as its file describes it. The name or the unit may be empty."""
-
-    name: str
-    unit: str
-    fs: float = 0.0
-
-    @property
-    def millivolts(self) -> float:
-        """The size of one unit. One that is no voltage, such as a converter's step, counts as 1."""
-        return millivolts_in(self.unit) or 1.0
-
-
-def millivolts_in(unit: str) -> float | None:
-    """How many millivolts make one `unit`; None unless it is a voltage."""
-    voltage = _VOLTS.fullmatch(unit.strip().casefold())
-    return _MILLIVOLTS[voltage[1]] if voltage else None
-
-
 def choose_leads(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> list[int]:
     """The indices of the `wanted` channels or else of the ECG leads, all at one rate.
 
@@ -62,7 +41,7 @@ def choose_leads(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> lis
         return chosen
     likeness = [_likeness_to_ecg(channel) for channel in channels]
     if not any(likeness):
-        raise ValueError(f"it has no ECG channel among {_listed(channels)}; name one with --lead")
+        raise ValueError(f"it has no ECG channel among {listed(channels)}; name one with --lead")
     ranks = [(like, channel.fs) for like, channel in zip(likeness, channels, strict=True)]
     return [i for i, rank in enumerate(ranks) if rank == max(ranks)]
 
@@ -91,13 +70,6 @@ def _likeness_to_ecg(channel: Channel) -> int:
 
 
 def _find(wanted: str, channels: Sequence[Channel]) -> int:
-    names = [channel.name.strip().casefold() for channel in channels]
-    if wanted.strip().casefold() in names:
-        return names.index(wanted.strip().casefold())
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(channels):
-        return int(wanted) - 1
-    raise MissingLeadError(f"it has no lead {wanted}; it has {_listed(channels)}")
-
-
-def _listed(channels: Sequence[Channel]) -> str:
-    return ", ".join(channel.name or str(i) for i, channel in enumerate(channels, 1))
+    if (index := find(wanted, channels)) is None:
+        raise MissingLeadError(f"it has no lead {wanted}; it has {listed(channels)}")
+    return index

@@ -1,6 +1,10 @@
 """WFDB records, as PhysioNet publishes them."""
 
-from collections.abc import Iterator, Sequence
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,9 +12,12 @@ import numpy as np
 import wfdb
 from numpy.typing import NDArray
 
-from htmrs.ecg.formats.channels import Channel, choose_leads, lead_names
-from htmrs.ecg.formats.errors import plain_errors
+from htmrs.ecg.formats.channels import choose_leads, lead_names
+from htmrs.ecg.formats.millivolts import as_recording
 from htmrs.ecg.recording import Recording
+from htmrs.formats.channels import Channel, Samples, check_gaps, millivolts_in
+from htmrs.formats.errors import plain_errors
+from htmrs.formats.kinds import in_any_case
 
 
 class _Segment(NamedTuple):
@@ -21,17 +28,46 @@ class _Segment(NamedTuple):
 
 def read(header_path: Path, wanted: Sequence[str]) -> Recording:
     """Open the record. Only its last frame is read now, to find out whether it is whole."""
+    if header_path.suffix in (".hea", ".wfdb"):
+        with suppress(FileNotFoundError):
+            return _open(header_path, wanted, header_path.with_name)
+    # Names that came from a disk without letter case may differ from those that wfdb asks for, so
+    # it gets a folder of links.
+    links = Path(tempfile.mkdtemp(prefix="htmrs-"))
+
+    def link(name: str, file: str | None = None) -> Path:
+        target = in_any_case(header_path.with_name(file or name))
+        target.stat()
+        if not (links / name).exists():
+            (links / name).symlink_to(target)
+        return links / name
+
+    with ExitStack() as on_failure:
+        on_failure.callback(shutil.rmtree, links)
+        name = header_path.with_suffix(header_path.suffix.lower()).name
+        recording = _open(link(name, header_path.name), wanted, link)
+        weakref.finalize(recording, on_failure.pop_all().close)
+    return recording
+
+
+def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path]) -> Recording:
+    """`beside` gives the path of a file that a header names."""
     with plain_errors("its header"):
         header = wfdb.read_header(header_path)
-        segments = list(_segments(header_path, header))
+        segments = list(_segments(header_path, header, beside))
         signals = segments[0].signals
+        if header_path.suffix == ".hea":
+            for name in {own.file_name for part in segments for own in part.signals} - {"~"}:
+                # The file of a signal that is not asked for may be absent.
+                with suppress(FileNotFoundError):
+                    beside(name)
     channels = [_channel(signal, header.fs) for signal in signals]
     chosen = choose_leads(channels, wanted)
     leads = [channels[i] for i in chosen]
     per_frame = signals[chosen[0]].samples_per_frame
     # A segment has some of the signals, in an order and in units of its own.
     rescaled = [
-        (segment, column, own.millivolts / lead.millivolts)
+        (segment, column, (millivolts_in(own.unit) or 1) / (millivolts_in(lead.unit) or 1))
         for segment in segments[1:]
         for own in (_channel(signal, header.fs) for signal in segment.signals)
         for column, lead in enumerate(leads)
@@ -48,13 +84,11 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
                 channels=chosen,
                 resolution=32,
             )
-        millivolts = np.empty((len(record.signals.values[0]), len(leads)), np.float32)
-        for column, values, lead in zip(millivolts.T, record.signals.values, leads, strict=True):
-            np.multiply(values, lead.millivolts, out=column)
+        values = np.stack(record.signals.values, axis=1, dtype=np.float32)
         for segment, index, factor in rescaled:
             first, last = (max(at - start, 0) * per_frame for at in (segment.start, segment.stop))
-            millivolts[first:last, index] *= factor
-        return millivolts
+            values[first:last, index] *= factor
+        return values
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         first, skipped = divmod(start, per_frame)
@@ -63,10 +97,15 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
     if header.n_frames == 0:
         raise ValueError("its header gives a length of 0 samples")
     if header.n_frames is None:
-        return Recording(frames(0, None), leads[0].fs, lead_names(leads))
-    frames(header.n_frames - 1, header.n_frames)
-    shape = (header.n_frames * per_frame, len(leads))
-    return Recording.on_demand(fetch, shape, leads[0].fs, lead_names(leads))
+        held = frames(0, None)
+        samples = Samples(
+            leads, len(held), leads[0].fs, lambda start, stop: held[start:stop].copy()
+        )
+    else:
+        check_gaps((header.n_frames - sum(own.stop - own.start for own in segments)) * per_frame)
+        frames(header.n_frames - 1, header.n_frames)
+        samples = Samples(leads, header.n_frames * per_frame, leads[0].fs, fetch)
+    return as_recording(samples, lead_names(leads))
 
 
 def _channel(signal: wfdb.SignalHeader, frame_rate: float) -> Channel:
@@ -74,7 +113,9 @@ def _channel(signal: wfdb.SignalHeader, frame_rate: float) -> Channel:
 
 
 def _segments(
-    path: Path, header: wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader
+    path: Path,
+    header: wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader,
+    beside: Callable[[str], Path],
 ) -> Iterator[_Segment]:
     """The segments that are not gaps, placed in frames. The first describes all the signals."""
     if not isinstance(header, wfdb.MultiSegmentHeader):
@@ -88,5 +129,5 @@ def _segments(
         if path.suffix == ".wfdb":
             own = wfdb.read_header(path, segment=segment.name)
         else:
-            own = wfdb.read_header(path.with_name(f"{segment.name}.hea"))
+            own = wfdb.read_header(beside(f"{segment.name}.hea"))
         yield _Segment(start, stop, own.signals)

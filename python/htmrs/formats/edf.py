@@ -1,16 +1,14 @@
 """EDF and BDF files, with or without the "+", continuous or not."""
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 
 import edfio
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.formats.channels import Channel, choose_leads, lead_names
-from htmrs.ecg.formats.errors import plain_errors
-from htmrs.ecg.recording import Recording
+from htmrs.formats.channels import Channel, Choose, Samples, check_gaps
+from htmrs.formats.errors import plain_errors
 
 # Places in the header. Each signal adds 256 bytes to the fixed 256, field by field.
 _KIND, _RECORD_COUNT, _SIGNAL_COUNT = slice(192, 197), slice(236, 244), slice(252, 256)
@@ -25,11 +23,14 @@ class _File:
         self._path = path
         with path.open("rb") as file:
             fixed = file.read(_BLOCK)
-            count = int(fixed[_SIGNAL_COUNT])
+            if (count := int(fixed[_SIGNAL_COUNT])) < 1:
+                raise ValueError(f"its header gives {count} signals")
             # Some recorders pad the fields with zero bytes, where the standard has spaces.
             self.header = (fixed + file.read(_BLOCK * count)).replace(b"\0", b" ")
         self._is_bdf = fixed.startswith(b"\xff")
         sizes = np.frombuffer(self.header, "S8", count, _BLOCK + _BEFORE_SIZES * count).astype(int)
+        if sizes.min() < 0:
+            raise ValueError(f"its header gives {sizes.min()} samples in a data record")
         self._sizes = sizes * (3 if self._is_bdf else 2)
         self._labels = np.frombuffer(self.header, f"S{_LABEL}", count, _BLOCK)
         self.record_bytes = int(self._sizes.sum())
@@ -62,7 +63,7 @@ class _File:
         return onsets - float(onsets[0])
 
 
-def read(path: Path, wanted: Sequence[str]) -> Recording:
+def read(path: Path, choose: Choose) -> Samples:
     """Open the file. The time between the records of a discontinuous one becomes gaps."""
     with plain_errors("it"):
         file = _File(path)
@@ -72,9 +73,12 @@ def read(path: Path, wanted: Sequence[str]) -> Recording:
         signals = file.excerpt(0, 1).signals
         channels = [Channel(s.label, s.physical_dimension, s.sampling_frequency) for s in signals]
         onsets = file.onsets()
-    chosen = choose_leads(channels, wanted)
-    leads = [channels[i] for i in chosen]
-    fs, size = leads[0].fs, signals[chosen[0]].samples_per_data_record
+    chosen = choose(channels)
+    fs, size = channels[chosen[0]].fs, signals[chosen[0]].samples_per_data_record
+    if not 0 < fs < np.inf:
+        raise ValueError(f"its header gives a rate of {fs:g} Hz")
+    if onsets is not None:
+        check_gaps(float(np.abs(onsets).max()) * fs - file.records * size)
     starts = np.arange(file.records) * size if onsets is None else np.rint(onsets * fs).astype(int)
     if (np.diff(starts) < size - 1).any():
         raise ValueError("its data records overlap in time")
@@ -83,14 +87,14 @@ def read(path: Path, wanted: Sequence[str]) -> Recording:
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         first, last = np.searchsorted(starts, [start - size + 1, stop]).tolist()
         # Room for the parts of the first and last record that lie outside the range.
-        values = np.full((stop - start + 2 * size, len(leads)), np.nan, np.float32)
+        values = np.full((stop - start + 2 * size, len(chosen)), np.nan, np.float32)
         for record in range(first, last, at_once):
             count = min(at_once, last - record)
             rows = (starts[record : record + count, None] + np.arange(size) + size - start).ravel()
             with plain_errors(str(path)):
                 stored = file.excerpt(record, count).signals
                 for column, index in enumerate(chosen):
-                    values[rows, column] = stored[index].data * channels[index].millivolts
+                    values[rows, column] = stored[index].data
         return values[size:-size]
 
-    return Recording.on_demand(fetch, (int(starts[-1]) + size, len(leads)), fs, lead_names(leads))
+    return Samples([channels[i] for i in chosen], int(starts[-1]) + size, fs, fetch)

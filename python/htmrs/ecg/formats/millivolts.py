@@ -1,0 +1,45 @@
+"""A file's samples as a recording in millivolts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg.recording import Recording
+from htmrs.formats.channels import Samples, millivolts_in
+
+_PROBES, _PROBE_LENGTH = 16, 1 << 14
+
+
+def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
+    """Leads whose unit is blank, or no voltage, get the one that their size suggests."""
+    if samples.fs is None:
+        raise ValueError("neither its times nor its header shows the rate: give it with --fs")
+
+    def fetch(start: int, stop: int) -> NDArray[np.float32]:
+        values = samples.fetch(start, stop)
+        with np.errstate(over="ignore"):
+            values *= gains
+        return values
+
+    stated = [millivolts_in(channel.unit) for channel in samples.channels]
+    recording = Recording.on_demand(fetch, (samples.length, len(stated)), samples.fs, names)
+    unstated = [lead for lead, gain in enumerate(stated) if gain is None]
+    likely = _likely_unit(samples, unstated) if unstated else 1
+    gains = np.array([gain or likely for gain in stated])
+    return recording
+
+
+def _likely_unit(samples: Samples, leads: list[int]) -> float:
+    """Millivolts to a unit that the file does not name. An ECG spans about one millivolt."""
+    size = min(samples.length, _PROBE_LENGTH)
+    count = min(_PROBES, -(-samples.length // size))
+    starts = np.linspace(0, samples.length - size, count).astype(int).tolist()
+    probes = np.concatenate([samples.fetch(start, start + size)[:, leads] for start in starts])
+    for lead in np.where(np.isinf(probes), np.nan, probes).astype(np.float64).T:
+        # Flat stretches and dead leads say nothing of the unit.
+        moving = lead[1:][np.abs(np.diff(lead)) > 0]
+        if len(moving):
+            span = np.ptp(np.quantile(moving, [0.005, 0.995]))
+            return 1e3 if span < 0.03 else 1e-3 if span > 30 else 1
+    return 1

@@ -1,0 +1,1 @@
+"""Files that hold sampled signals of any kind, one reader a module."""

@@ -1,0 +1,61 @@
+"""What every reader gives: some of a file's channels, and a way to fetch their samples."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_MISSING = 1 << 29
+"""The most samples in all the gaps of a file. They take no room in it, but time to go through."""
+
+_MILLIVOLTS = {"": 1e3, "m": 1.0, "milli": 1.0, "u": 1e-3, "μ": 1e-3, "micro": 1e-3, "n": 1e-6}
+_VOLTS = re.compile(rf"({'|'.join(_MILLIVOLTS)})v(?:olts?)?")
+
+
+@dataclass(frozen=True)
+class Channel:
+    """A signal as its file describes it. The name or the unit may be empty."""
+
+    name: str
+    unit: str
+    fs: float = 0.0
+
+
+Choose = Callable[[Sequence[Channel]], list[int]]
+"""Gives the indices of the channels to read, which are all at one rate."""
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The chosen channels of a file, each in its own unit."""
+
+    channels: Sequence[Channel]
+    length: int
+    fs: float | None
+    fetch: Callable[[int, int], NDArray[np.float32]]
+    """Gives a new array of a non-empty range, shaped (samples, channels), with NaN in gaps."""
+
+
+def millivolts_in(unit: str) -> float | None:
+    """How many millivolts make one `unit`; None unless it is a voltage."""
+    voltage = _VOLTS.fullmatch(unit.strip().casefold())
+    return _MILLIVOLTS[voltage[1]] if voltage else None
+
+
+def find(wanted: str, channels: Sequence[Channel]) -> int | None:
+    """The index of a channel that is asked for by its name, or by its number from 1."""
+    names = [channel.name.strip().casefold() for channel in channels]
+    if wanted.strip().casefold() in names:
+        return names.index(wanted.strip().casefold())
+    return int(wanted) - 1 if wanted.isdecimal() and 1 <= int(wanted) <= len(channels) else None
+
+
+def listed(channels: Sequence[Channel]) -> str:
+    return ", ".join(channel.name or str(i) for i, channel in enumerate(channels, 1))
+
+
+def check_gaps(missing: float) -> None:
+    if not missing <= MAX_MISSING:
+        raise ValueError(f"its gaps span more than {MAX_MISSING} samples: split it at them")
