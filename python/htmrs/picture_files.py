@@ -1,7 +1,6 @@
 """Reading pictures from files and folders."""
 
 import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,30 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from htmrs.class_folders import PICTURES
 from htmrs.files import StrPath
 from htmrs.progress import Progress, quietly
 
 if TYPE_CHECKING:
     from htmrs.network import Network
 
-SUFFIXES = frozenset(
-    {
-        ".png",
-        ".jpg",
-        ".jpeg",
-        ".jpe",
-        ".jfif",
-        ".bmp",
-        ".tif",
-        ".tiff",
-        ".gif",
-        ".webp",
-        ".pbm",
-        ".pgm",
-        ".pnm",
-        ".ppm",
-    }
-)
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
 # A folder's pictures are held at no more than this, which is ample for any retina.
 _KEPT_PIXELS = 1 << 17
@@ -90,56 +72,14 @@ def read_for(network: "Network", path: StrPath) -> NDArray[Any]:
     )
 
 
-def find_pictures(paths: Iterable[StrPath]) -> list[Path]:
-    """The files that `paths` name, with each folder replaced by the pictures under it."""
-    found: list[Path] = []
-    for path in map(Path, paths):
-        inside = _sort_files(path)[0] if path.is_dir() else [path]
-        if not inside:
-            raise ValueError(f"there are no pictures in {path}")
-        found += inside
-    return found
-
-
 def read_picture_folder(folder: StrPath, progress: Progress = quietly) -> PictureFolder:
     """Read every picture under each subfolder of `folder`, labelled with that subfolder's name.
 
     Hidden files and files of other types are passed over. An unreadable picture is an error.
     """
-    root = Path(folder)
-    if not root.is_dir():
-        raise ValueError(f"{folder} is not a folder")
-    found, skipped = _sort_files(root)
-    files = [file for file in found if file.parent != root]
-    labels = np.array([file.relative_to(root).parts[0] for file in files], dtype=str)
-    if len(classes := np.unique(labels)) < 2:
-        present = f"only {classes[0]} has any" if len(classes) else "none has any"
-        raise ValueError(
-            f"{folder} needs a subfolder of pictures for each of at least two classes; {present}"
-        )
+    files, labels, skipped = PICTURES.labelled(folder)
     pictures = [read_picture(file, _KEPT_PIXELS) for file in progress(files, "Reading pictures")]
-    return PictureFolder(
-        pictures, labels, files, skipped + [file for file in found if file.parent == root]
-    )
-
-
-def _sort_files(
-    folder: Path, visited: frozenset[Path] = frozenset()
-) -> tuple[list[Path], list[Path]]:
-    """The pictures under `folder`, and the other files that are not hidden."""
-    pictures: list[Path] = []
-    others: list[Path] = []
-    visited |= {folder.resolve()}
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith(".") or entry.name in ("__MACOSX", "Thumbs.db", "desktop.ini"):
-            continue
-        if not entry.is_dir():
-            (pictures if entry.suffix.lower() in SUFFIXES else others).append(entry)
-        elif entry.resolve() not in visited:
-            inner_pictures, inner_others = _sort_files(entry, visited)
-            pictures += inner_pictures
-            others += inner_others
-    return pictures, others
+    return PictureFolder(pictures, labels, files, skipped)
 
 
 def _grey(image: Image.Image) -> Image.Image:

@@ -1,27 +1,17 @@
-"""`htmrs train`, `classify` and `inspect`."""
+"""`htmrs train`, `classify` and `inspect` on pictures."""
 
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from htmrs.cli.output import (
-    BAD_INPUT,
-    JsonOption,
-    print_error,
-    print_json,
-    print_table,
-    printable,
-    track,
-    working,
-)
+from htmrs.cli.output import JsonOption, print_json, print_table, printable, track, working
 from htmrs.files import check_page, write_atomically
 
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A file that `htmrs train` wrote.")
 ]
-_FILES_AT_ONCE = 256
 
 
 def train(folder: Path, target: Path, tune: bool, seed: int, json: bool) -> None:
@@ -55,42 +45,6 @@ def train(folder: Path, target: Path, tune: bool, seed: int, json: bool) -> None
     return print(f"Wrote {printable(target)}")
 
 
-def classify(
-    model: ModelArgument,
-    files: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.")],
-    json: JsonOption = False,
-) -> None:
-    """Give each picture's class, and flag those that are unlike anything learned.
-
-    A file that cannot be read is reported and the rest go on; the exit status is then 2.
-    """
-    from htmrs.network import Network
-    from htmrs.picture_files import find_pictures, read_for
-
-    network, found = Network.load(model), find_pictures(files)
-    results: list[dict[str, Any]] = []
-    for start in track(range(0, len(found), _FILES_AT_ONCE), "Classifying"):
-        pictures = []
-        for file in found[start : start + _FILES_AT_ONCE]:
-            try:
-                pictures.append((file, read_for(network, file)))
-            except (ValueError, OSError) as error:
-                print_error(error)
-        if pictures:
-            records = network.assess([picture for _, picture in pictures]).records()
-            results += [
-                {"file": str(file)} | record
-                for (file, _), record in zip(pictures, records, strict=True)
-            ]
-
-    if json:
-        print_json(results)
-    elif results:
-        print_table(["file", "class", "probability", "note"], map(_row, results))
-    if len(results) < len(found):
-        sys.exit(BAD_INPUT)
-
-
 def inspect(
     model: ModelArgument,
     pictures: Annotated[
@@ -105,11 +59,12 @@ def inspect(
     json: JsonOption = False,
 ) -> None:
     """Write one self-contained HTML page that shows what a model learned."""
+    from htmrs.class_folders import PICTURES
     from htmrs.network import Network
-    from htmrs.picture_files import find_pictures, read_for
+    from htmrs.picture_files import read_for
     from htmrs.report.inspection import check_count, inspection_page, warnings_about
 
-    network, files = Network.load(model), find_pictures(pictures or [])
+    network, files = Network.load(model), PICTURES.find(pictures or [])
     target = output or Path(f"{model.stem}.html")
     check_count(len(files))
     check_page(target, [model, *files])
@@ -126,8 +81,20 @@ def inspect(
     return print(*warnings_about(network), f"Wrote {printable(target)}", sep="\n")
 
 
+def print_verdicts(results: Sequence[dict[str, Any]]) -> None:
+    print_table(["file", "class", "probability", "note"], map(_row, results))
+
+
 def _row(result: dict[str, Any]) -> list[str]:
     note = f"{result['hidden']:.0%} seems hidden" if result["hidden"] else ""
     if result["novel"]:
         note = "novel: unlike anything learned"
     return [result["file"], result["label"], f"{result['probability']:.3f}", note]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "classify":
+        raise AttributeError(name)
+    from htmrs.cli.classify import classify
+
+    return classify

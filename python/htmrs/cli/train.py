@@ -1,11 +1,11 @@
-"""`htmrs train`, on pictures or on annotated ECG records."""
+"""`htmrs train`, on pictures, on signals or on annotated ECG records."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from htmrs.cli import pictures
+from htmrs.cli import pictures, signals
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, track
 from htmrs.files import check_targets
 
@@ -19,8 +19,8 @@ def train(
         list[Path],
         typer.Argument(
             metavar="FOLDER",
-            help="A folder with a subfolder of pictures for each class. Or annotated WFDB records, "
-            "or folders of them.",
+            help="A folder with a subfolder for each class, of pictures or of signals (text, CSV, "
+            "EDF). Or annotated WFDB records, or folders of them.",
         ),
     ],
     output: Annotated[
@@ -48,18 +48,37 @@ def train(
     tune: Annotated[
         bool, typer.Option("--tune", help="Pictures: search further for the best settings.")
     ] = False,
+    fs: signals.RateOption = None,
+    channel: signals.ChannelOption = None,
+    window: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="SAMPLES",
+            help="Signals: cut files into examples this long. Default: to suit the files.",
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     json: JsonOption = False,
 ) -> None:
-    """Learn to classify pictures, or to label the beats of ECG recordings."""
+    """Learn to classify pictures or signals, or to label the beats of ECG recordings."""
+    from htmrs.class_folders import holds_signals
+
     first = sources[0].resolve()
     target = output or Path(f"{(first.name if first.is_dir() else first.stem) or 'model'}.htmrs")
     check_targets([target], suffixes=[".htmrs"])
-    records = any(any(path.glob("*.hea")) or Path(f"{path}.hea").exists() for path in sources)
-    if not (records or first.suffix == ".hea" or label or noise or sources[1:]):
+    records = any(map(_names_records, sources)) or label or noise or sources[1:]
+    for_signals = fs is not None or channel or window
+    if not (records or for_signals or holds_signals(first)):
         return pictures.train(sources[0], target, tune, seed, json)
     if tune:
-        raise ValueError("--tune is for pictures, not for ECG records")
+        raise ValueError(
+            f"--tune is for pictures, not for {'ECG records' if records else 'signals'}"
+        )
+    if not records:
+        return signals.train(sources[0], target, fs, channel or (), window, seed, json)
+    if for_signals:
+        raise ValueError("--fs, --channel and --window are for one folder of signals")
 
     from htmrs import ecg
 
@@ -78,6 +97,15 @@ def train(
     rows = [(own, " ".join(symbols[own]), count) for own, count in model.counts.items()]
     print_table(["class", "symbols", "beats"], rows)
     return print(f"\nWrote {printable(target)}")
+
+
+def _names_records(path: Path) -> bool:
+    from htmrs.formats.kinds import in_any_case
+
+    headers = path.glob("*.[hH][eE][aA]")
+    return (
+        path.suffix.lower() == ".hea" or any(headers) or in_any_case(Path(f"{path}.hea")).exists()
+    )
 
 
 def _label_changes(options: list[str]) -> dict[str, str | None]:

@@ -1,0 +1,157 @@
+"""Classifying a file of any length, as a whole or stretch by stretch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs import storage
+from htmrs._signal_model import SignalModel
+from htmrs.branch import Branch
+from htmrs.files import StrPath
+from htmrs.formats.channels import Channel, Samples
+from htmrs.formats.errors import naming
+from htmrs.signals import windows
+from htmrs.signals.reading import Setup
+
+# Each moment of a recording lies in this many windows.
+_OVERLAP = 4
+# A window this many times larger or smaller than any in training is not classified.
+_STRANGE = 10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A whole file's class, from the mean of its windows' probabilities."""
+
+    label: Any
+    probability: float
+    probabilities: dict[str, float]
+    windows: int
+    agreeing: int
+    """The windows whose own likeliest class is `label`."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Samples `start` to `stop`, and the same in seconds where the rate is known."""
+
+    start: int
+    stop: int
+    start_s: float | None
+    stop_s: float | None
+    label: Any
+    """None in a gap, and where the signal's size is unlike any that was learned."""
+    probability: float | None
+
+
+@dataclass(frozen=True)
+class Marker:
+    """A saved `SignalClassifier`, applied to files. It does not import scikit-learn."""
+
+    model: SignalModel
+    branches: Sequence[Branch]
+    window: int
+    setup: Setup
+    sizes: tuple[float, float]
+    """The least and the greatest spread of a training window."""
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        return storage.load_as(path, {"SignalClassifier": cls._from_state})
+
+    @classmethod
+    def _from_state(cls, state: storage.State) -> Self:
+        channels, window = (1, *state.settings["shape"])[-2:]
+        setup, (least, most) = Setup([Channel("", "")] * channels), (0, np.inf)
+        if source := state.settings.get("source"):
+            setup, (least, most) = Setup.from_json(source), source["sizes"]
+        branches = [Branch(**branch) for branch in state.settings["plans"]]
+        return cls(SignalModel.from_state(state), branches, window, setup, (least, most))
+
+    @property
+    def classes(self) -> NDArray[Any]:
+        return np.sort(self.model.classes.by_number)
+
+    def classify(
+        self, path: StrPath, *, fs: float | None = None, channels: Sequence[str] = ()
+    ) -> Verdict:
+        """`fs` is the rate of a text file, and `channels` stand in for the model's own."""
+        with naming(path):
+            samples, window = self._open(path, fs, channels)
+            each = self._probabilities(
+                samples, windows.side_by_side(samples.length, window), window
+            )
+        each = each[each.any(axis=1)]
+        mean, labels = each.mean(axis=0), self.classes.tolist()
+        best, by_label = mean.argmax(), dict(zip(map(str, labels), mean.tolist(), strict=True))
+        agreeing = int((each.argmax(axis=1) == best).sum())
+        return Verdict(labels[best], float(mean[best]), by_label, len(each), agreeing)
+
+    def stretches(
+        self, path: StrPath, *, fs: float | None = None, channels: Sequence[str] = ()
+    ) -> list[Stretch]:
+        """The runs of one class that make up the file, in steps of a quarter of a window."""
+        with naming(path):
+            samples, window = self._open(path, fs, channels)
+            hop = -(-window // _OVERLAP)
+            edges = np.r_[: samples.length - hop // 2 : hop, samples.length]
+            count = max(1, len(edges) - _OVERLAP)
+            starts = np.minimum(edges[:count], samples.length - window)
+            each = self._probabilities(samples, starts, window)
+        # Each step hears from all the windows that cover it.
+        votes = np.zeros((count + _OVERLAP - 1, each.shape[1]))
+        for offset in range(_OVERLAP):
+            votes[offset : offset + count] += each
+        return self._runs(votes[: len(edges) - 1], edges, samples.fs)
+
+    def _runs(
+        self, votes: NDArray[np.float64], edges: NDArray[np.intp], fs: float | None
+    ) -> list[Stretch]:
+        totals = votes.sum(axis=1)
+        winners = np.where(totals > 0, votes.argmax(axis=1), -1)
+        firsts = np.flatnonzero(np.diff(winners, prepend=-2))
+        shares = np.add.reduceat(votes.max(axis=1) / totals.clip(1e-9), firsts)
+        shares /= np.diff(firsts, append=len(winners))
+        bounds, labels = np.r_[edges[firsts], edges[-1]].tolist(), [*self.classes.tolist(), None]
+        seconds = [round(bound / fs, 6) if fs else None for bound in bounds]
+        return [
+            Stretch(
+                bounds[i], bounds[i + 1], seconds[i], seconds[i + 1], labels[won], share or None
+            )
+            for i, (won, share) in enumerate(zip(winners[firsts], shares.tolist(), strict=True))
+        ]
+
+    def _open(self, path: StrPath, fs: float | None, wanted: Sequence[str]) -> tuple[Samples, int]:
+        """The file, and the length of its windows: shorter, if time within them means nothing."""
+        wanted = [wanted] if isinstance(wanted, str) else wanted
+        samples = self.setup.open(Path(path).expanduser(), fs, wanted)
+        timeless = all(branch.cells == 1 and branch.sense != "raw" for branch in self.branches)
+        reach = max((branch.field + branch.slope) * branch.step for branch in self.branches)
+        least = max(self.window // 2, reach) if timeless else self.window
+        if samples.length < least:
+            raise ValueError(f"it has {samples.length} samples, and the model needs {least}")
+        return samples, min(self.window, samples.length)
+
+    def _probabilities(
+        self, samples: Samples, starts: NDArray[np.intp], window: int
+    ) -> NDArray[np.float64]:
+        """A row for each window, of zeros if it cannot be classified."""
+        found, sizes = np.zeros((len(starts), len(self.classes))), []
+        for indices, batch in windows.cut(samples, starts, window):
+            sizes.append(size := windows.sizes(batch))
+            usual = (size >= self.sizes[0] / _STRANGE) & (size <= self.sizes[1] * _STRANGE)
+            if usual.any():
+                inputs = [batch if usual.all() else batch[usual]] * len(self.branches)
+                found[indices[usual]] = self.model.probabilities(inputs, self.classes)
+        if not sizes:
+            raise ValueError(f"it has no {window} samples without a gap")
+        if not found.any():
+            raise ValueError(
+                f"its samples spread by {np.median(np.concatenate(sizes)):.3g}, and those in "
+                f"training by {self.sizes[0]:.3g} to {self.sizes[1]:.3g}: check its unit"
+            )
+        return found
