@@ -1,5 +1,8 @@
 """WFDB, EDF and BDF."""
 
+import gc
+import tempfile
+
 import edfio
 import numpy as np
 import pytest
@@ -142,6 +145,30 @@ def test_edf_headers_that_break_the_standard(minute, tmp_path):
     path.write_bytes(content[:244] + b"0       " + content[252:])
     with pytest.raises(ValueError, match="damaged"):
         ecg.read(path)
+
+
+@pytest.mark.parametrize("unit", ["", "a.u."])
+@pytest.mark.parametrize("scale", [1e-3, 1, 1e3])
+def test_an_unstated_unit_is_judged_by_size(minute, write_record, tmp_path, unit, scale):
+    lead = edfio.EdfSignal(scale * minute.signal, 360, label="ECG", physical_dimension=unit)
+    edfio.Edf([lead]).write(tmp_path / "a.edf")
+    for path in (tmp_path / "a.edf", write_record(scale * minute.signal, ["II"], "NU")):
+        np.testing.assert_allclose(ecg.read(path).signal[:, 0], minute.signal, atol=2e-3)
+
+
+@pytest.mark.parametrize("given", ["record", "record.HEA", "record.DAT"])
+@pytest.mark.parametrize("renamed", [".hea .dat", ".hea", ".dat"])
+def test_wfdb_files_in_upper_case(minute, write_record, tmp_path, monkeypatch, given, renamed):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    path = write_record(minute.signal, ["II"])
+    for suffix in renamed.split():
+        path.with_suffix(suffix).rename(path.with_suffix(suffix.upper()))
+    recording = ecg.read(tmp_path / given)
+    np.testing.assert_allclose(recording.signal[:, 0], minute.signal, atol=2e-3)
+    del recording
+    gc.collect()
+    assert not any(scratch.iterdir())
 
 
 def test_discontinuous_edf_has_gaps(minute, tmp_path):

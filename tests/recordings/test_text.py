@@ -31,6 +31,8 @@ FORMS = {
     "minutes and seconds": ("time,ecg\n", "{night:%M:%S.%f},{v:.3f}"),
     "spreadsheet days": ("time,ecg\n", "{days:.10f},{v:.3f}"),
     "device columns": ("t,seq,value,battery,lead_off\n", "{t:.4f},{byte},{v:.3f},97,0"),
+    "trailing spaces": ("fs=360\n", "{v:.3f}  "),
+    "title and no header": ("Resting ECG\n", "{t:.4f},{v:.3f}"),
     "lead V": ("t,Lead V\n", "{t:.4f},{v:.3f}"),
     "wordy lead": ("t,ECG thorax realtime\n", "{t:.4f},{v:.3f}"),
     "paper gain": ("Gain,10 mm/mV\nt,ecg\n", "{t:.4f},{uv:.0f}"),
@@ -156,11 +158,34 @@ def test_an_unknown_rate_is_asked_for(read, lead):
         [f"{v:.3f}\n" for v in lead],
         [f"{i},{v:.3f}\n" for i, v in enumerate(lead)],
         ["Time (samples),ecg\n", *(f"{2 * i},{v:.3f}\n" for i, v in enumerate(lead))],
+        [f"{2 * i},{v:.3f}\n" for i, v in enumerate(lead)],
+        ["tick,ecg\n", *(f"{5000 + 4 * i},{v:.3f}\n" for i, v in enumerate(lead))],
+        [f"{2.5 * i},{v:.3f}\n" for i, v in enumerate(lead)],
         ["Sample rate: unknown; gain 200\necg\n", *(f"{v:.3f}\n" for v in lead)],
     ):
         with pytest.raises(ValueError, match="--fs"):
             read(rows)
         assert_holds(read(rows, fs=FS), lead)
+
+
+def test_a_stated_rate_counts_beside_a_column_that_may_count_anything(read, lead):
+    assert_holds(read(["fs: 360\n", *(f"{2 * i},{v:.3f}\n" for i, v in enumerate(lead))]), lead)
+
+
+@pytest.mark.parametrize("start", [datetime(2024, 3, 5, 10), datetime(2024, 1, 31, 23, 59, 59)])
+@pytest.mark.parametrize(
+    "date", ["%d/%m/%Y ", "%m/%d/%Y ", "%d.%m.%y ", "%y-%m-%d ", "%d/%m/%Y,", "%Y-%m-%d,"]
+)
+def test_a_gap_keeps_its_days(read, lead, start, date, monkeypatch):
+    monkeypatch.setattr(table, "_CELLS_AT_ONCE", 1500)
+    gap = (2 * 86_400 + 60) * FS
+    places = np.arange(len(lead)) + gap * (np.arange(len(lead)) >= 900)
+    moments = [start + timedelta(seconds=place / FS) for place in places.tolist()]
+    rows = [f"{at:{date}%H:%M:%S.%f},{v:.3f}\n" for at, v in zip(moments, lead, strict=True)]
+    recording = read(["date," * date.count(",") + "time,ecg\n", *rows])
+    assert (recording.fs, len(recording)) == (FS, len(lead) + gap)
+    after = recording.window(899 + gap, len(recording))[:, 0]
+    np.testing.assert_allclose(after, np.r_[np.nan, lead[900:]], atol=6e-4)
 
 
 def test_leads_are_chosen_by_name(read, lead):

@@ -33,6 +33,8 @@ def read(path: StrPath, *, fs: float | None = None, leads: str | Sequence[str] =
 def locate(path: StrPath) -> Path:
     """The file that describes the recording: for a WFDB record, its header."""
     given = Path(path).expanduser()
+    if given.suffix.lower() == ".hea":
+        return in_any_case(given)
     stems = [given, given.with_suffix("")] if given.suffix.lower() in _PARTS else [given]
     # A file that is a recording in itself spares the search of its folder.
     spelled = Path if given.is_file() and len(stems) == 1 else in_any_case

@@ -75,15 +75,16 @@ def place(
     whole[0] &= bool(rows.max() == 1)
     step = float(steps.sum(where=whole) / max(rows.sum(where=whole), 1))
     possible = (1 / step / unit for unit in units if step > 0)
-    fs = next((rate for rate in possible if rates[0] <= rate <= rates[1]), None)
+    fs = next((rate for rate in possible if rates[0] <= rate <= rates[1] and rate < np.inf), None)
     if fs is None:
         raise ValueError(
             "its times show no sampling rate that such a signal has: give it with --fs"
         )
-    missing = _missing(len(times), ends[jumps], steps[jumps] / step - rows[jumps])
     # A whole rate is meant, if the rounding of the times can explain the difference.
     drift = abs(fs - round(fs)) / fs * len(times)
-    return (round(fs) if drift < longest / step else fs), missing
+    if drift < longest / step and fs >= 1:
+        fs, step = round(fs), step * fs / round(fs)
+    return fs, _missing(len(times), ends[jumps], steps[jumps] / step - rows[jumps])
 
 
 def skipped(numbers: NDArray[np.float64]) -> NDArray[np.int64]:

@@ -12,8 +12,10 @@ from htmrs.formats.errors import plain_errors
 
 # Places in the header. Each signal adds 256 bytes to the fixed 256, field by field.
 _KIND, _RECORD_COUNT, _SIGNAL_COUNT = slice(192, 197), slice(236, 244), slice(252, 256)
+_HEADER_BYTES = slice(184, 192)
 _BLOCK, _LABEL, _BEFORE_SIZES = 256, 16, 216
 _BYTES_AT_ONCE = 8 << 20
+_FASTEST, _LARGEST = 1e9, 1e30
 
 
 class _File:
@@ -42,6 +44,7 @@ class _File:
 
     def excerpt(self, first: int, count: int) -> edfio.Edf | edfio.Bdf:
         content = bytearray(self.header)
+        content[_HEADER_BYTES] = b"%-8d" % len(self.header)
         content[_RECORD_COUNT] = b"%-8d" % count
         with self._path.open("rb") as file:
             file.seek(len(self.header) + first * self.record_bytes)
@@ -75,8 +78,13 @@ def read(path: Path, choose: Choose) -> Samples:
         onsets = file.onsets()
     chosen = choose(channels)
     fs, size = channels[chosen[0]].fs, signals[chosen[0]].samples_per_data_record
-    if not 0 < fs < np.inf:
+    if not 0 < fs < _FASTEST:
         raise ValueError(f"its header gives a rate of {fs:g} Hz")
+    # Without a range that it can read, edfio would give the converter's steps as physical values.
+    with plain_errors("its header"):
+        ranges = [(*signals[i].physical_range, *signals[i].digital_range) for i in chosen]
+    if not (np.abs(ranges) < _LARGEST).all():
+        raise ValueError("its header gives a channel a range that no signal has")
     if onsets is not None:
         check_gaps(float(np.abs(onsets).max()) * fs - file.records * size)
     starts = np.arange(file.records) * size if onsets is None else np.rint(onsets * fs).astype(int)

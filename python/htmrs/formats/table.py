@@ -1,9 +1,11 @@
 """The columns of a delimited text file with millions of rows."""
 
 import csv
+import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice, pairwise
 from pathlib import Path
@@ -19,11 +21,15 @@ from htmrs.series.layout import SAMPLE, Layout, filled_rows
 
 MAX_FILE_BYTES = 4 << 30
 MAX_COLUMNS = 1000
+LARGEST = 1e30
+"""Larger numbers are no samples or times, and are read as missing."""
 _HEAD_BYTES = 1 << 17
 _CELLS_AT_ONCE = 1 << 20
 # Up to this many empty rows are a matter of layout; more stand for missing samples.
 _MOST_PADDING_ROWS = 10
 _LONGEST_FOOTER = 10
+_LONGEST_HEADING = 200
+_MOST_STRAY_CELLS = 64
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
 _STOPWATCH = re.compile(r"^['\[]*(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)['\]]*$")
@@ -55,8 +61,9 @@ class Table:
         width = len(layout.pattern)
         if width > MAX_COLUMNS:
             raise ValueError(f"it has {width} columns; expected a row for each sample")
+        self.is_short = path.stat().st_size <= _HEAD_BYTES
         # The head may end within a row.
-        whole = list(rows.items())[: None if path.stat().st_size <= _HEAD_BYTES else -1]
+        whole = list(rows.items())[: None if self.is_short else -1]
         data = {line: row for line, row in whole if line >= layout.first_line}
         padded = [(row + [""] * width)[:width] for row in data.values() if row != layout.header]
         self.head = pd.DataFrame(padded, dtype=str)
@@ -84,7 +91,8 @@ class Table:
     def first_values(self, column: int) -> NDArray[np.float64]:
         """The numbers among a column's first cells."""
         text = self.head[column].str.replace(self._decimal, ".")
-        return np.asarray(pd.to_numeric(text, errors="coerce").dropna(), dtype=np.float64)
+        values = np.asarray(pd.to_numeric(text, errors="coerce"), dtype=np.float64)
+        return values[np.abs(values) < LARGEST]
 
     def read(self, columns: Sequence[int]) -> Iterator[NDArray[np.float64]]:
         """The `columns` in pieces shaped (rows, columns), with moments as seconds."""
@@ -93,16 +101,18 @@ class Table:
             rows = piece[~self._is_padding(piece)]
             if following is end:
                 rows = rows.drop(list(self._footer(rows)))
-            yield np.column_stack([self._values(rows[column]) for column in columns])
+            values = np.column_stack([self._values(rows[column]) for column in columns])
+            values[np.abs(values) >= LARGEST] = np.nan
+            yield values
 
     def _pieces(self) -> Iterator[pd.DataFrame]:
         """The rows of data, indexed by their lines in the file."""
         layout, width = self._layout, len(self.pattern)
-        with self._path.open(encoding=self._encoding, errors="replace") as file:
+        with self._path.open(encoding=self._encoding, errors="replace") as file, _open_quotes():
             for _ in range(layout.first_line - 1):
                 file.readline()
             for piece in pd.read_csv(
-                file,
+                _Narrow(file, layout.separator, width),
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 names=range(width),
                 usecols=range(width),
@@ -155,6 +165,32 @@ class Table:
         return np.asarray(seconds + 86_400 * dates.map(days).astype(float).fillna(0).to_numpy())
 
 
+class _Narrow(io.TextIOBase):
+    """Stops at a row that is far too wide, since pandas would fill all later ones up to it."""
+
+    def __init__(self, file: io.TextIOBase, separator: str, width: int) -> None:
+        self._file, self._width = file, width
+        self._separator = None if separator == " " else separator
+
+    def read(self, size: int | None = -1, /) -> str:
+        text = self._file.read(size) + self._file.readline(_HEAD_BYTES)
+        lines, most = text.split("\n"), self._width + _MOST_STRAY_CELLS
+        if max(map(len, lines)) > most:
+            rows = (line.partition("#")[0].split(self._separator) for line in lines)
+            if (widest := max(map(len, rows))) > most:
+                raise ValueError(f"a row has {widest} cells, and the table {self._width} columns")
+        return text
+
+
+@contextmanager
+def _open_quotes() -> Iterator[None]:
+    try:
+        yield
+    except pd.errors.ParserError as error:
+        cause = "a quote is never closed" if "EOF inside" in str(error) else str(error).strip()
+        raise ValueError(f"it is not a table: {cause}") from None
+
+
 def _with_decimal_commas(layout: Layout, text: str) -> Layout:
     """One column such as `-85,057` looks like two, but for zeros that no whole number has."""
     if layout.separator == "," and layout.pattern == "nn":
@@ -174,4 +210,5 @@ def _headings(layout: Layout, text: str) -> list[str]:
     if layout.header and not rows:
         rows = layout.above[layout.above.index(layout.header) :]
     fitting = [row for row in rows if len(row) >= width and not any(row[width:])]
-    return [" ".join(row[column].strip("'") for row in fitting).strip() for column in range(width)]
+    headings = (" ".join(row[column].strip("'") for row in fitting) for column in range(width))
+    return [heading.strip()[:_LONGEST_HEADING] for heading in headings]

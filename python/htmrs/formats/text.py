@@ -17,8 +17,8 @@ _INDEX = re.compile(
     r"(?i)(#|id|idx|index|row|n[or]?\.?|unnamed: 0|sample ?_?(#|n.*|i.*)|time\W+samples\W*)"
 )
 _STATED_RATE = re.compile(
-    r"(?i)(?:sampl\w*[ _]?(?:rate|freq)|abtast|messrate|chantillonnage|muestreo|\bfs\b)"
-    r"[^\W\d]*(?:[^\w\n]|[(\[][^\d\n]{1,20}[)\]]|in|is|of|hz){0,30}?"
+    r"(?i)(?:sampl\w{0,20}[ _]?(?:rate|freq)|abtast|messrate|chantillonnage|muestreo|\bfs\b)"
+    r"[^\W\d]{0,20}(?:[^\w\n]|[(\[][^\d\n]{1,20}[)\]]|in|is|of|hz){0,30}?"
     r"(\d+)(?:[.,](\d+))? ?(k(?=hz|s))?"
 )
 _WORD = re.compile(r"[^\W\d_]+")
@@ -46,7 +46,13 @@ class TextFile:
         self._is_signal, self._rates, self.preamble = is_signal, rates, table.preamble
         self._clocks, self._counters = self._clocks_and_counters()
         self._columns = self._signal_columns()
-        self.channels = [_channel(table.headings[i], table.preamble) for i in self._columns]
+        unit = _stated_unit(table.preamble)
+        self.channels = [_channel(table.headings[i], unit) for i in self._columns]
+
+    @property
+    def is_sideways(self) -> bool:
+        """Whether the whole table has no more rows than channels."""
+        return self._table.is_short and len(self._table.head) <= len(self.channels)
 
     def read(self, chosen: Sequence[int], fs: float | None) -> Samples:
         """Read the whole file. The rate is `fs`, or what its times show, or what it states."""
@@ -58,8 +64,10 @@ class TextFile:
             if axes:
                 piece = piece[np.isfinite(piece).any(axis=1)]
                 places.append(piece[:, : len(axes)].sum(axis=1))
-            values.append(piece[:, len(axes) :].clip(-1e30, 1e30).astype(np.float32))
+            values.append(piece[:, len(axes) :].astype(np.float32))
         rows = np.concatenate(values)
+        if not len(rows):
+            raise ValueError("it has no samples")
         if timed:
             fs, rows, missing = self._on_clock(rows, np.concatenate(places), timed[0])
         else:
@@ -80,7 +88,7 @@ class TextFile:
                 distinct = table.head[column].nunique()
                 clocks[column] = (distinct > 1, False, distinct)
             elif kind == "n":
-                values, channel = table.first_values(column), _channel(heading, "")
+                values, channel = table.first_values(column), _channel(heading)
                 steps = np.diff(values)
                 never_falls = len(steps) > 1 and (steps >= 0).all()
                 rises = never_falls and (steps > 0).mean() > 0.1 and not alone
@@ -98,7 +106,7 @@ class TextFile:
         kinds = {column: kind for column, kind in enumerate(table.pattern) if column not in taken}
 
         def is_late(column: int) -> bool:
-            channel = _channel(table.headings[column], "")
+            channel = _channel(table.headings[column])
             return "n" not in kinds.values() or self._is_signal(channel)
 
         return [i for i, kind in kinds.items() if kind == "n" or (kind == "-" and is_late(i))]
@@ -154,7 +162,7 @@ def _counts_rows(values: NDArray[np.float64]) -> bool:
     return bool((steps == 1).mean() > 0.9 and steps.all())
 
 
-def _channel(heading: str, preamble: str) -> Channel:
+def _channel(heading: str, unit: str = "") -> Channel:
     """A heading such as `II (mV)` or `ecg_uV` as a name and a unit."""
     # `Ecg M V` is not in volts.
     heading = re.sub(r"(?i)\b([muµμ])[ _](v)\b", r"\1\2", heading)
@@ -164,10 +172,13 @@ def _channel(heading: str, preamble: str) -> Channel:
         is_lead = len(word[0]) == 1 and (_BEFORE_LEAD.fullmatch(before) or after[:1].isdigit())
         if millivolts_in(word[0]) and not is_lead:
             return Channel(before.rstrip(" _/([").removesuffix(" in"), word[0])
+    return Channel(heading, unit)
+
+
+def _stated_unit(preamble: str) -> str:
     # After a number, as in `10 mm/mV`, a unit is that of a setting.
     words = _WORD.findall(re.sub(r"\d[\d.]* ?[^\s,;|]*", " ", preamble))
-    units = (word for word in words if len(word) > 1 and millivolts_in(word))
-    return Channel(heading, next(units, ""))
+    return next((word for word in words if len(word) > 1 and millivolts_in(word)), "")
 
 
 def _with_gaps(

@@ -22,7 +22,7 @@ _MOMENT = re.compile(
 )
 # A time's end, and the zone after it.
 _ZONE = re.compile(
-    r"(:\d\d(?:\.\d+)?(?: ?[ap]m)?)(?: ?(?:z|utc|gmt|\(?[a-z]{1,3}[sde]t\)?|[+-][\d:]{1,5}))+$",
+    r"(:\d\d(?:\.\d+)?(?: ?[ap]m)?)(?: ?(?:z|utc|gmt|\(?[a-z]{1,3}[sde]t\)?|[+-][\d:]{1,5})){1,3}$",
     re.IGNORECASE | re.MULTILINE,
 )
 _BARE_TIME = re.compile(r"^(?=\d\d?:\d\d)", re.MULTILINE)
@@ -124,7 +124,10 @@ def _spelled(text: pd.Series, day_first: bool | None) -> pd.Series:
 
 def _parsed(text: pd.Series, spelling: str | None, day_first: bool = False) -> pd.Series:
     with warnings.catch_warnings(action="ignore"):
-        parsed = pd.to_datetime(text, format=spelling, dayfirst=day_first, errors="coerce")
+        try:
+            parsed = pd.to_datetime(text, format=spelling, dayfirst=day_first, errors="coerce")
+        except ValueError:
+            _refuse(text, "and the times below it have zones that cannot be read")
     return parsed.dt.tz_localize(None).dt.as_unit("us")
 
 

@@ -14,6 +14,7 @@ SAMPLE = 200
 # Where two fit equally well, the earlier wins: a comma may be a decimal mark, a semicolon never is.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 TIME_NAME = re.compile(r"(?i)^(t|ts|ds|epoch.*|unix.*|(date|time)(stamp|time)?([\W_].*)?)$")
+_GROUPED = re.compile(r"\D*[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:,\d\d)*(?:,\d{3})+\.\d*)\D*")
 _COMMENT = re.compile(r"#(?!N/A|$)|```")
 
 
@@ -50,6 +51,8 @@ def filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     for row in reader:
         row = list(map(str.strip, row))
+        if separator == " " and row and not row[-1]:
+            row.pop()
         if not any(row) or _COMMENT.match(row[0]):
             continue
         if len(row) == 1 or not cells.MISSING.issuperset(row):
@@ -73,8 +76,14 @@ def _fit(text: str, separator: str) -> tuple[int, bool]:
     data = [row for row in rows if _is_data(row)]
     # A heading that the separator does not cut shows that those in the data are decimal marks.
     heading = rows[rows.index(data[0]) - 1] if data else []
-    cuts = bool(data) and len(data[0]) > 1 and len(heading) > 1
-    return len(data), cuts
+    titled = len(heading) <= 1 and not (separator == "," and any(map(_is_several_numbers, data)))
+    return len(data), bool(data) and len(data[0]) > 1 and not titled
+
+
+def _is_several_numbers(row: list[str]) -> bool:
+    """Whether the cells have decimal points, and cannot be one number that commas have cut."""
+    whole = ",".join(row)
+    return all(map(cells.is_number, row)) and "." in whole and not _GROUPED.fullmatch(whole)
 
 
 def _likeness_to_header(row: list[str]) -> bool:

@@ -16,6 +16,8 @@ from htmrs.series import cells
 from htmrs.series.layout import SAMPLE, TIME_NAME, Layout, filled_rows
 
 MAX_FILE_BYTES = 256 << 20
+# Short rows are filled up, which must not take far more room than the file.
+_MOST_CELLS_A_CHARACTER = 4
 _INDEX_NAME = re.compile(r"(?i)^(|#|id|index|row|no\.?|unnamed: 0)$")
 
 
@@ -72,6 +74,8 @@ def _table(text: str, shape: Layout) -> tuple[list[str], pd.DataFrame]:
     below = (item for item in filled_rows(text, shape.separator) if item[0] >= shape.first_line)
     rows = {line: row for line, row in below if row != header}
     width = len(header) if len(header) > 1 else len(shape.pattern)
+    if len(rows) * width > _MOST_CELLS_A_CHARACTER * len(text):
+        raise ValueError(f"it has {width} columns, and its rows fill few of them")
     for line, row in rows.items():
         if any(row[width:]):
             raise ValueError(f"line {line} has {len(row)} cells, and the table has {width} columns")

@@ -100,9 +100,9 @@ def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
     from htmrs.formats.text import TextFile
 
     file = TextFile(path)
+    if file.is_sideways:
+        raise ValueError("it has more columns than rows; expected a row for each sample")
     samples = file.read(choose(file.channels), fs)
-    if samples.length <= len(samples.channels):
-        raise ValueError(f"it has only {samples.length} rows; expected a row for each sample")
     if len(file.channels) == 1:
         # What stands above a lone column may be anything, such as the patient's name.
         return replace(samples, channels=[replace(samples.channels[0], name="")])

@@ -10,7 +10,9 @@ from htmrs.ecg.recording import MAX_RATE, MIN_RATE, Recording
 from htmrs.formats.channels import Channel
 from htmrs.formats.text import TextFile
 
-_STATED_LEAD = re.compile(r"(?im)^\W*(?:lead|ableitung)\W+(?:lead |ableitung )?(\w+)\W*$")
+_STATED_LEAD = re.compile(
+    r"(?im)^[^\w\n]*(?:lead|ableitung)\W{1,20}(?:lead |ableitung )?(\w+)[^\w\n]*$"
+)
 
 
 def read(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:

@@ -1,5 +1,6 @@
 """WFDB records, as PhysioNet publishes them."""
 
+import re
 import shutil
 import tempfile
 import weakref
@@ -18,6 +19,9 @@ from htmrs.ecg.recording import Recording
 from htmrs.formats.channels import Channel, Samples, check_gaps, millivolts_in
 from htmrs.formats.errors import plain_errors
 from htmrs.formats.kinds import in_any_case
+
+_ENDLESS_NUMBER = re.compile(rb"(?m)^[^#\n]*?\d{64}")
+_FLAC, _MOST_COMPRESSION = ("508", "516", "524"), 10_000
 
 
 class _Segment(NamedTuple):
@@ -53,16 +57,15 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
 def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path]) -> Recording:
     """`beside` gives the path of a file that a header names."""
     with plain_errors("its header"):
-        header = wfdb.read_header(header_path)
+        header = _read_header(header_path)
         segments = list(_segments(header_path, header, beside))
         signals = segments[0].signals
-        if header_path.suffix == ".hea":
-            for name in {own.file_name for part in segments for own in part.signals} - {"~"}:
-                # The file of a signal that is not asked for may be absent.
-                with suppress(FileNotFoundError):
-                    beside(name)
+        if isinstance(header, wfdb.SingleSegmentHeader) and len(signals) != header.n_signals:
+            raise ValueError(f"it describes {len(signals)} of its {header.n_signals} signals")
     channels = [_channel(signal, header.fs) for signal in signals]
     chosen = choose_leads(channels, wanted)
+    for segment in segments if header_path.suffix == ".hea" else ():
+        _check_files(segment, beside)
     leads = [channels[i] for i in chosen]
     per_frame = signals[chosen[0]].samples_per_frame
     # A segment has some of the signals, in an order and in units of its own.
@@ -75,7 +78,7 @@ def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path
     ]
 
     def frames(start: int, stop: int | None) -> NDArray[np.float32]:
-        with plain_errors(f"the signal of {header_path.stem}"):
+        with plain_errors(f"the signal of {header_path.stem}"), np.errstate(all="ignore"):
             record = wfdb.read_record(
                 header_path,
                 layout="expanded",
@@ -102,10 +105,34 @@ def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path
             leads, len(held), leads[0].fs, lambda start, stop: held[start:stop].copy()
         )
     else:
-        check_gaps((header.n_frames - sum(own.stop - own.start for own in segments)) * per_frame)
+        stored = sum(own.stop - own.start for own in segments if any(map(_is_stored, own.signals)))
+        check_gaps((header.n_frames - stored) * per_frame)
         frames(header.n_frames - 1, header.n_frames)
         samples = Samples(leads, header.n_frames * per_frame, leads[0].fs, fetch)
     return as_recording(samples, lead_names(leads))
+
+
+def _read_header(path: Path) -> wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader:
+    # wfdb's patterns would take minutes over such a number.
+    if path.suffix == ".hea" and _ENDLESS_NUMBER.search(path.read_bytes()):
+        raise ValueError("it has a number of 64 digits or more")
+    return wfdb.read_header(path)
+
+
+def _is_stored(signal: wfdb.SignalHeader) -> bool:
+    return bool(signal.file_name != "~" and signal.format != "0")
+
+
+def _check_files(segment: _Segment, beside: Callable[[str], Path]) -> None:
+    """Refuse a header that claims more than its files can hold, before wfdb makes room for it."""
+    for signal in filter(_is_stored, segment.signals):
+        frames = max(segment.stop - segment.start, signal.skew or 0)
+        samples_a_byte = _MOST_COMPRESSION if signal.format in _FLAC else 1
+        # The file of a signal that is not asked for may be absent.
+        with suppress(FileNotFoundError):
+            room = beside(signal.file_name).stat().st_size * samples_a_byte
+            if (claimed := frames * signal.samples_per_frame) > room:
+                raise ValueError(f"{signal.file_name} is cut short: expected {claimed} samples")
 
 
 def _channel(signal: wfdb.SignalHeader, frame_rate: float) -> Channel:
@@ -129,5 +156,7 @@ def _segments(
         if path.suffix == ".wfdb":
             own = wfdb.read_header(path, segment=segment.name)
         else:
-            own = wfdb.read_header(beside(f"{segment.name}.hea"))
+            own = _read_header(beside(f"{segment.name}.hea"))
+        if isinstance(own, wfdb.MultiSegmentHeader):
+            raise ValueError(f"the segment {segment.name} has segments of its own")
         yield _Segment(start, stop, own.signals)
