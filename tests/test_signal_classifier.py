@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import htmrs
@@ -19,6 +20,14 @@ def waves(count, seed, kinds=("sine", "square", "loud")):
     signals[:, 1] += np.where(labels[:, None] == "square", 0.7 * np.sign(sines), sines)
     signals[labels == "loud"] *= 2
     return signals, labels
+
+
+def hums(count, seed):
+    """Long noise of any strength, in three kinds whose pitches differ a little."""
+    rng, labels = np.random.default_rng(seed), np.arange(count) % 3
+    noises = rng.normal(size=(count, 2048)) * rng.uniform(0.5, 2, (count, 1))
+    poles = [[1, -1.8 * np.cos(0.3 + 0.06 * label), 0.81] for label in labels]
+    return np.array([lfilter([1], *pair) for pair in zip(poles, noises, strict=True)]), labels
 
 
 @parametrize_with_checks([SignalClassifier()])
@@ -40,6 +49,21 @@ def test_timing_counts_where_it_is_all_that_differs():
     assert SignalClassifier().fit(bumps[:40], labels[:40]).score(bumps[40:], labels[40:]) == 1
 
 
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_long_unaligned_signals_are_pooled_over_all_time(unit):
+    (seen, labels), (unseen, truth) = hums(60, 0), hums(60, 1)
+    model = SignalClassifier().fit(seen * unit, labels)
+    assert all(branch.cells == 1 and branch.contrast for branch in model.branches_)
+    assert model.score(unseen * unit, truth) > 0.95
+
+
+def test_timing_counts_in_long_signals_too():
+    rng, labels = np.random.default_rng(0), np.arange(60) % 2
+    bumps = np.exp(-(((np.arange(2048) - 700 - 300 * labels[:, None]) / 60) ** 2))
+    signals = bumps + rng.normal(0, 0.5, bumps.shape)
+    assert SignalClassifier().fit(signals[:30], labels[:30]).score(signals[30:], labels[30:]) == 1
+
+
 def test_partial_fit_adds_a_class_and_keeps_the_others():
     model = SignalClassifier().partial_fit(*waves(40, 0, ["sine", "square"]), classes=["never"])
     model.partial_fit(*waves(20, 2, ["loud"]))
@@ -49,7 +73,9 @@ def test_partial_fit_adds_a_class_and_keeps_the_others():
     assert not model.predict_proba(unseen)[:, 1].any()
 
 
-@pytest.mark.parametrize("branches", ["auto", [Branch(field=8, mixed=True), Branch("level")]])
+@pytest.mark.parametrize(
+    "branches", ["auto", [Branch(field=8, mixed=True, slope=True), Branch("level", contrast=True)]]
+)
 def test_a_saved_classifier_is_the_same_and_goes_on_learning(tmp_path, branches):
     signals, labels = waves(30, 0)
     model = SignalClassifier(branches).fit(signals, labels)
