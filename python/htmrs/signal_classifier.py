@@ -44,6 +44,9 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         signal_shape_: The shape of one training signal.
     """
 
+    _source: dict[str, Any] | None
+    """How the files were recorded, if the first signals came from files."""
+
     def __init__(
         self,
         branches: Sequence[Branch] | Auto = "auto",
@@ -84,7 +87,10 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             model = self._model.with_examples(self._inputs(signals), labels)
         else:
             model = self._learn(X, signals, labels)
-        return self._keep(model.announcing(announced))
+        self._keep(model.announcing(announced))
+        # The sizes of the files' windows no longer bound what has been learned.
+        self._source = self._source and self._source | {"sizes": None}
+        return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each signal."""
@@ -134,8 +140,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         model, self.branches_ = min(tried, key=lambda trial: trial[0].held_out_error())
         validate_data(self, X, skip_check_array=True)
         self.signal_shape_: tuple[int, ...] = signals.shape[1:]
-        # How the files were recorded, if the signals came from files.
-        self._source: dict[str, Any] | None = None
+        self._source = None
         return model
 
     def _top(self, branches: list[Branch]) -> Top:

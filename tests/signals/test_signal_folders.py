@@ -156,6 +156,12 @@ def test_what_cannot_be_classified_is_refused(cli, trained):
     assert cli("train", trained.parent / "hums", "--window", 9999).refused("--window")
 
 
+def test_a_class_of_another_size_can_be_added_later(trained):
+    loud = [1e3 * hum("low", 500, seed) for seed in range(6)]
+    htmrs.load(trained).partial_fit(loud[1:], ["loud"] * 5).save("more.htmrs")
+    assert signals.Marker.load("more.htmrs").classify(write("a.txt", loud[0])).label == "loud"
+
+
 def test_classifying_does_not_import_scikit_learn(trained):
     code = "import sys, htmrs.signals as s; s.Marker.load(sys.argv[1]).classify(sys.argv[2])"
     code += "; assert 'sklearn' not in sys.modules"

@@ -66,9 +66,9 @@ class Marker:
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
         channels, window = (1, *state.settings["shape"])[-2:]
-        setup, (least, most) = Setup([Channel("", "")] * channels), (0, np.inf)
-        if source := state.settings.get("source"):
-            setup, (least, most) = Setup.from_json(source), source["sizes"]
+        source = state.settings.get("source") or {}
+        setup = Setup.from_json(source) if source else Setup([Channel("", "")] * channels)
+        least, most = source.get("sizes") or (0, np.inf)
         branches = [Branch(**branch) for branch in state.settings["plans"]]
         return cls(SignalModel.from_state(state), branches, window, setup, (least, most))
 
