@@ -53,7 +53,7 @@ _HOMES = {
     "set_num_threads": "threads",
     "tune": "tuning",
 }
-_SUBMODULES = {"compat", "cortical", "damage", "ecg", "kernels", "report", "series"}
+_SUBMODULES = {"compat", "cortical", "damage", "ecg", "kernels", "report", "series", "signals"}
 
 
 __getattr__ = _lazy.loader(__name__, _HOMES, _SUBMODULES)

@@ -9,9 +9,11 @@ import htmrs
 from htmrs.cli import (
     annotate,
     anomalies,
+    classify,
     demo,
     evaluate,
     evaluate_ec57,
+    evaluate_eeg,
     evaluate_labels,
     evaluate_review,
     evaluate_streams,
@@ -22,7 +24,7 @@ from htmrs.cli import (
 from htmrs.cli.output import BAD_INPUT, print_error
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo.demo, train.train, pictures.classify, pictures.inspect):
+for command in (demo.demo, train.train, classify.classify, pictures.inspect):
     app.command()(command)
 app.command()(annotate.annotate)
 app.command()(review.review)
@@ -33,6 +35,7 @@ evaluate.app.command()(evaluate_labels.records)
 evaluate.app.command()(evaluate_review.review)
 for protocol in (evaluate_ec57.ec57, evaluate_streams.nab, evaluate_streams.taxi):
     evaluate.app.command()(protocol)
+evaluate.app.command()(evaluate_eeg.eeg)
 app.add_typer(evaluate.app, name="evaluate")
 
 

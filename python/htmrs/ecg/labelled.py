@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_reference
 from htmrs.ecg.review.origin import EXPORT, reviewed_recording
 from htmrs.files import StrPath
+from htmrs.formats.kinds import in_any_case
 
 Labels = Mapping[str, str]
 """The label for each beat symbol. Beats with other symbols count only for their timing."""
@@ -44,7 +46,7 @@ class LabelledRecord:
             recording = read(path)
         samples, symbols = read_reference(path, annotator, recording.fs)
         inside = (samples >= 0) & (samples < len(recording))
-        stem = Path(str(locate(path)).removesuffix(".hea"))
+        stem = Path(re.sub(r"(?i)\.hea$", "", str(locate(path))))
         return cls(stem, annotator, recording, samples[inside], symbols[inside])
 
     @property
@@ -74,8 +76,9 @@ def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> 
 
 
 def annotated_records(folder: Path, annotator: str = "atr") -> list[Path]:
-    headers = sorted(folder.glob("*.hea"))
-    return [h.with_suffix("") for h in headers if h.with_suffix(f".{annotator}").is_file()]
+    headers = sorted(folder.glob("*.[hH][eE][aA]"))
+    marks = (in_any_case(header.with_suffix(f".{annotator}")) for header in headers)
+    return [h.with_suffix("") for h, own in zip(headers, marks, strict=True) if own.is_file()]
 
 
 def label_map(changes: Mapping[str, str | None] | None = None) -> Labels:

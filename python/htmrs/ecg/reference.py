@@ -7,11 +7,12 @@ import numpy as np
 import wfdb
 from numpy.typing import NDArray
 
-from htmrs.ecg.formats import clock
-from htmrs.ecg.formats.errors import naming, plain_errors
-from htmrs.ecg.formats.table import Table
 from htmrs.ecg.reading import locate, read
 from htmrs.files import StrPath
+from htmrs.formats import clock
+from htmrs.formats.errors import naming, plain_errors
+from htmrs.formats.kinds import in_any_case
+from htmrs.formats.table import Table
 
 BEAT_SYMBOLS = frozenset("NLRBAaJSVrFejnE/fQ?")
 _CLASSES = {"N": "NLRej", "S": "AaJS", "V": "VE", "F": "F", "Q": "/fQ"}
@@ -29,12 +30,14 @@ def read_marks(
     Positions count samples at `fs`, by default the rate at which `read` gives the record.
     """
     header = locate(path)
-    record = header.with_suffix("") if header.suffix == ".hea" else header
-    file = f"{record}.{annotator}"
-    with plain_errors(file):
+    record = header.with_suffix("") if header.suffix.lower() == ".hea" else header
+    file = in_any_case(Path(f"{record}.{annotator}"))
+    with plain_errors(str(file)):
         # wfdb would take what follows a dot in a record's name for the annotator.
-        source = record if record.suffix == ".wfdb" else file
-        marks = wfdb.read_annotations(source, annotator=annotator)
+        source, ending = (
+            (record, annotator) if record.suffix == ".wfdb" else (file, file.suffix[1:])
+        )
+        marks = wfdb.read_annotations(source, annotator=ending)
     fs = fs or read(path).fs
     samples = np.rint(marks.sample * (fs / (marks.fs or fs))).astype(np.int64)
     order = np.argsort(samples, kind="stable")

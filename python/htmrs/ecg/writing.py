@@ -1,6 +1,5 @@
 """Labelled beats as files that other tools read, and where those files go."""
 
-import csv
 import io
 import tempfile
 from collections.abc import Iterable
@@ -12,10 +11,11 @@ import wfdb
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Annotation
-from htmrs.ecg.formats.errors import plain_errors
 from htmrs.ecg.reading import locate
 from htmrs.ecg.reference import BEAT_SYMBOLS
 from htmrs.files import StrPath, check_targets
+from htmrs.formats.errors import plain_errors
+from htmrs.formats.spreadsheet import as_cell
 
 _ENDINGS = (".beats", ".beats.csv", ".report.html")
 _COLUMNS = ("sample", "time_s", "label", "rr_s")
@@ -105,8 +105,8 @@ def as_wfdb(annotation: Annotation) -> bytes:
 
 def as_csv(annotation: Annotation, sources: NDArray[np.str_] | None = None) -> bytes:
     """A header, then for each beat its place, label, interval, probabilities and any source."""
-    columns = [*_COLUMNS, *(_as_text(f"p_{label}") for label in annotation.classes)]
-    cells = {label: _as_text(label) for label in annotation.classes}
+    columns = [*_COLUMNS, *(as_cell(f"p_{label}") for label in annotation.classes)]
+    cells = {label: as_cell(label) for label in annotation.classes}
     extra = [] if sources is None else [sources]
     columns += ["source"] * len(extra)
     row = "%d,%.3f,%s,%s" + ",%.3f" * len(cells) + ",%s" * len(extra) + "\n"
@@ -126,10 +126,3 @@ def as_csv(annotation: Annotation, sources: NDArray[np.str_] | None = None) -> b
         )
         content.write("".join(map(row.__mod__, rows)).encode())
     return content.getvalue()
-
-
-def _as_text(label: str) -> str:
-    """`label` as one cell that a spreadsheet will not run as a formula."""
-    cell = io.StringIO()
-    csv.writer(cell).writerow([f"'{label}" if label.lstrip().startswith(tuple("=+-@")) else label])
-    return cell.getvalue().removesuffix("\r\n")

@@ -1,14 +1,17 @@
 """The sampling rate that a column of times shows, and the gaps in it."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.recording import MAX_RATE, MIN_RATE
+from htmrs.formats.channels import check_gaps
 
-MAX_SAMPLES = 1 << 29
+UNITS = (1, 1e-3, 1e-6, 1e-9)
+"""The units of a clock that names none, in seconds."""
 _HOUR, _DAY = 3600.0, 86_400.0
+_UNIX_SECONDS = (1e9, 4e9)
 # A spreadsheet's moments count days from 1900.
 _SPREADSHEET_DAYS = (2e4, 8e4)
 _SECONDS = {
@@ -28,16 +31,32 @@ def seconds_in(heading: str) -> float | None:
     return next(found, None)
 
 
-def place(times: NDArray[np.float64], unit: float | None) -> tuple[float, NDArray[np.int64]]:
+def evident_unit(times: NDArray[np.float64]) -> float | None:
+    """The length in seconds of a unit that some times give away by their size alone."""
+    if len(times) < 2:
+        return None
+    step = abs(times[-1] - times[0]) / (len(times) - 1)
+    if _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1] and step < 1e-5:
+        return _DAY
+    unix = (unit for unit in UNITS if _UNIX_SECONDS[0] < times[0] * unit < _UNIX_SECONDS[1])
+    unit = next(unix, 1)
+    # Slower steps may as well be counts, or a smaller unit.
+    return unit if step * unit < 0.05 else None
+
+
+def place(
+    times: NDArray[np.float64], units: Sequence[float], rates: tuple[float, float]
+) -> tuple[float, NDArray[np.int64]]:
     """The rate in Hz, and for each row how many samples are missing before the next.
 
-    Times may be rounded, or stamped a packet at a time. `unit` is their length in seconds.
+    Times may be rounded, or stamped a packet at a time. Their unit is the first of `units`, in
+    seconds, that gives a rate within `rates`.
     """
     steps = np.diff(times)
-    if unit == 1:
+    if list(units) == [1] and times.max(initial=0) < _DAY:
         # A time of day starts again at midnight, and minutes and seconds on the hour.
         steps[(steps > -_DAY) & (steps < -_DAY / 2)] += _DAY
-        steps[np.abs(steps + _HOUR) < 60] += _HOUR * (times.max() < _HOUR)
+        steps[np.abs(steps + _HOUR) < 60] += _HOUR * (times.max(initial=0) < _HOUR)
     if not (steps > 0).any():
         raise ValueError("its times do not show the sampling rate: give it with --fs")
     usual = np.quantile(steps, 0.9, method="lower")
@@ -55,18 +74,17 @@ def place(times: NDArray[np.float64], unit: float | None) -> tuple[float, NDArra
     whole = ~jumps
     whole[0] &= bool(rows.max() == 1)
     step = float(steps.sum(where=whole) / max(rows.sum(where=whole), 1))
-    # Units of time lie a thousandfold apart and the rates of ECGs do not, so only one can fit.
-    units = [1, 1e-3, 1e-6, 1e-9]
-    if _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1]:
-        units.append(_DAY)
-    rates = [1 / (step * size) for size in ([unit] if unit else units) if step > 0]
-    fs = next((rate for rate in rates if MIN_RATE <= rate <= MAX_RATE), None)
+    possible = (1 / step / unit for unit in units if step > 0)
+    fs = next((rate for rate in possible if rates[0] <= rate <= rates[1] and rate < np.inf), None)
     if fs is None:
-        raise ValueError("its times show no sampling rate that an ECG has: give it with --fs")
-    missing = _missing(len(times), ends[jumps], steps[jumps] / step - rows[jumps])
+        raise ValueError(
+            "its times show no sampling rate that such a signal has: give it with --fs"
+        )
     # A whole rate is meant, if the rounding of the times can explain the difference.
     drift = abs(fs - round(fs)) / fs * len(times)
-    return (round(fs) if drift < longest / step else fs), missing
+    if drift < longest / step and fs >= 1:
+        fs, step = round(fs), step * fs / round(fs)
+    return fs, _missing(len(times), ends[jumps], steps[jumps] / step - rows[jumps])
 
 
 def skipped(numbers: NDArray[np.float64]) -> NDArray[np.int64]:
@@ -78,8 +96,7 @@ def skipped(numbers: NDArray[np.float64]) -> NDArray[np.int64]:
 
 
 def _missing(length: int, rows: NDArray[np.intp], counts: NDArray[np.float64]) -> NDArray[np.int64]:
-    if length + counts.sum() > MAX_SAMPLES:
-        raise ValueError(f"it spans more than {MAX_SAMPLES} samples: split it at its gaps")
+    check_gaps(counts.sum())
     missing = np.zeros(length, np.int64)
     missing[rows] = np.rint(counts).clip(min=0)
     return missing
