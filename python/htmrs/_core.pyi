@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from htmrs.cortical import _native as cortical
 
 __all__ = [
-    "VERSION", "Branches", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "cortical",
-    "detect_qrs", "excerpts", "get_num_threads", "learn_coincidences", "nearest", "propagate",
-    "set_num_threads", "temporal_groups", "compare_beats", "last_above", "running_percentile",
+    "VERSION", "Branches", "Hierarchy", "TopNode", "add_time_adjacency", "backend", "compare_beats",
+    "cortical", "detect_qrs", "excerpts", "get_num_threads", "last_above", "learn_coincidences",
+    "nearest", "propagate", "running_percentile", "set_num_threads", "temporal_groups",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]
@@ -85,6 +85,7 @@ class TopNode:
     def store(self) -> _Stored: ...
     @staticmethod
     def restore(stored: _Stored) -> TopNode: ...
+
 def running_percentile(
     series: NDArray[np.float32], width: int, percentile: int
 ) -> NDArray[np.float32]: ...

@@ -6,8 +6,11 @@ from htmrs import ecg
 from htmrs.ecg.window import BEFORE, RATE
 
 
-def simulated_patient(seed, beats=240, usual="N"):
-    """The signal, marks and symbols of two leads at 360 Hz, with some early A and V beats."""
+def simulated_patient(seed, beats=240, usual="N", episode=None):
+    """The signal, marks and symbols of two leads at 360 Hz, with some early A and V beats.
+
+    An `episode` is a slice of the beats, their symbol, and the seconds before each.
+    """
     rng = np.random.default_rng(seed)
     symbols = np.full(beats, usual)
     ectopic = rng.choice(np.arange(4, beats - 2, 4), beats // 8, replace=False)
@@ -15,6 +18,8 @@ def simulated_patient(seed, beats=240, usual="N"):
     intervals = rng.uniform(0.8, 1.0) * rng.normal(1, 0.015, beats)
     intervals[ectopic] *= 0.65
     intervals[ectopic + 1] *= np.where(symbols[ectopic] == "V", 1.35, 1.1)
+    if episode:
+        symbols[episode[0]], intervals[episode[0]] = episode[1:]
     marks = np.rint(intervals.cumsum() * RATE).astype(int)
     signal = rng.normal(0, 0.01, (marks[-1] + RATE, 2))
     for kind, own in ((usual, symbols != "V"), ("V", symbols == "V")):

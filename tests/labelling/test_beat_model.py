@@ -112,6 +112,22 @@ def test_a_long_recording_is_read_in_pieces_and_may_drift(patient):
     assert max(reads) < len(signal) / 2
 
 
+@pytest.mark.parametrize(
+    ("symbol", "seconds"),
+    [("A", 0.4), ("V", 0.42), ("N", 0.9 - 0.42 * np.hanning(600) ** 0.5)],
+    ids=["atrial", "ventricular", "sinus"],
+)
+def test_minutes_of_tachycardia_do_not_become_the_usual_rhythm(patient, symbol, seconds):
+    during = slice(500, 1100)
+    signal, marks, _ = patient(100, 1600, episode=(during, symbol, seconds))
+    assert np.mean(labels(signal, marks)[during] == AAMI[symbol]) > 0.9
+
+
+def test_a_slow_ventricular_rhythm_at_the_very_end_does_not_become_usual(patient):
+    signal, marks, _ = patient(100, 610, episode=(slice(490, 610), "V", 1.1))
+    assert np.mean(labels(signal, marks)[490:] == "V") > 0.9
+
+
 def test_beats_out_of_order_are_refused(case):
     with pytest.raises(ValueError, match="ascending"):
         probabilities(case[0], [900, 300])

@@ -102,10 +102,9 @@ def train(
 def _names_records(path: Path) -> bool:
     from htmrs.formats.kinds import in_any_case
 
-    headers = path.glob("*.[hH][eE][aA]")
-    return (
-        path.suffix.lower() == ".hea" or any(headers) or in_any_case(Path(f"{path}.hea")).exists()
-    )
+    files = path.iterdir() if path.is_dir() else [path]
+    named = any(file.suffix.lower() in (".hea", ".reviewed") for file in files)
+    return named or in_any_case(Path(f"{path}.hea")).exists()
 
 
 def _label_changes(options: list[str]) -> dict[str, str | None]:

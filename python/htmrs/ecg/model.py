@@ -73,14 +73,16 @@ class BeatModel:
         intervals = strip.intervals(marks, recording.fs, breaks)
         probabilities = np.empty((len(marks), len(self.classes)), np.float32)
         for span in strip.spans(len(marks)):
-            beats = strip.cut(recording, marks[span], intervals[span])
-            probabilities[span] = self._classify(self._inputs(beats), beats.intervals)
+            probabilities[span] = self._label(strip.cut(recording, marks[span], intervals[span]))
         return probabilities
 
     def perceive(self, beats: strip.Strip) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Each beat's `probabilities`, and the beliefs that its branches hand to the top node."""
         inputs = self._inputs(beats)
         return self._classify(inputs, beats.intervals), self._network.transform(inputs)
+
+    def _label(self, beats: strip.Strip) -> NDArray[np.float32]:
+        return self._classify(self._inputs(beats), beats.intervals)
 
     def _inputs(self, beats: strip.Strip) -> Inputs:
         return sense(beats).inputs[: INPUTS[self._senses]]

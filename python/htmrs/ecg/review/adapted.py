@@ -3,14 +3,10 @@
 from dataclasses import dataclass, fields
 from typing import Self
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from htmrs import _core, _parts, storage
 from htmrs.ecg import strip
 from htmrs.ecg.model import BeatModel
 from htmrs.ecg.neighbours import Floats
-from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.coder import Coder
 from htmrs.ecg.review.lesson import Lesson
 from htmrs.files import StrPath
@@ -32,20 +28,8 @@ class AdaptedModel(BeatModel):
     def __repr__(self) -> str:
         return f"AdaptedModel(classes={self.classes}, reviews={len(self._reviews)})"
 
-    def probabilities(
-        self, recording: Recording, samples: ArrayLike, unreadable: ArrayLike = ()
-    ) -> Floats:
-        marks = np.asarray(samples, np.int64)
-        if marks.ndim != 1 or (np.diff(marks) < 0).any():
-            raise ValueError("expected the beats' samples in ascending order")
-        breaks = np.asarray(unreadable, np.int64).reshape(-1, 2)
-        intervals = strip.intervals(marks, recording.fs, breaks)
-        probabilities = np.empty((len(marks), len(self.classes)), np.float32)
-        for span in strip.spans(len(marks)):
-            probabilities[span], _ = self.perceive(
-                strip.cut(recording, marks[span], intervals[span])
-            )
-        return probabilities
+    def _label(self, beats: strip.Strip) -> Floats:
+        return self.perceive(beats)[0]
 
     def perceive(self, beats: strip.Strip) -> tuple[Floats, Floats]:
         probabilities, beliefs = super().perceive(beats)

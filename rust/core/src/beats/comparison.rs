@@ -85,7 +85,7 @@ impl Run<'_> {
         })?;
         let mut blocks = Vec::new();
         for (block, &end) in self.steady.iter().step_by(BLOCK).skip(1).chain([&count]).enumerate() {
-            blocks.resize(end, block);
+            blocks.resize(end, block.min(usual[0].len() - 1));
         }
 
         let size = BEATS_A_TASK * leads;

@@ -31,7 +31,8 @@ impl Usual {
         steady: &[usize],
         lateness: &[f32],
     ) -> Vec<Self> {
-        let blocks = steady.len().div_ceil(BLOCK);
+        // A few beats left over at the end must not count as a whole block.
+        let blocks = (steady.len() / BLOCK).max(1);
         let mut beats = mirrored(steady.len(), 0).map(|index| steady[index]);
         let (mut own, mut waves) = (Vec::new(), Vec::new());
         for _ in 0..blocks {
