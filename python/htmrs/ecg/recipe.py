@@ -32,8 +32,8 @@ class Recipe:
     )
     top: Top = _TOP
     chances: Chances = _CHANCES
-    variations: int = 20
-    quota: int = 35
+    variations: int = 36
+    quota: int = 16
     original_quota: int = 150
     prior: float = 0.45
 

@@ -23,7 +23,7 @@ from htmrs.files import StrPath
 from htmrs.progress import Progress, quietly
 
 # Strips are seen about this many times in all, and past it each gives fewer beats.
-_VIEWS = 900
+_VIEWS = 2000
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Chances:
     broad_beats: float = 0.1
     sinus_arrhythmia: float = 0.15
     blocked_beats: float = 0.1
-    fibrillation: float = 0.22
+    fibrillation: float = 0.32
     atrial_runs: float = 0.15
     atrial_beats: float = 0.6
     ventricular_beats: float = 0.5
