@@ -6,6 +6,7 @@ mod cortical;
 mod network;
 mod node;
 mod qrs;
+mod sequence;
 mod signal;
 mod state;
 mod threads;
@@ -24,6 +25,8 @@ mod _core {
     };
     #[pymodule_export]
     use crate::qrs::detect_qrs;
+    #[pymodule_export]
+    use crate::sequence::SequenceMemory;
     #[pymodule_export]
     use crate::signal::{Branches, excerpts};
     #[pymodule_export]

@@ -8,6 +8,7 @@ pub mod network;
 pub mod node;
 pub mod qrs;
 mod rows;
+pub mod sequence;
 mod simd;
 pub mod state;
 #[cfg(test)]
