@@ -72,6 +72,9 @@ pub(super) struct Edge {
     /// The next older transition of the same state.
     pub older: EdgeId,
     pub count: f32,
+    /// How often it has been taken since it was last counted, and where it led then.
+    pub pending: u32,
+    pub led_to: StateId,
 }
 
 #[derive(Debug, Clone)]
@@ -107,7 +110,7 @@ impl State {
 
 impl Edge {
     pub fn new(from: StateId, symbol: Symbol) -> Self {
-        Self { symbol, from, to: NONE, up: NONE, older: NONE, count: 0.0 }
+        Self { symbol, from, to: NONE, up: NONE, older: NONE, count: 0.0, pending: 0, led_to: NONE }
     }
 }
 
@@ -142,7 +145,8 @@ impl Graph {
         let (known, mut graph) = (states.len() as u32, Self::unconnected(states, edges.len()));
         for edge in edges {
             let leads_on = (START + 1..known).contains(&edge.to);
-            ensure!(edge.from < known && (leads_on || edge.to == NONE), "a transition is astray");
+            let led_on = edge.led_to < known || edge.led_to == NONE;
+            ensure!(edge.from < known && led_on && (leads_on || edge.to == NONE), "a transition is astray");
             ensure!(graph.find(edge.from, edge.symbol).is_none(), "a transition is there twice");
             let id = graph.add_edge(edge);
             graph.states[edge.from].degree += 1;
@@ -258,7 +262,7 @@ impl Graph {
         let mut next = self.states[to].newest;
         while next != NONE {
             let original = self.edges[next];
-            self.edges[next].up = self.add_edge(Edge { from: copy, ..original });
+            self.edges[next].up = self.add_edge(Edge { from: copy, pending: 0, led_to: NONE, ..original });
             next = original.older;
         }
         self.redirect(edge, to, copy);

@@ -8,6 +8,7 @@ mod graph;
 mod learning;
 mod prediction;
 mod recall;
+mod splitting;
 mod stored;
 #[cfg(test)]
 mod tests;
@@ -102,10 +103,12 @@ impl SequenceMemory {
         );
         check_durations(durations)?;
         let (mut state, mut durations) = (START, durations.iter());
+let mut position = 0;
         for symbols in symbols.chunks(STEPS_AT_ONCE) {
             interrupt::check()?;
             for &symbol in symbols {
-                state = self.learn_step(state, symbol).1;
+                state = self.learn_step(state, symbol, position);
+position += 1;
                 if let Some(&duration) = durations.next().filter(|duration| !duration.is_nan()) {
                     self.graph.learn_duration(state, duration);
                 }
@@ -140,12 +143,8 @@ impl SequenceMemory {
                     self.graph.learn_duration(*state, now - began);
                 }
             }
-            let state = *state;
-            let (probability, next) = match learn {
-                true => self.learn_step(state, symbol),
-                false => self.graph.follow(state, symbol),
-            };
-            self.stream.state = next;
+            let (state, (probability, next)) = (*state, self.graph.follow(*state, symbol));
+            self.stream.state = if learn { self.learn_step(state, symbol, usize::MAX) } else { next };
             probability
         })
     }

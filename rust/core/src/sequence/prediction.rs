@@ -15,14 +15,18 @@ pub(super) const UNKNOWN: f32 = 1.0 / 256.0;
 pub(super) const TINY: f32 = 1e-18;
 /// The more kinds of successor a state has seen, the more it expects another.
 pub(super) const SPARE_A_SUCCESSOR: f32 = 0.75;
-/// The share of a state's spare probability that follows its parent. The rest follows the root,
-/// as noise does.
-pub(super) const FROM_PARENT: f32 = 0.9;
+
+/// The share of a state's spare probability that follows the root, as noise does, and not its
+/// parent. The more of the parent's counts are the state's own, the less the parent has to add.
+#[inline]
+pub(super) fn noise(total: f32, parents_unit: f32) -> f32 {
+    0.02 + 0.25 * (total * parents_unit).min(1.0)
+}
 
 impl State {
     /// The counts that a state keeps for surprises. It leans more on a parent that has a context.
     pub fn spare_for(parent: StateId, degree: u32) -> f32 {
-        let base = if parent == NONE || parent == ROOT { 1.0 / 64.0 } else { 3.0 };
+        let base = if parent == NONE || parent == ROOT { 1.0 / 64.0 } else { 1.25 };
         base + SPARE_A_SUCCESSOR * degree as f32
     }
 
@@ -75,19 +79,20 @@ impl Graph {
     /// before it and the worth of one of its counts. Returns what is left for unknown symbols.
     #[inline]
     fn blend(&self, deepest: StateId, mut visit: impl FnMut(StateId, f32, f32)) -> f32 {
-        let (mut say, mut noise) = (0.0, 0.0);
+        let (mut say, mut for_root, mut below) = (0.0, 0.0, 0.0);
         for id in self.lineage(deepest) {
             let state = &self.states[id];
             let stop = if id == deepest { 1.0 } else { state.stop };
             let (unit, spare) = state.shares();
-            say = say * (1.0 - stop) + stop;
-            noise *= 1.0 - stop;
+            let astray = say * noise(below, unit);
+            for_root = (for_root + astray) * (1.0 - stop);
+            say = (say - astray) * (1.0 - stop) + stop;
             if id == ROOT {
-                (say, noise) = (say + noise, 0.0);
+                say += for_root;
             }
             visit(id, 1.0 - stop, say * unit);
-            (say, noise) = (say * spare * FROM_PARENT, noise + say * spare * (1.0 - FROM_PARENT));
+            (say, below) = (say * spare, state.total);
         }
-        say + noise
+        say
     }
 }

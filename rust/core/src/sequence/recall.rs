@@ -12,10 +12,16 @@ use crate::{Result, ensure, interrupt};
 
 /// The chance that a cue begins where its sequence does.
 const FROM_THE_START: f64 = 0.9;
-/// The chances that a symbol of a cue is wrong, that one is missing before it, and that it is extra.
-const WRONG: f64 = 0.004;
-const MISSING: f64 = 0.002;
-const EXTRA: f64 = 0.001;
+/// The chance that a symbol of a cue is wrong: if its context rules it out, and otherwise. A symbol
+/// missing before it is half as likely, and its being extra a quarter.
+type Slips = [f64; 2];
+/// Suspicion blurs the prediction from a clean cue, so there is less of it than in recall.
+const IN_PREDICTION: Slips = [0.05, 0.0005];
+const IN_RECALL: Slips = [0.2, 0.01];
+/// A state that has done the same this often has a habit.
+const HABIT: f32 = 16.0;
+/// A symbol that was never learned is taken at its word only if all else is this much worse.
+const STRANGER: f64 = 1e-3;
 /// The most readings of a cue, and of the future.
 const BEAM: [usize; 2] = [64, 512];
 /// A reading with less of the belief is dropped.
@@ -127,7 +133,7 @@ impl SequenceMemory {
         cue.check()?;
         let (graph, mut belief, mut trail) = (&self.graph, opening(), Vec::new());
         for position in 0..cue.symbols.len() {
-            belief = graph.read(&belief, cue, position)?;
+            belief = graph.read(&belief, cue, position, IN_RECALL)?;
             trail.push(Vec::from_iter(belief.iter().map(|r| (r.before, r.added))));
         }
         let (best, mut place, mut symbols) = (belief[0], 0, Vec::new());
@@ -151,7 +157,7 @@ impl SequenceMemory {
         let cue = lead_in.len()..lead_in.len() + repaired;
         let symbols = [lead_in, symbols].concat();
 
-        let mut state = if agrees || place == 0 { START } else { ROOT };
+        let mut state = START;
         let durations = symbols.iter().map(|&symbol| {
             state = graph.next(state, symbol);
             graph.timing(state).map_or(f64::NAN, |usual| Pace::default().stretch(usual))
@@ -175,7 +181,7 @@ impl SequenceMemory {
             belief = vec![Reading::at(state, 1.0)];
         }
         for position in trusted..cue.symbols.len() {
-            belief = self.graph.read(&belief, cue, position)?;
+            belief = self.graph.read(&belief, cue, position, IN_PREDICTION)?;
         }
         Ok(belief)
     }
@@ -183,12 +189,12 @@ impl SequenceMemory {
 
 impl Graph {
     /// The belief after one more element of a cue.
-    fn read(&self, belief: &[Reading], cue: Cue, position: usize) -> Result<Vec<Reading>> {
+    fn read(&self, belief: &[Reading], cue: Cue, position: usize, slips: Slips) -> Result<Vec<Reading>> {
         interrupt::check()?;
         let evidence = cue.evidence(position);
         let mut readings = match evidence.is_empty() {
             true => self.look_ahead(belief, BEAM[0]),
-            false => self.explain(belief, &evidence),
+            false => self.explain(belief, &evidence, slips),
         };
         if let Some(&duration) = cue.durations.get(position).filter(|d| !d.is_nan()) {
             for reading in &mut readings {
@@ -200,7 +206,7 @@ impl Graph {
     }
 
     /// Every way in which the evidence may have come about, by a slip or not.
-    fn explain(&self, belief: &[Reading], evidence: &[(Symbol, f64)]) -> Vec<Reading> {
+    fn explain(&self, belief: &[Reading], evidence: &[(Symbol, f64)], slips: Slips) -> Vec<Reading> {
         let by_chance: f64 = (evidence.iter())
             .map(|&(symbol, likelihood)| likelihood * f64::from(self.follow(ROOT, symbol).0))
             .sum();
@@ -212,21 +218,32 @@ impl Graph {
             };
             let mut ways = vec![(reading.state, 1.0, None)];
             if reading.weight > UNLIKELY {
-                add(reading.state, EXTRA * by_chance, [None; 2]);
+                let wrong = slips[usize::from(!self.rules_out(reading.state, evidence))];
+                add(reading.state, wrong / 4.0 * by_chance, [None; 2]);
                 for hidden in self.suspects(reading.state) {
                     let (probability, state) = self.follow(reading.state, hidden);
-                    add(state, WRONG * by_chance * f64::from(probability), [None, Some(hidden)]);
-                    ways.push((state, MISSING * f64::from(probability), Some(hidden)));
+                    add(state, wrong * by_chance * f64::from(probability), [None, Some(hidden)]);
+                    ways.push((state, wrong / 2.0 * f64::from(probability), Some(hidden)));
                 }
             }
             for (state, chance, missed) in ways {
                 for &(symbol, likelihood) in evidence {
                     let (probability, next) = self.follow(state, symbol);
+                    let chance = if next == ROOT { STRANGER * chance } else { chance };
                     add(next, chance * likelihood * f64::from(probability), [missed, Some(symbol)]);
                 }
             }
         }
         readings
+    }
+
+    /// Whether the evidence has never followed the last symbol, or breaks a long habit of `state`.
+    fn rules_out(&self, state: StateId, evidence: &[(Symbol, f64)]) -> bool {
+        let habit = self.states[state].degree == 1 && self.states[state].total >= HABIT;
+        evidence.iter().all(|&(symbol, _)| {
+            let known_in = self.find_nearest(state, symbol).map(|edge| self.edges[edge].from);
+            known_in.is_none_or(|id| id != state && (id == ROOT || habit))
+        })
     }
 
     /// The belief after an element of which nothing is known.

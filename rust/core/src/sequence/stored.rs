@@ -1,6 +1,7 @@
 //! A sequence memory as plain data. The links between states are worked out again on loading.
 
 use super::graph::{Edge, Graph, NONE, State};
+use super::learning::MAX_BATCH;
 use super::timing::Timing;
 use super::{SequenceMemory, Stream};
 use crate::state::State as Stored;
@@ -27,7 +28,7 @@ impl SequenceMemory {
         let timing = |Timing { count, mean, variance }| [count, mean, variance];
         stored.set_array("timings", states().flat_map(|state| timing(state.timing)));
         stored.set_array("symbols", edges().map(|edge| edge.symbol.cast_unsigned()));
-        stored.set_array("links", edges().flat_map(|edge| [edge.from, edge.to]));
+        stored.set_array("links", edges().flat_map(|edge| [edge.from, edge.to, edge.led_to, edge.pending]));
         stored.set_array("counts", edges().map(|edge| edge.count));
 
         stored
@@ -90,12 +91,13 @@ fn states(stored: &mut Stored, steps: u64) -> Result<Vec<State>> {
 
 fn edges(stored: &mut Stored) -> Result<Vec<Edge>> {
     let symbols: Vec<u64> = stored.array("symbols")?;
-    let links: Vec<u32> = stored.array_of("links", 2 * symbols.len())?;
+    let links: Vec<u32> = stored.array_of("links", 4 * symbols.len())?;
     let counts: Vec<f32> = stored.finite("counts", symbols.len())?;
     ensure!(counts.iter().all(|&count| count > 0.0), "a transition was never taken");
+    ensure!(links.chunks(4).all(|link| link[3] < MAX_BATCH), "a batch of counts is too large");
     let edge = |id: usize| {
-        let ([from, to], count) = (links.as_chunks().0[id], counts[id]);
-        Edge { to, count, ..Edge::new(from, symbols[id].cast_signed()) }
+        let ([from, to, led_to, pending], count) = (links.as_chunks().0[id], counts[id]);
+        Edge { to, count, pending, led_to, ..Edge::new(from, symbols[id].cast_signed()) }
     };
     Ok((0..symbols.len()).map(edge).collect())
 }
