@@ -43,8 +43,8 @@ class Symbols:
             return self.code(symbol.item())
         if isinstance(symbol, float) and math.isnan(symbol):
             raise ValueError("NaN cannot be a symbol, since it does not equal itself")
-        if isinstance(symbol, Real) and float(symbol % 1) == 0 and math.floor(symbol) in _OWN_CODES:
-            code = math.floor(symbol)
+        if _is_whole(symbol) and int(symbol) in _OWN_CODES:
+            code = int(symbol)
         else:
             code, self._next = self._next, self._next + 1
         self._codes[symbol], self._symbols[code] = code, symbol
@@ -92,6 +92,10 @@ class Symbols:
             raise ValueError("its table of symbols does not match its states")
         table._next = max(dealt, default=_FIRST_DEALT - 1) + 1
         return table
+
+
+def _is_whole(symbol: object) -> bool:
+    return isinstance(symbol, Real) and float(symbol % 1) == 0
 
 
 def _are_own_codes(array: NDArray[Any]) -> bool:

@@ -68,6 +68,11 @@ class Design:
         """One level as Rust takes it. Its pooling is left to `Hierarchy.pooled`, so that one
         trained level serves every amount."""
         level = asdict(self.levels[index])
+        if level["order"]:
+            raise ValueError(
+                f"a still picture has no next step, so order={level['order']!r} needs a "
+                "StreamNetwork"
+            )
         layout = {name: level[name] for name in ("field", "stride", "shared", "rule")}
         limits = {name: level[name] for name in ("max_distance", "max_coincidences", "groups")}
         plan = {name: None if _checks.is_auto(value) else value for name, value in limits.items()}

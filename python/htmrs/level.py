@@ -52,7 +52,8 @@ class Sweep:
 @dataclass(frozen=True)
 class Level:
     """A grid of nodes. Sizes count pixels at the bottom level, and the cells of the level below
-    elsewhere; one number stands for both height and width.
+    elsewhere; one number stands for both height and width. In a `StreamNetwork` they count
+    samples, and `pool` is how many of its latest beliefs a level averages.
 
     Args:
         field: What one node sees.
@@ -66,6 +67,10 @@ class Level:
         pool: How many nodes apart the cells of pooled beliefs are. 1 pools nothing, and a number
             as large as the grid pools everything. "auto" pools only the highest level.
         rule: "max" for max-product belief propagation, "sum" for sum-product.
+        order: In a `StreamNetwork`, how much of the past the prior for the next step rests on.
+            With 0 there is no prior, and a group is a set of coincidences. 1 is a first-order
+            chain. "variable" splits a coincidence into a state for each context that matters, and
+            groups those states, so that a group is a sequence.
     """
 
     field: Pair | int
@@ -76,9 +81,11 @@ class Level:
     groups: int | Auto = "auto"
     pool: Pair | int | Auto = "auto"
     rule: Literal["max", "sum"] = "max"
+    order: Literal[0, 1, "variable"] = 0
 
     def __post_init__(self) -> None:
         _checks.choice(self.rule, "rule", ("max", "sum"))
+        _checks.choice(self.order, "order", (0, 1, "variable"))
         field = _checks.sizes(self.field, "field")
         stride = field if self.stride is None else _checks.sizes(self.stride, "stride")
         if stride[0] > field[0] or stride[1] > field[1]:

@@ -9,6 +9,7 @@ mod qrs;
 mod sequence;
 mod signal;
 mod state;
+mod stream;
 mod threads;
 
 use pyo3::prelude::*;
@@ -29,6 +30,8 @@ mod _core {
     use crate::sequence::SequenceMemory;
     #[pymodule_export]
     use crate::signal::{Branches, excerpts};
+    #[pymodule_export]
+    use crate::stream::{Stream, StreamLevels};
     #[pymodule_export]
     use crate::threads::{get_num_threads, set_num_threads};
 

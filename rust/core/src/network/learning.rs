@@ -49,7 +49,7 @@ pub struct LevelPlan {
 }
 
 impl LevelPlan {
-    fn validate(&self) -> Result<()> {
+    pub(super) fn check_sizes(&self) -> Result<()> {
         let count = self.max_coincidences.unwrap_or(1);
         ensure!(
             (1..=MAX_COINCIDENCES).contains(&count),
@@ -60,6 +60,11 @@ impl LevelPlan {
             (1..=MAX_GROUPS).contains(&groups),
             "groups must be 1 to {MAX_GROUPS}, got {groups}"
         );
+        Ok(())
+    }
+
+    fn validate(&self) -> Result<()> {
+        self.check_sizes()?;
         ensure!(
             (1..=1024).contains(&self.poses().count()),
             "the sweeps must have 1 to 1024 frames in all"

@@ -21,6 +21,7 @@ mod retina;
 mod shading;
 mod sheet;
 pub mod signal;
+pub mod stream;
 mod top;
 
 pub use classifier::Training;

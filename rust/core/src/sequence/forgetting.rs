@@ -54,7 +54,12 @@ impl SequenceMemory {
                 let total = &mut states[from as usize].total;
                 *total = (*total - edge.count).max(0.0);
             } else {
-                edges.push(Edge { from, to: renumber(edge.to), led_to: renumber(edge.led_to), ..*edge });
+                edges.push(Edge {
+                    from,
+                    to: renumber(edge.to),
+                    led_to: renumber(edge.led_to),
+                    ..*edge
+                });
             }
         }
         let survivor = |id| old.lineage(id).find_map(|id| some(renumber(id))).unwrap_or(ROOT);
@@ -71,7 +76,8 @@ impl SequenceMemory {
     /// forgetting more recent, so that a burst of noise does not wipe out what is well learned.
     fn renumbered(&self) -> Vec<StateId> {
         let (states, round) = (&self.graph.states, (self.steps - self.last_forgot) as f64);
-        let bonus = |state: &State| round * libm::log2(1.0 + f64::from(state.total + state.ends)) / 2.0;
+        let bonus =
+            |state: &State| round * libm::log2(1.0 + f64::from(state.total + state.ends)) / 2.0;
         let mut worth: Vec<_> = states.0.iter().map(|s| s.seen as f64 + bonus(s)).collect();
         worth[START as usize] = f64::INFINITY;
         let mut ranked: Vec<StateId> = (0..states.len()).collect();

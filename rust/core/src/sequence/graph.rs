@@ -28,6 +28,8 @@ pub(super) const ROOT: StateId = 0;
 pub(super) const START: StateId = 1;
 /// The longest context.
 pub(super) const MAX_ORDER: u32 = 1 << 24;
+/// About this many transitions fit in the processor's cache.
+const CACHED: u32 = 1 << 15;
 /// The chance, before any evidence, that a state's clones know no more than it does.
 const PRIOR_STOP: f32 = 0.3;
 
@@ -146,7 +148,10 @@ impl Graph {
         for edge in edges {
             let leads_on = (START + 1..known).contains(&edge.to);
             let led_on = edge.led_to < known || edge.led_to == NONE;
-            ensure!(edge.from < known && led_on && (leads_on || edge.to == NONE), "a transition is astray");
+            ensure!(
+                edge.from < known && led_on && (leads_on || edge.to == NONE),
+                "a transition is astray"
+            );
             ensure!(graph.find(edge.from, edge.symbol).is_none(), "a transition is there twice");
             let id = graph.add_edge(edge);
             graph.states[edge.from].degree += 1;
@@ -208,6 +213,12 @@ impl Graph {
         successors(some(self.states[state].newest), |&edge| some(self.edges[edge].older))
     }
 
+    /// The symbols that have always come before `state`, the latest first.
+    pub fn context(&self, state: StateId) -> impl Iterator<Item = Symbol> {
+        let entry = |state| some(self.states[state].entry).map(|edge| &self.edges[edge]);
+        successors(entry(state), move |edge| entry(edge.from)).map(|edge| edge.symbol)
+    }
+
     /// Changes a state and all its ancestors.
     pub fn update_lineage(&mut self, mut state: StateId, mut change: impl FnMut(&mut State)) {
         while state != NONE {
@@ -219,6 +230,12 @@ impl Graph {
     /// The transition of `state` on `symbol`. It and its ancestors get one where they have none.
     #[inline]
     pub fn connect(&mut self, state: StateId, symbol: Symbol) -> EdgeId {
+        // Most steps go the way that they went last time, which spares a search in a large table.
+        let latest = self.states[state].latest;
+        let again = |edge: &Edge| edge.from == state && edge.symbol == symbol;
+        if self.edges.len() > CACHED && self.edges.0.get(latest as usize).is_some_and(again) {
+            return latest;
+        }
         self.find(state, symbol).unwrap_or_else(|| {
             let first = self.add_edge(Edge::new(state, symbol));
             let mut last = first;
@@ -262,7 +279,8 @@ impl Graph {
         let mut next = self.states[to].newest;
         while next != NONE {
             let original = self.edges[next];
-            self.edges[next].up = self.add_edge(Edge { from: copy, pending: 0, led_to: NONE, ..original });
+            self.edges[next].up =
+                self.add_edge(Edge { from: copy, pending: 0, led_to: NONE, ..original });
             next = original.older;
         }
         self.redirect(edge, to, copy);

@@ -1,7 +1,7 @@
 //! One step of learning: count the transition, and weigh each order by how well it foresaw it.
 
-use super::graph::{EdgeId, NONE, StateId};
-use super::prediction::{SPARE_A_SUCCESSOR, TINY, UNKNOWN, noise};
+use super::graph::{EdgeId, NONE, ROOT, StateId};
+use super::prediction::{EVEN, SPARE_A_SUCCESSOR, TINY, UNKNOWN, noise};
 use super::splitting::Occasion;
 use super::{SequenceMemory, Symbol};
 
@@ -31,7 +31,12 @@ impl SequenceMemory {
     ///
     /// `position` counts the symbols of the sequence before this one.
     #[inline]
-    pub(super) fn learn_step(&mut self, state: StateId, symbol: Symbol, position: usize) -> StateId {
+    pub(super) fn learn_step(
+        &mut self,
+        state: StateId,
+        symbol: Symbol,
+        position: usize,
+    ) -> StateId {
         let state = if self.is_full() { self.forget(state) } else { state };
         self.steps += 1;
         let edge = self.graph.connect(state, symbol);
@@ -39,12 +44,14 @@ impl SequenceMemory {
         let streak = state.streak * (taken.count + 1.0) / (state.total + 1.0);
         let streak = if state.latest == edge { streak } else { 1.0 };
         let on_a_streak = streak < STREAK;
+        let gap = self.steps - state.seen;
         (state.seen, state.latest) = (self.steps, edge);
         state.streak = if on_a_streak { 1.0 } else { streak };
 
         taken.pending += 1;
         // The orders are weighed on a sample of the steps, which must not depend on the symbol.
-        let weigh = self.steps < BATCHES_FROM || lottery(self.steps) * batch(state.total / 2.0) < 1.0;
+        let weigh =
+            self.steps < BATCHES_FROM || lottery(self.steps) * batch(state.total / 2.0) < 1.0;
         let waits = (taken.pending as f32) < batch(taken.count) && taken.led_to != NONE;
         if waits && !weigh && !on_a_streak {
             return taken.led_to;
@@ -52,10 +59,10 @@ impl SequenceMemory {
         let times = std::mem::take(&mut taken.pending);
         let opening = state.order as usize > position;
         self.count(edge, times);
-if weigh {
-self.weigh();
-}
-        let next = self.graph.advance(edge, Occasion { times, on_a_streak, opening });
+        if weigh {
+            self.weigh();
+        }
+        let next = self.graph.advance(edge, Occasion { times, on_a_streak, opening, gap });
         if self.steps >= BATCHES_FROM {
             self.graph.edges[edge].led_to = next;
         }
@@ -94,10 +101,12 @@ self.weigh();
     fn weigh(&mut self) {
         let (root, links) = self.links.split_last_mut().expect("every lineage has the root");
         let at_root = if root.own > 0.0 { root.own } else { root.spare * UNKNOWN };
+        let even = if root.own > 0.0 { 1.0 / self.graph.states[ROOT].degree as f32 } else { 0.0 };
+        let as_noise = (1.0 - EVEN) * at_root + EVEN * even;
         let (mut own, mut unit_above) = (at_root, root.unit);
         for link in links.iter_mut().rev() {
             let astray = link.spare * noise(link.total, unit_above);
-            own = (link.own + TINY + astray * at_root) + (link.spare - astray) * own;
+            own = (link.own + TINY + astray * as_noise) + (link.spare - astray) * own;
             (link.own, unit_above) = (own, link.unit);
         }
         let mut blend = own;

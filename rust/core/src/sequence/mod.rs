@@ -3,6 +3,7 @@
 //! It begins as a first-order Markov chain. Where a state is reached in more than one way, a
 //! transition gets a clone of that state to itself, and so the order grows where the data need it.
 
+mod contexts;
 mod forgetting;
 mod graph;
 mod learning;
@@ -17,6 +18,7 @@ mod timing;
 use serde::{Deserialize, Serialize};
 
 use crate::{Result, ensure, interrupt};
+pub(crate) use contexts::split_states;
 use graph::{Graph, ROOT, START, StateId};
 pub use recall::{Cue, Recollection};
 use timing::Pace;
@@ -103,12 +105,12 @@ impl SequenceMemory {
         );
         check_durations(durations)?;
         let (mut state, mut durations) = (START, durations.iter());
-let mut position = 0;
+        let mut position = 0;
         for symbols in symbols.chunks(STEPS_AT_ONCE) {
             interrupt::check()?;
             for &symbol in symbols {
                 state = self.learn_step(state, symbol, position);
-position += 1;
+                position += 1;
                 if let Some(&duration) = durations.next().filter(|duration| !duration.is_nan()) {
                     self.graph.learn_duration(state, duration);
                 }
@@ -144,7 +146,8 @@ position += 1;
                 }
             }
             let (state, (probability, next)) = (*state, self.graph.follow(*state, symbol));
-            self.stream.state = if learn { self.learn_step(state, symbol, usize::MAX) } else { next };
+            self.stream.state =
+                if learn { self.learn_step(state, symbol, usize::MAX) } else { next };
             probability
         })
     }

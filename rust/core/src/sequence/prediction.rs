@@ -13,6 +13,8 @@ use super::graph::{Graph, NONE, ROOT, State, StateId};
 pub(super) const UNKNOWN: f32 = 1.0 / 256.0;
 /// No probability is smaller, which keeps surprise finite and arithmetic fast.
 pub(super) const TINY: f32 = 1e-18;
+/// The share of noise that favours no symbol, so that a rare one is never quite ruled out.
+pub(super) const EVEN: f32 = 0.5;
 /// The more kinds of successor a state has seen, the more it expects another.
 pub(super) const SPARE_A_SUCCESSOR: f32 = 0.75;
 
@@ -21,6 +23,14 @@ pub(super) const SPARE_A_SUCCESSOR: f32 = 0.75;
 #[inline]
 pub(super) fn noise(total: f32, parents_unit: f32) -> f32 {
     0.02 + 0.25 * (total * parents_unit).min(1.0)
+}
+
+/// The probability that does not follow any counts.
+struct Left {
+    /// For each known symbol.
+    known: f32,
+    /// For all unknown symbols together.
+    unknown: f32,
 }
 
 impl State {
@@ -43,7 +53,7 @@ impl Graph {
     pub fn follow(&self, state: StateId, symbol: Symbol) -> (f32, StateId) {
         let nearest = self.find_nearest(state, symbol);
         let (mut edge, mut probability) = (nearest.unwrap_or(NONE), 0.0);
-        let spare = self.blend(state, |state, kept, worth| {
+        let left = self.blend(state, |state, kept, worth| {
             probability *= kept;
             if edge != NONE && self.edges[edge].from == state {
                 probability += worth * self.edges[edge].count;
@@ -51,16 +61,17 @@ impl Graph {
             }
         });
         match nearest {
-            Some(edge) => (probability.max(TINY), self.destination(edge)),
-            None => ((spare * UNKNOWN).max(TINY), ROOT),
+            Some(edge) => ((probability + left.known).max(TINY), self.destination(edge)),
+            None => ((left.unknown * UNKNOWN).max(TINY), ROOT),
         }
     }
 
     /// The probability of each known symbol, if the current state is one of `states` by weight.
     pub fn expect(&self, states: impl Iterator<Item = (StateId, f64)>) -> BTreeMap<Symbol, f64> {
-        let (mut worths, mut lineage) = (BTreeMap::new(), Vec::new());
+        let (mut worths, mut lineage, mut even) = (BTreeMap::new(), Vec::new(), 0.0);
         for (state, mut weight) in states {
-            self.blend(state, |state, kept, worth| lineage.push((state, kept, worth)));
+            let left = self.blend(state, |state, kept, worth| lineage.push((state, kept, worth)));
+            even += weight * f64::from(left.known);
             for (state, kept, worth) in lineage.drain(..).rev() {
                 *worths.entry(state).or_insert(0.0) += weight * f64::from(worth);
                 weight *= f64::from(kept);
@@ -69,16 +80,16 @@ impl Graph {
         let mut expected = BTreeMap::new();
         for (state, worth) in worths {
             for edge in self.transitions(state).map(|edge| &self.edges[edge]) {
-                *expected.entry(edge.symbol).or_insert(0.0) += worth * f64::from(edge.count);
+                *expected.entry(edge.symbol).or_insert(even) += worth * f64::from(edge.count);
             }
         }
         expected
     }
 
     /// Shows `visit` each state from `deepest` to the root, with the share that it leaves to those
-    /// before it and the worth of one of its counts. Returns what is left for unknown symbols.
+    /// before it and the worth of one of its counts.
     #[inline]
-    fn blend(&self, deepest: StateId, mut visit: impl FnMut(StateId, f32, f32)) -> f32 {
+    fn blend(&self, deepest: StateId, mut visit: impl FnMut(StateId, f32, f32)) -> Left {
         let (mut say, mut for_root, mut below) = (0.0, 0.0, 0.0);
         for id in self.lineage(deepest) {
             let state = &self.states[id];
@@ -88,11 +99,12 @@ impl Graph {
             for_root = (for_root + astray) * (1.0 - stop);
             say = (say - astray) * (1.0 - stop) + stop;
             if id == ROOT {
-                say += for_root;
+                say += (1.0 - EVEN) * for_root;
             }
             visit(id, 1.0 - stop, say * unit);
             (say, below) = (say * spare, state.total);
         }
-        say
+        let symbols = self.states[ROOT].degree.max(1) as f32;
+        Left { known: EVEN * for_root / symbols, unknown: say }
     }
 }

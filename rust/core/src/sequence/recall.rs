@@ -3,9 +3,8 @@
 //! The belief is a beam of readings of the cue, each of which has reached a state of its own.
 
 use std::cmp::Reverse;
-use std::iter::successors;
 
-use super::graph::{EdgeId, Graph, ROOT, START, StateId, some};
+use super::graph::{EdgeId, Graph, ROOT, START, StateId};
 use super::timing::Pace;
 use super::{SequenceMemory, Symbol, check_durations};
 use crate::{Result, ensure, interrupt};
@@ -24,6 +23,8 @@ const HABIT: f32 = 16.0;
 const STRANGER: f64 = 1e-3;
 /// The most readings of a cue, and of the future.
 const BEAM: [usize; 2] = [64, 512];
+/// Among many symbols there are fewer, so that a step ahead weighs about this many ways on.
+const MAX_BRANCHES: usize = 1 << 18;
 /// A reading with less of the belief is dropped.
 const NEGLIGIBLE: f64 = 1e-7;
 /// A reading with less of the belief is not suspected of a further slip.
@@ -32,6 +33,8 @@ const UNLIKELY: f64 = 1e-2;
 const SUSPECTS: usize = 4;
 /// A prediction takes all but this many last elements of its cue at their word.
 const DOUBTED: usize = 256;
+/// What comes before a reading of no elements.
+const OPENING: usize = usize::MAX;
 /// The most steps ahead that can be predicted, and the most symbols that can be recalled.
 const MAX_AHEAD: usize = 1 << 24;
 
@@ -74,7 +77,11 @@ struct Reading {
 
 impl Reading {
     fn at(state: StateId, weight: f64) -> Self {
-        Self { state, weight, pace: Pace::default(), before: 0, added: [None; 2] }
+        Self { state, weight, pace: Pace::default(), before: OPENING, added: [None; 2] }
+    }
+
+    fn has_begun(&self) -> bool {
+        self.before != OPENING
     }
 }
 
@@ -189,7 +196,13 @@ impl SequenceMemory {
 
 impl Graph {
     /// The belief after one more element of a cue.
-    fn read(&self, belief: &[Reading], cue: Cue, position: usize, slips: Slips) -> Result<Vec<Reading>> {
+    fn read(
+        &self,
+        belief: &[Reading],
+        cue: Cue,
+        position: usize,
+        slips: Slips,
+    ) -> Result<Vec<Reading>> {
         interrupt::check()?;
         let evidence = cue.evidence(position);
         let mut readings = match evidence.is_empty() {
@@ -206,7 +219,12 @@ impl Graph {
     }
 
     /// Every way in which the evidence may have come about, by a slip or not.
-    fn explain(&self, belief: &[Reading], evidence: &[(Symbol, f64)], slips: Slips) -> Vec<Reading> {
+    fn explain(
+        &self,
+        belief: &[Reading],
+        evidence: &[(Symbol, f64)],
+        slips: Slips,
+    ) -> Vec<Reading> {
         let by_chance: f64 = (evidence.iter())
             .map(|&(symbol, likelihood)| likelihood * f64::from(self.follow(ROOT, symbol).0))
             .sum();
@@ -223,7 +241,9 @@ impl Graph {
                 for hidden in self.suspects(reading.state) {
                     let (probability, state) = self.follow(reading.state, hidden);
                     add(state, wrong * by_chance * f64::from(probability), [None, Some(hidden)]);
-                    ways.push((state, wrong / 2.0 * f64::from(probability), Some(hidden)));
+                    // What is missing before a cue's first symbol is no slip.
+                    let missed = (state, wrong / 2.0 * f64::from(probability), Some(hidden));
+                    ways.extend(reading.has_begun().then_some(missed));
                 }
             }
             for (state, chance, missed) in ways {
@@ -248,7 +268,8 @@ impl Graph {
 
     /// The belief after an element of which nothing is known.
     fn look_ahead(&self, belief: &[Reading], beam: usize) -> Vec<Reading> {
-        let mut readings = Vec::new();
+        let (mut readings, symbols) = (Vec::new(), self.states[ROOT].degree.max(1) as usize);
+        let beam = beam.min(MAX_BRANCHES / symbols).max(16);
         for (before, reading) in belief.iter().enumerate() {
             let expected = self.expect([(reading.state, reading.weight)].into_iter());
             let total: f64 = expected.values().sum();
@@ -261,7 +282,7 @@ impl Graph {
             }
         }
         if readings.is_empty() {
-            readings.push(Reading::at(ROOT, 1.0));
+            readings.push(Reading { before: 0, ..Reading::at(ROOT, 1.0) });
         }
         narrowed(readings, beam)
     }
@@ -287,12 +308,6 @@ impl Graph {
     /// Orders transitions by count, and then by age. Positive floats sort as their bits do.
     fn rank(&self, edge: EdgeId) -> (u32, Reverse<EdgeId>) {
         (self.edges[edge].count.to_bits(), Reverse(edge))
-    }
-
-    /// The symbols that have always come before `state`, the latest first.
-    fn context(&self, state: StateId) -> impl Iterator<Item = Symbol> {
-        let entry = |state| some(self.states[state].entry).map(|edge| &self.edges[edge]);
-        successors(entry(state), move |edge| entry(edge.from)).map(|edge| edge.symbol)
     }
 }
 

@@ -11,6 +11,12 @@ const YOUNG: u32 = 1024;
 const WORTH: f32 = 0.5;
 /// Past the first number of transitions, a split costs one count more for each second number.
 const CROWDED: [u32; 2] = [32_768, 1024];
+/// A context that recurs within this many steps is carried on however crowded the memory is.
+const LATELY: u64 = 4096;
+/// The count at which a context is carried on through a state that has long been sure.
+const SETTLED: f32 = 8.0;
+/// Orders this far apart are not evenly spaced by chance, so the symbols need no checking.
+const LONG_LAP: u32 = 32;
 
 /// How a transition came to be counted.
 #[derive(Debug, Clone, Copy)]
@@ -21,6 +27,8 @@ pub(super) struct Occasion {
     pub on_a_streak: bool,
     /// Whether the context of its state reaches back to the start of the sequence.
     pub opening: bool,
+    /// How many steps ago its state was last the current one.
+    pub gap: u64,
 }
 
 impl Graph {
@@ -40,12 +48,18 @@ impl Graph {
         if !(at_once || doubled) {
             return shared;
         }
-        self.deserving(edge, shared, at_once, occasion.opening)
+        self.deserving(edge, shared, at_once, occasion)
             .map_or(shared, |edge| self.clone_for(edge, shared))
     }
 
     /// The deepest transition from `edge` upwards that has earned a clone of `shared`.
-    fn deserving(&self, edge: EdgeId, shared: StateId, at_once: bool, opening: bool) -> Option<EdgeId> {
+    fn deserving(
+        &self,
+        edge: EdgeId,
+        shared: StateId,
+        at_once: bool,
+        occasion: Occasion,
+    ) -> Option<EdgeId> {
         let Self { states, edges, .. } = self;
         let lineage = || self.lineage(shared).map(|id| &states[id]);
         let (say, depth) = lineage()
@@ -54,13 +68,14 @@ impl Graph {
         // A clone needs more counts the more successors it has to tell apart.
         let variety = (0.03 + states[shared].stop) * states[shared].degree.saturating_sub(4) as f32;
         let settled = lineage().take_while(|state| state.degree <= 1).nth(2).is_some();
+        let carrying = if settled { SETTLED } else { 2.0 }
+            + if occasion.gap < LATELY { 0.0 } else { 0.1 * crowding };
         let earned = |&id: &EdgeId| {
             let (count, from) = (edges[id].count, &states[edges[id].from]);
             // Where there is no fork, a clone adds nothing yet. It carries its context on to
             // where that may matter, such as the end of a shared middle.
-            let carries = (from.degree == 1 && !settled) || (opening && id == edge);
-            let due = count * say >= WORTH + crowding + variety
-                || (carries && count >= 2.0 + 0.1 * crowding);
+            let carries = from.degree == 1 || (occasion.opening && id == edge);
+            let due = count * say >= WORTH + crowding + variety || (carries && count >= carrying);
             (at_once || due) && from.order.max(states[shared].order) < MAX_ORDER
         };
         let earned = self.upwards(edge).take_while(|&id| edges[id].to == NONE).find(earned)?;
@@ -75,10 +90,12 @@ impl Graph {
             return false;
         };
         let (lap, order) = (state.order - parent, self.states[edge.from].order + 1);
+        let a_lap_ago = || self.context(edge.from).nth(lap as usize - 1);
         state.degree <= 1
             && state.total <= 1.1 * edge.count + 1.0
             && parent - grandparent == lap
             // The start of a sequence counts as one more symbol.
             && [order, order - 1].contains(&(state.order + lap))
+            && (lap > LONG_LAP || a_lap_ago() == Some(edge.symbol))
     }
 }

@@ -28,7 +28,10 @@ impl SequenceMemory {
         let timing = |Timing { count, mean, variance }| [count, mean, variance];
         stored.set_array("timings", states().flat_map(|state| timing(state.timing)));
         stored.set_array("symbols", edges().map(|edge| edge.symbol.cast_unsigned()));
-        stored.set_array("links", edges().flat_map(|edge| [edge.from, edge.to, edge.led_to, edge.pending]));
+        stored.set_array(
+            "links",
+            edges().flat_map(|edge| [edge.from, edge.to, edge.led_to, edge.pending]),
+        );
         stored.set_array("counts", edges().map(|edge| edge.count));
 
         stored
