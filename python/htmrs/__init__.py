@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from htmrs.network import Network
     from htmrs.picture_files import read_picture, read_picture_folder
     from htmrs.selection import select_examples
+    from htmrs.sequence_memory import Recollection, SequenceMemory
     from htmrs.signal_classifier import SignalClassifier
     from htmrs.storage import load
+    from htmrs.stream_network import StreamNetwork
     from htmrs.threads import get_num_threads, set_num_threads
     from htmrs.tuning import tune
 
@@ -24,7 +26,10 @@ __all__ = [
     "ImageClassifier",
     "Level",
     "Network",
+    "Recollection",
+    "SequenceMemory",
     "SignalClassifier",
+    "StreamNetwork",
     "Sweep",
     "__version__",
     "get_num_threads",
@@ -43,7 +48,10 @@ _HOMES = {
     "ImageClassifier": "image_classifier",
     "Level": "level",
     "Network": "network",
+    "Recollection": "sequence_memory",
+    "SequenceMemory": "sequence_memory",
     "SignalClassifier": "signal_classifier",
+    "StreamNetwork": "stream_network",
     "Sweep": "level",
     "get_num_threads": "threads",
     "load": "storage",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from htmrs import _core
 from htmrs.storage import State
 
-Part = _core.Hierarchy | _core.Branches | _core.TopNode
+Part = _core.Hierarchy | _core.Branches | _core.StreamLevels | _core.TopNode
 
 
 def store(**parts: Part | None) -> State:
@@ -40,5 +40,5 @@ def _reduce(part: Any) -> tuple[Any, ...]:
     return _restore, (type(part), part.store())
 
 
-for _kind in (_core.Hierarchy, _core.Branches, _core.TopNode):
+for _kind in (_core.Hierarchy, _core.Branches, _core.StreamLevels, _core.TopNode):
     copyreg.pickle(_kind, _reduce)

@@ -15,6 +15,7 @@ from htmrs.cli import (
     evaluate_ec57,
     evaluate_eeg,
     evaluate_labels,
+    evaluate_motion,
     evaluate_review,
     evaluate_streams,
     pictures,
@@ -36,6 +37,7 @@ evaluate.app.command()(evaluate_review.review)
 for protocol in (evaluate_ec57.ec57, evaluate_streams.nab, evaluate_streams.taxi):
     evaluate.app.command()(protocol)
 evaluate.app.command()(evaluate_eeg.eeg)
+evaluate.app.command()(evaluate_motion.motion)
 app.add_typer(evaluate.app, name="evaluate")
 
 

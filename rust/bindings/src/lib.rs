@@ -7,8 +7,10 @@ mod cortical;
 mod network;
 mod node;
 mod qrs;
+mod sequence;
 mod signal;
 mod state;
+mod stream;
 mod threads;
 
 use pyo3::prelude::*;
@@ -28,7 +30,11 @@ mod _core {
     #[pymodule_export]
     use crate::qrs::detect_qrs;
     #[pymodule_export]
+    use crate::sequence::SequenceMemory;
+    #[pymodule_export]
     use crate::signal::{Branches, excerpts};
+    #[pymodule_export]
+    use crate::stream::{Stream, StreamLevels};
     #[pymodule_export]
     use crate::threads::{get_num_threads, set_num_threads};
 
