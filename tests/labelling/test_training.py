@@ -103,10 +103,11 @@ def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, sy
     assert {s for _, own in variations for s in own[own != record.symbols]} == {symbol}
     for varied, symbols in variations:
         changed = (symbols != record.symbols) | (record.symbols == "V")
-        moved = (varied.windows != cut().windows).any(axis=(1, 2))
-        # A beat's window takes in its neighbours, and the beat after a pause has moved too.
-        assert moved[changed].all()
-        assert not moved[np.convolve(changed, np.ones(5), "same") == 0].any()
+        moved = varied.windows != cut().windows
+        assert moved[changed].any(axis=(1, 2)).all()
+        # Only a close neighbour reaches into another beat's QRS complex.
+        apart = np.minimum(varied.intervals, cut().intervals) > 0.6
+        assert not moved[~changed & apart & np.roll(apart, -1)][..., strip.QRS].any()
 
 
 def test_split_beats_share_no_label_and_ablations_differ(records):

@@ -28,7 +28,7 @@ class Recipe:
         Branch("shape", field=6, step=4, cells=3, mixed=True, quiet=0.5, weight=0.7),
         Branch("level", groups=6, weight=2.8),
         Branch("level", groups=6, weight=1.8),
-        Branch("level", groups=6, weight=1.5),
+        Branch("level", groups=6, weight=1.9),
     )
     top: Top = _TOP
     chances: Chances = _CHANCES

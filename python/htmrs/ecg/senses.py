@@ -7,6 +7,7 @@ import numpy as np
 from htmrs.ecg.episodes import episodes
 from htmrs.ecg.likeness import likeness
 from htmrs.ecg.neighbours import Floats, Measures
+from htmrs.ecg.patterns import patterns
 from htmrs.ecg.rhythm import timing
 from htmrs.ecg.strip import Strip
 from htmrs.ecg.usual import compare
@@ -32,7 +33,7 @@ class Senses(NamedTuple):
     likeness: Floats
     """Measures of how the beat compares with the usual one, a channel each."""
     context: Floats
-    """Measures of the episode that it lies in, and of the beats beside it, a channel each."""
+    """Measures of its episode, the beats beside it and the pattern that they make."""
 
     @property
     def inputs(self) -> list[Floats]:
@@ -61,7 +62,7 @@ def sense(beats: Strip) -> Senses:
         np.multiply(compared.departures[..., _P_TO_T], trust, order="C"),
         _channels(rhythm.measures),
         _channels(alone),
-        _channels({**episodes(rhythm), **beside}),
+        _channels({**episodes(rhythm), **beside, **patterns(rhythm)}),
     )
 
 

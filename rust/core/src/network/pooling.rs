@@ -59,7 +59,7 @@ impl Pooling {
                 let (place, vector) = (index / depth, index % depth);
                 let node = [(place / columns) as u16, (place % columns) as u16];
                 *beliefs = s.floats(self.interpolate(s, node, vector, pooled));
-                awake.extend((beliefs.sum() > 0.0).then_some((index, node, vector)));
+                awake.extend((s.sum(s.load(beliefs)) > 0.0).then_some((index, node, vector)));
             }
             for _ in 0..if self.output.cells() == rows * columns { 0 } else { steps } {
                 ratios.blank(self.output);

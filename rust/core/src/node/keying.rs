@@ -119,7 +119,7 @@ impl Keying<f32> for Centred {
             squares = s.mul_add(centred, centred, squares);
             *words = s.words(s.to_bits(centred)).0;
         }
-        s.floats(squares).sum().to_bits() as i32
+        s.sum(squares).to_bits() as i32
     }
 
     #[inline(always)]

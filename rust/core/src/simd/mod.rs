@@ -116,12 +116,22 @@ pub trait Simd: Copy {
         bytemuck::cast(self.words(self.to_bits(vector)))
     }
 
-    /// The sum of the lanes, without leaving the registers. Every back end adds in the same order.
+    /// The sum of the lanes. Every back end adds them in the same order.
     #[inline(always)]
-    fn sum(self, mut vector: Self::F) -> f32 {
+    fn sum(self, vector: Self::F) -> f32 {
+        self.fold(
+            vector,
+            #[inline(always)]
+            |a, b| self.add(a, b),
+        )
+    }
+
+    /// Joins the lanes in pairs until one is left, without leaving the registers.
+    #[inline(always)]
+    fn fold(self, mut vector: Self::F, join: impl Fn(Self::F, Self::F) -> Self::F) -> f32 {
         for _ in 0..LANES.ilog2() {
             let [low, high] = self.interleave(self.to_bits(vector), self.to_bits(vector));
-            vector = self.add(self.as_float(low), self.as_float(high));
+            vector = join(self.as_float(low), self.as_float(high));
         }
         self.floats(vector)[0]
     }
@@ -182,24 +192,6 @@ impl Iterator for Lanes {
     }
 }
 
-impl Floats {
-    /// The sum of the lanes, added in the same order on every back end.
-    #[inline(always)]
-    pub(crate) fn sum(self) -> f32 {
-        self.fold(|a, b| a + b)
-    }
-
-    #[inline(always)]
-    fn fold(mut self, join: impl Fn(f32, f32) -> f32) -> f32 {
-        for half in [8, 4, 2, 1] {
-            for lane in 0..half {
-                self[lane] = join(self[lane], self[lane + half]);
-            }
-        }
-        self[0]
-    }
-}
-
 /// Asks for `values[index]` to be brought into the cache, where the CPU takes such hints.
 #[inline(always)]
 #[allow(unsafe_code, unused_variables)]
@@ -229,7 +221,11 @@ pub(crate) fn largest<S: Simd>(s: S, vectors: &[Floats]) -> f32 {
     for vector in vectors {
         largest = s.max(largest, s.load(vector));
     }
-    s.floats(largest).fold(|a, b| if a > b { a } else { b })
+    s.fold(
+        largest,
+        #[inline(always)]
+        |a, b| s.max(a, b),
+    )
 }
 
 /// The whole vectors in `values`, and what is left over with zeros after it.

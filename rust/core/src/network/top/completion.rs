@@ -272,7 +272,7 @@ impl Completer {
                 for (a, b) in visible[i * width..][..width].iter().zip(&visible[j * width..]) {
                     sum = s.mul_add(s.load(a), s.load(b), sum);
                 }
-                system[(i, j)] = kernel(s.floats(sum).sum());
+                system[(i, j)] = kernel(s.sum(sum));
             }
         }
         let wanted = Mat::from_fn(matches.len(), 1, |i, _| kernel(matches[i].cosine));
@@ -305,7 +305,7 @@ impl Completer {
             overlap = s.mul_add(weighed, s.load(given), overlap);
             squares = s.mul_add(weighed, s.load(expected), squares);
         }
-        let scale = s.floats(overlap).sum() / s.floats(squares).sum();
+        let scale = s.sum(overlap) / s.sum(squares);
         let (mut beliefs, mut hidden) = (given.clone(), given.clone());
         for (vector, (expected, given)) in expected.iter_mut().zip(&given).enumerate() {
             let (whole, given) = (s.mul(s.load(expected), s.splat(scale)), s.load(given));

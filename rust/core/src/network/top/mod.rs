@@ -191,7 +191,7 @@ impl TopNode {
             for (kernel, weight) in cosines.iter().zip(weights) {
                 sum = s.mul_add(s.load(kernel), s.load(weight), sum);
             }
-            *logit = s.floats(sum).sum();
+            *logit = s.sum(sum);
         }
     }
 }
