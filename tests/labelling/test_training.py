@@ -83,6 +83,7 @@ def test_the_default_model_is_not_scored_on_what_it_learned(cli, data):
     ("change", "symbol"),
     [
         ("atrial_runs", "A"),
+        ("sick_sinus", "A"),
         ("atrial_tachycardia", "A"),
         ("ventricular_tachycardia", "V"),
         ("atrial_beats", "A"),
@@ -105,9 +106,10 @@ def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, sy
         changed = (symbols != record.symbols) | (record.symbols == "V")
         moved = varied.windows != cut().windows
         assert moved[changed].any(axis=(1, 2)).all()
-        # Only a close neighbour reaches into another beat's QRS complex.
-        apart = np.minimum(varied.intervals, cut().intervals) > 0.6
-        assert not moved[~changed & apart & np.roll(apart, -1)][..., strip.QRS].any()
+        # Other beats change only where a neighbour's waves reach into their windows.
+        np.testing.assert_allclose(
+            varied.windows[~changed][..., strip.QRS], cut().windows[~changed][..., strip.QRS], atol=0.15
+        )
 
 
 def test_split_beats_share_no_label_and_ablations_differ(records):

@@ -37,6 +37,16 @@ def add_runs(draft: Draft) -> None:
     _make_atrial(draft, beats, draft.intervals[beats] * speed * scatter)
 
 
+def outrun_the_sinus(draft: Draft) -> None:
+    """A slow, erratic sinus node, between runs at an ordinary rate that make up most beats."""
+    random, beats = draft.random, draft.normal_in(draft.spells((1, 4), (1.5, 25)))
+    seconds = random.uniform(0.5, 1)
+    draft.intervals *= max(random.uniform(1.4, 3) * seconds, 1) / draft.pace
+    draft.intervals *= random.lognormal(0, random.uniform(0, 0.25), len(draft))
+    scatter = random.lognormal(0, random.uniform(0.02, 0.07), len(beats))
+    _make_atrial(draft, beats, seconds * scatter)
+
+
 def add_tachycardia(draft: Draft) -> None:
     """Fast, regular beats that start and stop at once, and may last for minutes."""
     random, spells = draft.random, draft.spells((55, 1100), (7, 650))

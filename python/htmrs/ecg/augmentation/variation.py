@@ -25,6 +25,7 @@ class Chances:
     noise: float = 0.2
     ventricular_tachycardia: float = 0.12
     atrial_tachycardia: float = 0.15
+    sick_sinus: float = 0.08
     sinus_tachycardia: float = 0.15
     broad_beats: float = 0.1
     sinus_arrhythmia: float = 0.15
@@ -75,6 +76,8 @@ def _change_rhythm(draft: Draft, chances: Chances, stock: Stock) -> None:
         return ventricular.add_tachycardia(draft, borrowed())
     if steady and draw() < chances.atrial_tachycardia:
         return atrial.add_tachycardia(draft)
+    if steady and draw() < chances.sick_sinus:
+        return atrial.outrun_the_sinus(draft)
     if steady and draw() < chances.sinus_tachycardia:
         sinus.exert(draft)
     if stock.ventricular and draw() < chances.broad_beats:
