@@ -1,10 +1,10 @@
-"""A Dask cluster as joblib's workers. Only `jobs` uses this."""
+"""A Dask cluster as workers. Only `jobs` uses this."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import AbstractContextManager, suppress
+from typing import Any, TypeVar
 
 import cloudpickle
 import joblib
@@ -17,7 +17,11 @@ try:
 except ImportError:
     raise ValueError('a scheduler needs Dask: pip install "htmrs[cluster]"') from None
 
+T = TypeVar("T")
+
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
+# Jobs enough for workers that join during the run.
+_QUEUED = 500
 
 
 def connect(address: str) -> Client:
@@ -30,24 +34,48 @@ def connect(address: str) -> Client:
         raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-@contextmanager
-def serving_joblib(address: str, key: str, value: object) -> Iterator[None]:
-    """Let joblib use the cluster, each of whose workers holds `value` as `SHARED[key]`."""
-    with connect(address) as client:
+class Cluster:
+    """A `workers.Pool` whose workers each hold `SHARED[key]`."""
+
+    def __init__(self, address: str, key: str) -> None:
+        self._address, self._key, self._client = address, key, connect(address)
         try:
-            client.wait_for_workers(1, _WORKER_SECONDS)
-        except TimeoutError:
-            raise ConnectionError(f"the scheduler at {address} has no workers") from None
+            self._client.wait_for_workers(1, _WORKER_SECONDS)
+            self._client.register_plugin(_Holder(key, cloudpickle.dumps(SHARED[key])), name=key)
+            self.width = max(_QUEUED, 2 * sum(self._client.nthreads().values()))
+        except BaseException as error:
+            self.close()
+            if isinstance(error, TimeoutError):
+                raise ConnectionError(f"the scheduler at {address} has no workers") from None
+            raise
+        self._executor = self._client.get_executor(pure=False)
+
+    def submit(self, call: Callable[[], T]) -> Future[T]:
+        if self._client.status != "running":
+            raise self._lost()
+        future: Future[T] = self._executor.submit(call)
+        return future
+
+    def result(self, future: Future[T]) -> T:
         try:
-            client.register_plugin(_Holder(key, cloudpickle.dumps(value)), name=key)
-            with joblib.parallel_config(_Backend(client), n_jobs=-1):
-                yield
+            return future.result()
+        except KilledWorker:
+            raise CrashError from None
         except CancelledError:
-            raise ConnectionError(f"lost the scheduler at {address}") from None
-        finally:
-            if client.status == "running":
-                with suppress(OSError, ValueError):
-                    client.unregister_worker_plugin(key)
+            raise self._lost() from None
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError, ValueError):
+                self._client.unregister_worker_plugin(self._key)
+        self._client.close()
+
+    def serving_joblib(self) -> AbstractContextManager[Any]:
+        config: AbstractContextManager[Any] = joblib.parallel_config(_Backend(self), n_jobs=-1)
+        return config
+
+    def _lost(self) -> ConnectionError:
+        return ConnectionError(f"lost the scheduler at {self._address}")
 
 
 class _Holder(WorkerPlugin):  # type: ignore[misc]
@@ -72,22 +100,17 @@ class _Backend(joblib.ParallelBackendBase):  # type: ignore[misc]
 
     supports_retrieve_callback = True
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, cluster: Cluster) -> None:
         super().__init__(nesting_level=0)
-        self._executor = client.get_executor(pure=False)
-        # joblib would keep the jobs of a single worker in this process.
-        self._slots = max(2, sum(client.nthreads().values()))
+        self._cluster = cluster
 
     def effective_n_jobs(self, n_jobs: int) -> int:
-        return self._slots
+        return self._cluster.width
 
-    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Future[Any]:
-        future: Future[Any] = self._executor.submit(func)
+    def submit(self, func: Callable[[], T], callback: Callable[[Future[T]], None]) -> Future[T]:
+        future = self._cluster.submit(func)
         future.add_done_callback(callback)
         return future
 
-    def retrieve_result_callback(self, future: Future[Any]) -> Any:
-        try:
-            return future.result()
-        except KilledWorker:
-            raise CrashError from None
+    def retrieve_result_callback(self, future: Future[T]) -> T:
+        return self._cluster.result(future)

@@ -12,13 +12,14 @@ its seed from its item. A path must be absolute, and mean the same file on every
 """
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeVar
 
 from htmrs.progress import Progress, quietly
-from htmrs.workers import SHARED
+from htmrs.workers import SHARED, CrashError, Pool, as_done
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -40,14 +41,20 @@ class Shared(Generic[T]):
 class Jobs:
     """Where jobs run, and who hears of their progress.
 
-    With no `scheduler` they run in turn in this process, where each uses every core.
+    With no `scheduler`, `map` runs them in turn in this process, where each uses every core.
     """
 
     progress: Progress = quietly
     scheduler: str | None = None
     """The address of a Dask scheduler. A wrong one is refused at once."""
+    processes: int | None = None
+    """The most that `each` starts on this machine. Default: one a core."""
 
     def __post_init__(self) -> None:
+        if self.processes is not None:
+            from htmrs import _checks
+
+            _checks.whole(self.processes, "the number of processes")
         if self.scheduler is not None:
             from htmrs import _cluster
 
@@ -57,31 +64,60 @@ class Jobs:
         """`[work(item) for item in items]`. The first job to fail ends the others."""
         if self.scheduler is None:
             return [work(item) for item in self.progress(items, description)]
-        import joblib
+        results = {}
+        with closing(self.each(work, items, description)) as outcomes:
+            for index, outcome in outcomes:
+                if isinstance(outcome, CrashError):
+                    raise outcome
+                results[index] = outcome
+        return [results[index] for index in range(len(items))]
 
-        with self.sharing(work) as shared:
-            calls = (joblib.delayed(_call)(shared, item) for item in items)
-            results = joblib.Parallel(return_as="generator")(calls)
-            return [
-                done for _, done in zip(self.progress(items, description), results, strict=True)
-            ]
+    def each(
+        self, work: Callable[[Item], T], items: Sequence[Item], description: str
+    ) -> Generator[tuple[int, T | CrashError], None, None]:
+        """The index and result of each job as it ends, always from other processes.
+
+        A job that kills its worker gives a `CrashError`, and the others go on.
+        """
+        if not items:
+            return
+        with _held(work) as shared, closing(self._pool(shared.key, len(items))) as pool:
+            outcomes = as_done(pool, [partial(_call, shared, item) for item in items])
+            for _, outcome in zip(self.progress(items, description), outcomes, strict=True):
+                yield outcome
 
     @contextmanager
     def sharing(self, value: T) -> Iterator[Shared[T]]:
-        """Give `value` to every worker. Meanwhile joblib, and so scikit-learn, uses the workers."""
-        key = f"htmrs-{secrets.token_hex(8)}"
-        with ExitStack() as stack:
-            SHARED[key] = value
-            stack.callback(SHARED.pop, key, None)
+        """Give `value` to every worker. Meanwhile joblib, and so scikit-learn, uses the cluster."""
+        with _held(value) as shared, ExitStack() as stack:
             if self.scheduler is not None:
-                from htmrs import _cluster
+                from htmrs._cluster import Cluster
 
-                stack.enter_context(_cluster.serving_joblib(self.scheduler, key, value))
-            yield Shared(key)
+                cluster = stack.enter_context(closing(Cluster(self.scheduler, shared.key)))
+                stack.enter_context(cluster.serving_joblib())
+            yield shared
+
+    def _pool(self, key: str, jobs: int) -> Pool:
+        if self.scheduler is None:
+            from htmrs._processes import Processes
+
+            return Processes(min(jobs, self.processes or jobs), key)
+        from htmrs._cluster import Cluster
+
+        return Cluster(self.scheduler, key)
 
 
 HERE = Jobs()
 """In this process, with no word of progress."""
+
+
+@contextmanager
+def _held(value: T) -> Iterator[Shared[T]]:
+    SHARED[key := f"htmrs-{secrets.token_hex(8)}"] = value
+    try:
+        yield Shared(key)
+    finally:
+        SHARED.pop(key, None)
 
 
 def _call(work: Shared[Callable[[Item], T]], item: Item) -> T:

@@ -1,32 +1,45 @@
-"""`htmrs annotate`: label every beat of a recording."""
+"""`htmrs annotate`: label every beat of a recording, or of a folder of them."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from htmrs.cli.output import JsonOption, print_json, print_table, printable, track, working
+from htmrs.cli.output import (
+    BAD_INPUT,
+    JsonOption,
+    SchedulerOption,
+    print_error,
+    print_json,
+    print_table,
+    printable,
+    track,
+)
 
 if TYPE_CHECKING:
+    from htmrs.batch import Summary
     from htmrs.ecg.findings import Findings
 
 
 def annotate(
     file: Annotated[
         Path,
-        typer.Argument(metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text."),
+        typer.Argument(
+            metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text. Or a folder of them."
+        ),
     ],
     output: Annotated[
-        Path,
+        Path | None,
         typer.Option(
             "--output",
             "-o",
             "--out",
             metavar="FOLDER",
             help="Where to write.",
-            show_default="this folder",
+            show_default="this folder; for a folder, NAME-results",
         ),
-    ] = Path(),
+    ] = None,
     fs: Annotated[
         float | None, typer.Option(metavar="HZ", help="The sampling rate of a text file.")
     ] = None,
@@ -44,48 +57,88 @@ def annotate(
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The report's title. Default: NAME.")
     ] = None,
+    processes: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Label at most this many of a folder's recordings at once.",
+            show_default="one a core",
+        ),
+    ] = None,
+    scheduler: SchedulerOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Find and label every beat of an ECG recording.
+    """Find and label every beat of an ECG recording, or of all in a folder.
 
-    Writes NAME.beats (WFDB annotations), NAME.beats.csv and NAME.report.html.
+    Writes NAME.beats (WFDB annotations), NAME.beats.csv and NAME.report.html, and for a folder
+    summary.csv. Run on a folder again, it does only what is missing or out of date.
     """
     from htmrs import ecg
-    from htmrs.ecg import writing
-    from htmrs.ecg.findings import Findings
-    from htmrs.ecg.reference import read_positions
-    from htmrs.files import write_atomically
+    from htmrs.batch import annotate_folder
+    from htmrs.batch.results import Destination, annotate_file
+    from htmrs.ecg.reading import locate
 
-    with working("Reading"):
-        recording = ecg.read(file, fs=fs, leads=lead or ())
-    outputs = writing.Outputs.of(file, output, [path for path in (beats, model) if path])
-    result = ecg.annotate(
-        recording,
-        ecg.BeatModel.load(model) if model else None,
-        read_positions(beats, recording.fs) if beats else None,
-        progress=track,
+    source, chosen = locate(file), ecg.BeatModel.load(model) if model else None
+    if source.is_dir():
+        if beats or title:
+            raise ValueError("--beats and --title are for one recording, not for a folder")
+        summary = annotate_folder(
+            source,
+            output,
+            model=chosen,
+            fs=fs,
+            leads=lead or (),
+            processes=processes,
+            scheduler=scheduler,
+            progress=track,
+        )
+        return _print_summary(summary, json)
+    if scheduler is not None:
+        raise ValueError(f"--scheduler is for a folder, and {file} is none")
+
+    destination = Destination((output or Path()).expanduser(), source.stem)
+    destination.check([path for path in (source, beats, model) if path])
+    labelled = annotate_file(
+        file, destination, chosen, fs=fs, leads=lead or (), beats=beats, title=title, progress=track
     )
-    if not len(result):
-        cause = "it marks no beats" if beats else "found no ECG, only noise, gaps or a flat line"
-        raise ValueError(f"{beats or file}: {cause}")
-
-    with working("Writing"):
-        findings = Findings(result, recording.duration)
-        outputs.table.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(outputs.table, writing.as_csv(result))
-        write_atomically(outputs.annotations, writing.as_wfdb(result))
-        # Importing matplotlib only now keeps the peak of memory lower.
-        from htmrs.report.recording import recording_report
-
-        page = recording_report(recording, findings, title or outputs.annotations.stem)
-        write_atomically(outputs.report, page.encode())
-
-    files = {kind: str(path) for kind, path in vars(outputs).items()}
+    files = {kind: str(path) for kind, path in vars(destination.files).items()}
     if json:
-        print_json({**findings.summary(), "leads": recording.leads, "files": files})
+        return print_json(labelled.summary() | {"files": files})
+    print_findings(labelled.findings)
+    return print("Wrote", printable(", ".join(files.values())))
+
+
+def _print_summary(summary: "Summary", json: bool) -> None:
+    from htmrs.ecg.findings import clock_time
+
+    for entry in summary.failed:
+        print_error(ValueError(f"{entry.file}: {entry.error}"))
+    if json:
+        print_json(asdict(summary) | {"table": str(summary.table)})
     else:
-        print_findings(findings)
-        print("Wrote", printable(", ".join(files.values())))
+        found = [entry.findings for entry in summary.entries if entry.findings]
+        earlier = sum(entry.resumed for entry in summary.entries)
+        print(
+            f"Labelled {len(found):,} of {len(summary.entries):,} recordings"
+            + (f", {earlier:,} of them in an earlier run." if earlier else ".")
+        )
+        if found:
+            counts = {k: sum(own["counts"][k] for own in found) for k in found[0]["counts"]}
+            duration = clock_time(sum(own["duration_s"] for own in found))
+            print(f"{sum(counts.values()):,} beats in {duration}")
+            _print_counts(counts)
+        if others := summary.passed_over:
+            print(f"Files passed over: {len(others):,}, such as {printable(others[0])}")
+        print(f"Wrote {printable(summary.table)}")
+    if summary.failed:
+        raise typer.Exit(BAD_INPUT)
+
+
+def _print_counts(counts: dict[str, int]) -> None:
+    total = sum(counts.values())
+    rows = [(label, count, f"{count / total:.1%}") for label, count in counts.items()]
+    print_table(["Label", "Beats", "Share"], rows)
 
 
 def print_findings(findings: "Findings") -> None:
@@ -94,7 +147,6 @@ def print_findings(findings: "Findings") -> None:
     total, rate = len(findings.annotation), findings.mean_rate
     pace = "" if rate is None else f", {rate:.0f} a minute"
     print(f"{total:,} beats in {clock_time(findings.duration)}{pace}")
-    counts = findings.annotation.counts.items()
-    print_table(["Label", "Beats", "Share"], [(k, n, f"{n / total:.1%}") for k, n in counts])
+    _print_counts(findings.annotation.counts)
     lost = clock_time(findings.unreadable.seconds.sum())
     print(f"Pauses: {len(findings.pauses)}. Unreadable: {lost}.")

@@ -8,6 +8,8 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from htmrs.files import explain
+
 T = TypeVar("T")
 
 BAD_INPUT = 2
@@ -37,12 +39,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def print_error(error: Exception) -> None:
-    if isinstance(error, typer.TyperException):
-        message = error.format_message()
-    elif isinstance(error, OSError) and error.filename:
-        message = f"{error.filename}: {error.strerror}"
-    else:
-        message = str(error) or type(error).__name__
+    message = error.format_message() if isinstance(error, typer.TyperException) else explain(error)
     print(f"htmrs: {printable(message)}", file=sys.stderr)
 
 

@@ -1,0 +1,126 @@
+"""Labelling every recording in a folder."""
+
+import errno
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from htmrs.batch import receipts, summary
+from htmrs.batch.results import Destination, annotate_file
+from htmrs.batch.sources import Source, survey
+from htmrs.batch.summary import Entry, Summary
+from htmrs.ecg.model import BeatModel, default_model
+from htmrs.files import DRAFTS, StrPath, check_folder, explain, write_atomically
+from htmrs.jobs import Jobs
+from htmrs.progress import Progress, quietly
+from htmrs.workers import CrashError
+
+# These would fail every other recording too.
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+
+
+@dataclass(frozen=True)
+class _Job:
+    source: Source
+    destination: Destination
+    fs: float | None
+    origin: str
+
+
+def annotate_folder(
+    folder: StrPath,
+    output: StrPath | None = None,
+    *,
+    model: BeatModel | None = None,
+    fs: float | None = None,
+    leads: str | Sequence[str] = (),
+    processes: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = quietly,
+) -> Summary:
+    """Label each recording under `folder`, but for those whose results still hold.
+
+    A recording that fails is noted in the summary, and the others go on.
+
+    Args:
+        output: The folder for the results. Default: `folder`'s name with "-results", here.
+        model: One from `ecg.train` or `htmrs.load`, in place of the built-in one.
+        fs: The sampling rate of the text files.
+        leads: Use these channels, not every ECG channel.
+        processes: At most this many recordings at once. Default: one a core.
+        scheduler: The address of a Dask scheduler, whose workers see both folders as this does.
+    """
+    root = Path(folder).expanduser().resolve()
+    results = Path(output or f"{root.name}-results").expanduser().resolve()
+    table, wanted = results / summary.FILE_NAME, [leads] if isinstance(leads, str) else list(leads)
+    model = default_model() if model is None else model
+    if not isinstance(model, BeatModel):
+        raise ValueError(f"expected a model trained on ECG records, got {type(model).__name__}")
+    if not root.is_dir():
+        raise ValueError(f"{folder} is not a folder")
+    check_folder(results)
+    if not summary.may_replace(table):
+        raise ValueError(f"{table} is not as htmrs wrote it: give --output another folder")
+    jobs, contents = Jobs(progress, scheduler, processes), survey(root)
+    if not contents.sources:
+        raise ValueError(f"{folder} holds no WFDB record, nor any EDF, BDF, CSV or text file")
+
+    def within(path: StrPath, top: Path = root) -> str:
+        return Path(path).relative_to(top).as_posix()
+
+    def labelled(job: _Job, findings: dict[str, Any]) -> Entry:
+        report = within(job.destination.files.report, results)
+        return Entry(within(job.source.file), "labelled", findings, report)
+
+    digest, entries, due = receipts.model_digest(model), [], {}
+    for index, source in enumerate(progress(contents.sources, "Looking for earlier results")):
+        destination = Destination(results / within(source.file.parent), source.name)
+        rate = fs if source.is_text else None
+        job = _Job(source, destination, rate, receipts.origin(source, digest, rate, wanted))
+        if findings := receipts.findings_if_current(destination, job.origin):
+            entries.append(replace(labelled(job, findings), resumed=True))
+        else:
+            entries.append(Entry(within(source.file), "waiting"))
+            due[index] = job
+    entries += [Entry(within(e.filename), "failed", error=explain(e)) for e in contents.unreadable]
+    done = Summary(table, entries, list(map(within, contents.others)))
+
+    results.mkdir(parents=True, exist_ok=True)
+    # Drafts that outlast this whole run were left by a process that was killed.
+    folders = {job.destination.folder for job in due.values()}
+    abandoned = [draft for own in folders for draft in own.glob(DRAFTS)]
+    write_atomically(table, done.as_csv(model.classes))
+    work, indices = partial(_label, results, model, wanted), list(due)
+    try:
+        with closing(jobs.each(work, list(due.values()), "Labelling")) as outcomes:
+            for place, outcome in outcomes:
+                index = indices[place]
+                if isinstance(outcome, str | CrashError):
+                    entries[index] = replace(entries[index], status="failed", error=str(outcome))
+                else:
+                    entries[index] = labelled(due[index], outcome)
+    finally:
+        write_atomically(table, done.as_csv(model.classes))
+    for draft in abandoned:
+        draft.unlink(missing_ok=True)
+    return done
+
+
+def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict[str, Any] | str:
+    """The recording's findings, or why there are none."""
+    if not results.is_dir():
+        raise ValueError(f"a worker cannot see {results}: every machine must have it at that path")
+    file = job.source.file
+    try:
+        job.destination.check([file, *job.source.parts])
+        findings = annotate_file(file, job.destination, model, fs=job.fs, leads=leads).summary()
+        receipts.issue(job.destination, job.origin, findings)
+    # Whatever one file sets off in a library, the others are still to be labelled.
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            raise
+        return explain(error).removeprefix(f"{file}: ")
+    return findings

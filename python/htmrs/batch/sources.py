@@ -1,0 +1,105 @@
+"""Telling the recordings in a folder from the files around them."""
+
+import os
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import wfdb
+
+from htmrs.batch import summary
+from htmrs.batch.results import ENDINGS
+from htmrs.ecg.formats.errors import plain_errors
+
+_TEXT = {".csv", ".tsv", ".txt"}
+_SUFFIXES = {".hea", ".wfdb", ".edf", ".bdf", ".rec", *_TEXT}
+_PAPERWORK = {"readme", "license", "licence", "sha256sums", "records", "annotators"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A recording in a folder."""
+
+    file: Path
+    parts: tuple[Path, ...]
+    """The signal files and segments that a WFDB header names."""
+    name: str
+    """For its results: one that no neighbour has, in any letter case."""
+
+    @property
+    def is_text(self) -> bool:
+        return self.file.suffix.lower() in _TEXT
+
+
+@dataclass
+class Contents:
+    sources: list[Source] = field(default_factory=list)
+    others: list[Path] = field(default_factory=list)
+    """Files that are no recording, and belong to none."""
+    unreadable: list[OSError] = field(default_factory=list)
+    """For each subfolder that could not be listed."""
+
+
+def survey(folder: Path) -> Contents:
+    """All under `folder`, in order of name, but for hidden files and earlier results."""
+    contents, seen, files = Contents(), {folder.resolve()}, []
+    for here, folders, names in os.walk(
+        folder, onerror=contents.unreadable.append, followlinks=True
+    ):
+        listed, folders[:] = sorted(folders), []
+        for name in listed:
+            # Links may lead in a circle.
+            if not name.startswith(".") and (real := Path(here, name).resolve()) not in seen:
+                seen.add(real)
+                folders.append(name)
+        files.append([Path(here, name) for name in sorted(names) if not _is_ours(Path(here, name))])
+
+    parts = {file: _parts(file) for own in files for file in own if file.suffix == ".hea"}
+    claimed = {part for header, own in parts.items() for part in own if part != header}
+    for own in files:
+        free = [file for file in own if file not in claimed]
+        recordings = list(filter(_may_be_recording, free))
+        named = zip(recordings, _names(recordings), strict=True)
+        contents.sources += [Source(file, parts.get(file, ()), name) for file, name in named]
+        contents.others += [
+            file
+            for file in free
+            if not _may_be_recording(file) and file.with_suffix(".hea") not in parts
+        ]
+    return contents
+
+
+def _is_ours(file: Path) -> bool:
+    return file.name.startswith(".") or file.name.endswith(ENDINGS) or summary.is_summary(file)
+
+
+def _may_be_recording(file: Path) -> bool:
+    # Opening a pipe would wait for ever. A broken link is kept, so that it is reported.
+    special = os.path.exists(file) and not os.path.isfile(file)  # noqa: PTH110, PTH113
+    return file.suffix.lower() in _SUFFIXES and file.stem.lower() not in _PAPERWORK and not special
+
+
+def _parts(header: Path, is_segment: bool = False) -> tuple[Path, ...]:
+    # A damaged header is reported when its record is read.
+    with suppress(ValueError, OSError), plain_errors("it"):
+        described = wfdb.read_header(header) if header.is_file() else None
+        if isinstance(described, wfdb.SingleSegmentHeader):
+            names = {signal.file_name for signal in described.signals} - {None, "~"}
+            return tuple(header.parent / name for name in sorted(names))
+        if described and not is_segment:
+            names = {segment.name for segment in described.segments} - {"~"}
+            segments = [header.parent / f"{name}.hea" for name in sorted(names)]
+            return (*segments, *(part for own in segments for part in _parts(own, True)))
+    return ()
+
+
+def _names(files: list[Path]) -> list[str]:
+    """Each file's stem, or its whole name where the stem would not tell it from another."""
+    wanted = Counter(name.casefold() for file in files for name in (file.stem, file.name))
+    names, taken = [], Counter[str]()
+    for file in files:
+        name = file.stem if wanted[file.stem.casefold()] == 1 else file.name
+        taken[name.casefold()] += 1
+        names.append(name if (count := taken[name.casefold()]) == 1 else f"{name}~{count}")
+    return names
