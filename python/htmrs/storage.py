@@ -87,7 +87,7 @@ def load_as(path: StrPath, builders: Mapping[str, Callable[[State], T]]) -> T:
         return _restore(*_read(file), builders)
     except safetensors.SafetensorError as error:
         raise ValueError(f"{path} is not an htmrs model, or is truncated ({error})") from None
-    except (LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+    except (LookupError, TypeError, AttributeError, ArithmeticError, RuntimeError) as error:
         raise ValueError(f"{path} is damaged: its contents make no model ({error!r})") from None
     except ValueError as error:
         raise ValueError(f"cannot load {path}: {error}") from None
@@ -130,5 +130,5 @@ def _checksum(model: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> str:
     digest = hashlib.sha256(json.dumps(model).encode())
     for name, array in sorted(arrays.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
-        digest.update(array.tobytes())
+        digest.update(array.reshape(-1).view(np.uint8).data)
     return digest.hexdigest()

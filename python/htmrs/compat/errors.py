@@ -64,7 +64,8 @@ def unsigned_list(values: Any) -> list[int]:
     except TypeError:
         if not hasattr(values, "__iter__"):
             raise
-    return list(map(unsigned, values))
+    # `list` refuses a vast range at once, where `map` would fill the memory.
+    return list(map(unsigned, list(values)))
 
 
 def real(value: SupportsFloat) -> float:

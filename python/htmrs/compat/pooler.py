@@ -145,8 +145,9 @@ class SpatialPooler(Saveable):
     def compute(self, input: SDR, learn: bool, output: SDR) -> NDArray[np.uint16]:
         """Fill `output` with the active columns, and return each column's overlap."""
         check_output(output, self._columns)
-        output._assign(self._model.step(bits_of(input), bool(learn)))
-        return self._model.overlaps
+        with self._model._turn:
+            output._assign(self._model.step(bits_of(input), bool(learn)))
+            return self._model.overlaps
 
     getPotentialRadius, setPotentialRadius = _setting("potential_radius", unsigned)
     getPotentialPct, setPotentialPct = _setting("potential_fraction", real)

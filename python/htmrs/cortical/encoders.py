@@ -90,7 +90,7 @@ class CategoryEncoder(Encoder):
 
     def __new__(cls, categories: Iterable[Hashable], *, active_bits: int = 21) -> Self:
         names = list(
-            dict.fromkeys(c.item() if isinstance(c, np.generic) else c for c in categories)
+            dict.fromkeys(c.item() if isinstance(c, np.generic) else c for c in list(categories))
         )
         if len(names) < 2:
             raise ValueError(f"expected at least two categories, got {names}")
@@ -158,7 +158,7 @@ class DateEncoder(Encoder):
             "holiday": _field(holiday, 1),
             "time_of_day": _field(time_of_day, 4),
             "days": [_weekday(name) for name in ([days] if isinstance(days, str) else days)],
-            "holidays": [[None, *date] if len(date) == 2 else list(date) for date in holidays],
+            "holidays": [_holiday(date) for date in holidays],
             "smooth_week": smooth_week,
         }
         return cls._create({"date": config})
@@ -173,6 +173,12 @@ class DateEncoder(Encoder):
 def _field(field: Field, default_radius: float) -> dict[str, float] | None:
     bits, radius = field if isinstance(field, Iterable) else (field, default_radius)
     return {"bits": bits, "radius": radius} if bits else None
+
+
+def _holiday(date: Sequence[int]) -> list[int | None]:
+    if len(date) not in (2, 3):
+        raise ValueError(f"a holiday is (month, day) or (year, month, day), got {date!r}")
+    return [None, *date][-3:]
 
 
 def _weekday(name: str) -> int:

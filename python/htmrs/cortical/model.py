@@ -23,7 +23,7 @@ def as_shape(shape: Shape) -> list[Any]:
 
 def to_json(settings: object) -> str:
     def plain(value: object) -> object:
-        if isinstance(value, np.generic | np.ndarray):
+        if isinstance(value, np.generic | np.ndarray) and value.ndim < 2 and value.size < 1 << 16:
             return value.tolist()
         raise TypeError(f"a setting cannot be {value!r}")
 

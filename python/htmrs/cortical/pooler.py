@@ -1,9 +1,13 @@
 """The spatial pooler."""
 
-from typing import Self, TypedDict, Unpack
+import threading
+from collections.abc import Iterable
+from typing import Any, Self, TypedDict, Unpack
+
+from numpy.typing import NDArray
 
 from htmrs.cortical import _native
-from htmrs.cortical.model import Model, Shape, as_shape, to_json
+from htmrs.cortical.model import Arrays, Model, Shape, as_shape, to_json
 
 
 class PoolerSettings(TypedDict, total=False):
@@ -36,12 +40,35 @@ class SpatialPooler(Model, _native.SpatialPooler):
     """Maps inputs to a few active columns, so that similar inputs share columns.
 
     Each shape is a size or, for topology, one length for each axis. SDRs are flat, row by row.
+    Threads that call `step` or `run` at once take turns.
     """
+
+    # A slot, which copies and pickles leave out.
+    __slots__ = ("_turn",)
+    _turn: threading.RLock
 
     def __new__(
         cls, input_shape: Shape, column_shape: Shape = 2048, **settings: Unpack[PoolerSettings]
     ) -> Self:
         return cls._create(pooler_config(input_shape, column_shape, settings))
+
+    @classmethod
+    def _create(cls, settings: object, arrays: Arrays | None = None) -> Self:
+        pooler = super()._create(settings, arrays)
+        pooler._turn = threading.RLock()
+        return pooler
+
+    def step(self, input: _native.SDR, learn: bool = True) -> _native.SDR:
+        """The columns that `input` activates."""
+        with self._turn:
+            return _native.SpatialPooler.step(self, input, learn)
+
+    def run(
+        self, inputs: Iterable[_native.SDR] | NDArray[Any], learn: bool = True
+    ) -> list[_native.SDR]:
+        """`step` for each of the inputs: SDRs, or the rows of a dense array."""
+        with self._turn:
+            return _native.SpatialPooler.run(self, inputs, learn)
 
     def configure(self, **changes: Unpack[PoolerSettings]) -> None:
         """Change settings other than `connected_permanence`. Synapses stay as they are."""

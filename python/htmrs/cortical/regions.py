@@ -12,6 +12,9 @@ from htmrs.cortical.memory import MemorySettings
 from htmrs.cortical.model import Arrays, Model, Shape, Stored, nest, unnest
 from htmrs.cortical.pooler import PoolerSettings, pooler_config
 
+# Each memory has a limit of its own, but a small file can claim any number of them.
+_MAX_CELLS = 1 << 26
+
 
 class Region(Model, _native.Region):
     """A spatial pooler that feeds a temporal memory."""
@@ -58,6 +61,7 @@ class Hierarchy(Stored):
         self.top = Region(size, columns, pooler=slow | (pooler or {}), memory=memory)
         if len(set(map(id, self.regions))) < len(self.regions):
             raise ValueError("a region can stand in a hierarchy only once")
+        _check_size(region.settings["memory"] for region in self.regions)
 
     def _wiring(self) -> Iterator[tuple[Region, int, bool]]:
         for child in self.children:
@@ -95,6 +99,9 @@ class Hierarchy(Stored):
 
     @classmethod
     def _from_contents(cls, values: dict[str, Any], arrays: Arrays) -> Self:
+        stored = [entry["values"] for entry in values["regions"]]
+        _check_size(own["config"]["memory"] for own in stored)
+        _check_size(own["apical"] for own in stored if own.get("apical"))
         trees: list[Region | Hierarchy] = []
         for i, entry in enumerate(values["regions"]):
             region = Region._from_contents(entry["values"], unnest(f"region{i}", arrays))
@@ -112,3 +119,12 @@ class Hierarchy(Stored):
     def __reduce__(self) -> tuple[Any, ...]:
         # By attribute, so that regions pickled beside their hierarchy remain its regions.
         return object.__new__, (type(self),), vars(self)
+
+
+def _check_size(memories: Iterable[dict[str, Any]]) -> None:
+    cells = sum(
+        abs(int(own["columns"]) * int(own["cells_per_column"])) + abs(own["external_inputs"])
+        for own in memories
+    )
+    if cells > _MAX_CELLS:
+        raise ValueError(f"a hierarchy has at most {_MAX_CELLS} cells, got {cells}")

@@ -30,7 +30,7 @@ fn examples(
     check: impl Fn(&core::Sdr, &[u32]) -> htmrs_core::Result<()>,
 ) -> PyResult<(Examples, usize)> {
     let patterns = batch(patterns, None)?;
-    let classes = classes.try_iter()?.map(|own| class_list(&own?)).collect::<PyResult<Vec<_>>>()?;
+    let classes = super::input::each(classes, |own| class_list(&own))?;
     let checked = || {
         let (expected, given) = (patterns.len(), classes.len());
         ensure!(expected == given, "expected a class for each of {expected} patterns, got {given}");

@@ -2,9 +2,10 @@
 
 use htmrs_core::cortical::{self as core, Model, each_step};
 use htmrs_core::ensure;
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
+use super::input::numbers;
 use super::model::{self, model_class};
 use crate::call::detached;
 
@@ -33,10 +34,10 @@ impl AnomalyDetector {
     fn _run<'py>(
         &mut self,
         py: Python<'py>,
-        seconds: PyReadonlyArray1<f64>,
-        values: PyReadonlyArray1<f64>,
+        seconds: &Bound<'py, PyAny>,
+        values: &Bound<'py, PyAny>,
     ) -> PyResult<(Column<'py>, Column<'py>)> {
-        let (seconds, values) = (seconds.as_array().to_vec(), values.as_array().to_vec());
+        let (seconds, values) = (numbers::<f64>(seconds)?, numbers::<f64>(values)?);
         let verdicts = detached(py, || {
             let (times, count) = (seconds.len(), values.len());
             ensure!(times == count, "expected a timestamp for each of {count} values, got {times}");

@@ -23,6 +23,7 @@ impl Encoder {
     }
 
     fn _encode_rows(&self, py: Python<'_>, rows: PyReadonlyArray2<f64>) -> PyResult<Vec<Sdr>> {
+        super::input::check_size(rows.as_any())?;
         let rows = rows.as_array().to_owned();
         detached(py, || each_step(rows.rows(), |row| self.0.encode(&row.to_vec()).map(Sdr)))
     }

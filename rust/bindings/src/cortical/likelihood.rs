@@ -1,9 +1,10 @@
 //! Anomaly likelihood.
 
 use htmrs_core::cortical::{Model, each_step};
-use numpy::{AllowTypeChange, IntoPyArray, PyArray1, PyArrayLike1};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
+use super::input::numbers;
 use super::model::{self, model_class};
 use crate::call::{detached, exception};
 
@@ -23,11 +24,8 @@ impl AnomalyLikelihood {
     }
 
     /// `step` for each of the scores.
-    fn run<'py>(
-        &mut self,
-        scores: PyArrayLike1<'py, f64, AllowTypeChange>,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (py, scores) = (scores.py(), scores.as_array().to_vec());
+    fn run<'py>(&mut self, scores: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (py, scores) = (scores.py(), numbers::<f64>(scores)?);
         let likelihoods = detached(py, || {
             scores.iter().try_for_each(|&score| self.0.peek(score).map(drop))?;
             each_step(scores, |score| self.0.step(score))

@@ -3,6 +3,7 @@
 mod classifier;
 mod detector;
 mod encoder;
+mod input;
 mod likelihood;
 mod memory;
 mod model;

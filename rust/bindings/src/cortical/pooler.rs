@@ -2,17 +2,16 @@
 
 use htmrs_core::cortical::{Model, each_step};
 use htmrs_core::state::parse;
+use numpy::PyArray1;
 use numpy::prelude::*;
-use numpy::{AllowTypeChange, PyArray1, PyArrayLike1};
 use pyo3::prelude::*;
 
+use super::input::numbers;
 use super::model::{self, model_class};
 use super::sdr::{Sdr, batch, wrap};
 use crate::call::{detached, exception};
 
 model_class!(SpatialPooler);
-
-type Floats<'py> = PyArrayLike1<'py, f32, AllowTypeChange>;
 
 #[pymethods]
 impl SpatialPooler {
@@ -53,9 +52,9 @@ impl SpatialPooler {
     }
 
     /// Replaces what `statistic` gives.
-    fn set_statistic(&mut self, name: &str, values: Floats) -> PyResult<()> {
+    fn set_statistic(&mut self, name: &str, values: &Bound<'_, PyAny>) -> PyResult<()> {
         let which = parse(name.into()).map_err(exception)?;
-        self.0.set_statistic(which, &values.as_array().to_vec()).map_err(exception)
+        self.0.set_statistic(which, &numbers(values)?).map_err(exception)
     }
 
     /// The inputs to which a column can connect, and the permanence for each.
@@ -71,8 +70,13 @@ impl SpatialPooler {
     }
 
     /// Replaces what `synapses` gives.
-    fn set_synapses(&mut self, column: usize, inputs: &Sdr, permanences: Floats) -> PyResult<()> {
-        self.0.set_synapses(column, &inputs.0, &permanences.as_array().to_vec()).map_err(exception)
+    fn set_synapses(
+        &mut self,
+        column: usize,
+        inputs: &Sdr,
+        permanences: &Bound<'_, PyAny>,
+    ) -> PyResult<()> {
+        self.0.set_synapses(column, &inputs.0, &numbers(permanences)?).map_err(exception)
     }
 
     /// The permanence of a column's synapse from `input`, if it has one.

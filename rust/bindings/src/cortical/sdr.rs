@@ -3,15 +3,14 @@
 use std::hash::{BuildHasher, RandomState};
 
 use htmrs_core::cortical::{self as core, Random};
-use numpy::ndarray::Array2;
 use numpy::prelude::*;
 use numpy::{AllowTypeChange, PyArray1, PyArray2, PyArrayLike2, PyArrayLikeDyn, PyUntypedArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use super::input::{self, MAX_BITS, check_size};
+use crate::arrays::zeros;
 use crate::call::exception;
-
-const MAX_STACKED_BITS: u64 = 1 << 33;
 
 /// A sparse distributed representation: `size` bits, of which those in `active` are on.
 ///
@@ -31,11 +30,13 @@ pub fn indices(values: &Bound<'_, PyAny>) -> PyResult<Vec<u32>> {
         u32::try_from(value).map_err(|_| PyValueError::new_err(refusal()))
     };
     if let Ok(array) = values.cast::<PyArray1<u32>>() {
+        check_size(values)?;
         Ok(array.try_readonly()?.as_array().to_vec())
     } else if let Ok(array) = values.cast::<PyArray1<i64>>() {
+        check_size(values)?;
         array.try_readonly()?.as_array().iter().map(narrow).collect()
     } else {
-        values.try_iter()?.map(|value| narrow(&value?.extract()?)).collect()
+        input::each(values, |value| narrow(&value.extract()?))
     }
 }
 
@@ -47,18 +48,31 @@ pub fn batch(steps: &Bound<'_, PyAny>, size: Option<u32>) -> PyResult<Vec<core::
                 format!("expected a row of bits for each step, got shape {:?}", array.shape());
             return Err(PyValueError::new_err(message));
         }
+        check_size(steps)?;
         let dense: PyArrayLike2<bool, AllowTypeChange> = steps.extract()?;
         let row = |row: numpy::ndarray::ArrayView1<bool>| core::Sdr::from_dense(&row.to_vec());
         dense.as_array().rows().into_iter().map(|bits| row(bits).map_err(exception)).collect()
     } else {
-        steps
-            .try_iter()?
-            .map(|step| Ok(step?.cast::<Sdr>()?.get().0.clone()))
-            .collect::<PyResult<_>>()
+        input::each(steps, |step| Ok(step.cast::<Sdr>()?.get().0.clone()))
     }?;
     let size = size.or(sdrs.first().map(core::Sdr::size)).unwrap_or(0);
     sdrs.iter().try_for_each(|sdr| sdr.ensure_size(size, "every step")).map_err(exception)?;
     Ok(sdrs)
+}
+
+/// The bits of `rows`, one row after another, in an array of `shape`.
+fn dense<'py, D: numpy::ndarray::Dimension>(
+    py: Python<'py>,
+    shape: &[usize],
+    rows: &[core::Sdr],
+) -> PyResult<Bound<'py, numpy::PyArray<bool, D>>> {
+    let array = zeros(py, shape)?;
+    let mut writable = array.readwrite();
+    let bits = writable.as_slice_mut()?;
+    for (i, row) in rows.iter().enumerate() {
+        row.active().iter().for_each(|&bit| bits[i * row.size() as usize + bit as usize] = true);
+    }
+    Ok(array)
 }
 
 fn generator(seed: Option<u64>) -> Random {
@@ -75,7 +89,9 @@ impl Sdr {
 
     /// An SDR that is active where `bits`, flattened row by row, is not zero.
     #[staticmethod]
-    fn from_dense(bits: PyArrayLikeDyn<bool, AllowTypeChange>) -> PyResult<Self> {
+    fn from_dense(bits: &Bound<'_, PyAny>) -> PyResult<Self> {
+        check_size(bits)?;
+        let bits: PyArrayLikeDyn<bool, AllowTypeChange> = bits.extract()?;
         let bits = bits.as_array();
         wrap(core::Sdr::from_dense(bits.as_standard_layout().as_slice().unwrap_or_default()))
     }
@@ -89,7 +105,8 @@ impl Sdr {
 
     /// The parts side by side.
     #[staticmethod]
-    fn concatenate(parts: Vec<Bound<'_, Self>>) -> PyResult<Self> {
+    fn concatenate(parts: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let parts = input::each(parts, |part| Ok(part.cast_into::<Self>()?))?;
         wrap(core::Sdr::concatenate(parts.iter().map(|part| &part.get().0)))
     }
 
@@ -98,16 +115,12 @@ impl Sdr {
     fn stack<'py>(sdrs: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray2<bool>>> {
         let rows = batch(sdrs, None)?;
         let shape = (rows.len(), rows.first().map_or(0, |row| row.size() as usize));
-        if shape.0 as u64 * shape.1 as u64 > MAX_STACKED_BITS {
+        if shape.0 as u64 * shape.1 as u64 > MAX_BITS {
             return Err(PyValueError::new_err(format!(
                 "a dense array of shape {shape:?} is too large"
             )));
         }
-        let mut dense = Array2::from_elem(shape, false);
-        for (i, row) in rows.iter().enumerate() {
-            row.active().iter().for_each(|&bit| dense[(i, bit as usize)] = true);
-        }
-        Ok(dense.into_pyarray(sdrs.py()))
+        dense(sdrs.py(), &[shape.0, shape.1], &rows)
     }
 
     /// How many bits there are, active or not.
@@ -136,10 +149,8 @@ impl Sdr {
 
     /// Every bit, as a boolean array.
     #[getter]
-    fn dense<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<bool>> {
-        let mut dense = vec![false; self.size() as usize];
-        self.0.active().iter().for_each(|&bit| dense[bit as usize] = true);
-        dense.into_pyarray(py)
+    fn dense<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        dense(py, &[self.size() as usize], std::slice::from_ref(&self.0))
     }
 
     /// How many bits are active in both.

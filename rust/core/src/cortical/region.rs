@@ -108,12 +108,8 @@ impl Region {
 impl Model for Region {
     type Config = RegionConfig;
 
-    fn new(mut config: RegionConfig) -> Result<Self> {
-        let pooler = SpatialPooler::new(config.pooler.clone())?;
-        config.memory.columns = pooler.columns();
-        let memory = TemporalMemory::new(config.memory.clone())?;
-        let active_columns = Sdr::empty(pooler.columns());
-        Ok(Self { config, pooler, memory, apical: None, active_columns })
+    fn new(config: RegionConfig) -> Result<Self> {
+        Self::over(SpatialPooler::new(config.pooler.clone())?, config)
     }
 
     fn config(&self) -> &RegionConfig {
@@ -132,6 +128,28 @@ impl Model for Region {
 
     fn read(&mut self, state: &mut State) -> Result<()> {
         self.pooler.read(&mut state.part("pooler"))?;
+        self.read_above_pooler(state)
+    }
+
+    fn restore(mut state: State) -> Result<Self> {
+        let config: RegionConfig = state.get("config")?;
+        let pooler = SpatialPooler::stored(config.pooler.clone(), state.part("pooler"))?;
+        ensure!(config.memory.columns == pooler.columns(), "the memory is for other columns");
+        let mut region = Self::over(pooler, config)?;
+        region.read_above_pooler(&mut state)?;
+        Ok(region)
+    }
+}
+
+impl Region {
+    fn over(pooler: SpatialPooler, mut config: RegionConfig) -> Result<Self> {
+        config.memory.columns = pooler.columns();
+        let memory = TemporalMemory::new(config.memory.clone())?;
+        let active_columns = Sdr::empty(pooler.columns());
+        Ok(Self { config, pooler, memory, apical: None, active_columns })
+    }
+
+    fn read_above_pooler(&mut self, state: &mut State) -> Result<()> {
         self.memory.read(&mut state.part("memory"))?;
         if let Some(config) = state.get::<Option<MemoryConfig>>("apical")? {
             ensure!(config.columns == self.pooler.columns(), "the feedback is for other columns");

@@ -59,9 +59,19 @@ impl Model for SpatialPooler {
         Ok(())
     }
 
-    /// Draws no synapses, since the stored ones would replace them.
     fn restore(mut state: State) -> Result<Self> {
-        let mut pooler = Self::unwired(state.get("config")?)?;
+        Self::stored(state.get("config")?, state)
+    }
+}
+
+impl SpatialPooler {
+    /// Draws no synapses, since the stored ones would replace them.
+    pub(crate) fn stored(config: PoolerConfig, mut state: State) -> Result<Self> {
+        // Before anything is allocated for columns that are only claimed.
+        config.validate()?;
+        let counts = state.array_of::<u32>("synapse_counts", config.columns().len())?;
+        state.set_array("synapse_counts", counts);
+        let mut pooler = Self::unwired(config)?;
         pooler.read(&mut state)?;
         Ok(pooler)
     }
