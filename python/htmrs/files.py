@@ -60,7 +60,7 @@ def _naming(path: StrPath) -> Iterator[None]:
 def explain(error: BaseException) -> str:
     """An error in plain words, with the file that it is about."""
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
+        return f"{error.filename2 or error.filename}: {error.strerror}"
     return str(error) or type(error).__name__
 
 

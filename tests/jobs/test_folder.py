@@ -1,6 +1,7 @@
 """Labelling a folder: what is taken for a recording, resuming, and workers that die."""
 
 import csv
+import io
 import json
 import os
 import shutil
@@ -18,6 +19,7 @@ import wfdb
 from htmrs import ecg
 from htmrs.batch import annotate_folder
 from htmrs.batch.sources import survey
+from htmrs.cli.output import printable
 from htmrs.ecg.model import default_model
 from htmrs.evaluation.demo import real_ecg
 from htmrs.files import spreadsheet_row
@@ -78,7 +80,8 @@ def test_only_recordings_are_taken_and_each_gets_its_own_name():
     for name in ("a", "first", "second"):
         write_record(name)
     Path("in/long.hea").write_text("long/2 1 360 5760\nfirst 2880\nsecond 2880\n")
-    Path("in/boxed.hea").write_text("boxed 1 360 100\nsignal.edf 16\n")
+    Path("in/boxed.hea").write_text("boxed 1 360 100\nSIGNAL.EDF 16\n")
+    Path("in/checked.csv").write_text("sample,time_s,label,rr_s\n")
     Path("in/sub/.git").mkdir(parents=True)
     names = "a.atr A.CSV b.EDF b.EDF.txt signal.edf ._b.EDF b.beats.csv README.txt x.pdf sub/a.txt"
     for name in [*names.split(), "sub/.git/c.txt"]:
@@ -228,3 +231,8 @@ def test_an_interrupted_run_resumes(blow, briefly):
     assert {entry.status for entry in entries} == {"labelled"}
     assert 0 < finished == sum(entry.resumed for entry in entries) < 12
     assert not list(Path("out").glob("*.part"))
+
+
+def test_a_name_that_the_output_cannot_spell_is_escaped(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert printable("Łuk é") == "\\u0141uk é"

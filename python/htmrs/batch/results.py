@@ -1,5 +1,6 @@
 """Labelling one recording, and writing its three files so that no failure leaves them at odds."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,8 +39,8 @@ class Destination:
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse to replace anything but earlier results that nobody has corrected."""
         check_folder(self.folder)
-        # `Outputs.of` names the files after the stem of its source.
-        source, left = self.folder / f"{self.name}.name", self._next_annotations
+        # `Outputs.of` names the files after the stem of its source, which need not exist.
+        source, left = Path(os.devnull, f"{self.name}.name"), self._next_annotations
         try:
             writing.Outputs.of(source, self.folder, inputs)
         except ValueError:

@@ -10,10 +10,10 @@ import wfdb
 
 from htmrs.batch import summary
 from htmrs.batch.results import ENDINGS
-from htmrs.ecg.formats.errors import plain_errors
 
 _TEXT = {".csv", ".tsv", ".txt"}
 _SUFFIXES = {".hea", ".wfdb", ".edf", ".bdf", ".rec", *_TEXT}
+_BEAT_COLUMNS = b"sample,time_s,label,"
 _PAPERWORK = {"readme", "license", "licence", "sha256sums", "records", "annotators"}
 
 
@@ -55,7 +55,18 @@ def survey(folder: Path) -> Contents:
                 folders.append(name)
         files.append([Path(here, name) for name in sorted(names) if not _is_ours(Path(here, name))])
 
-    parts = {file: _parts(file) for own in files for file in own if file.suffix == ".hea"}
+    # A record from another system may name its files in another letter case.
+    spellings = {str(file).casefold(): file for own in files for file in own}
+    parts = {
+        file: tuple(
+            part if os.path.lexists(part) else spellings.get(str(part).casefold(), part)
+            for part in _parts(file)
+        )
+        for own in files
+        for file in own
+        if file.suffix.lower() == ".hea"
+    }
+    records = {header.with_suffix("") for header in parts}
     claimed = {part for header, own in parts.items() for part in own if part != header}
     for own in files:
         free = [file for file in own if file not in claimed]
@@ -65,13 +76,20 @@ def survey(folder: Path) -> Contents:
         contents.others += [
             file
             for file in free
-            if not _may_be_recording(file) and file.with_suffix(".hea") not in parts
+            if not _may_be_recording(file) and file.with_suffix("") not in records
         ]
     return contents
 
 
 def _is_ours(file: Path) -> bool:
-    return file.name.startswith(".") or file.name.endswith(ENDINGS) or summary.is_summary(file)
+    if file.name.startswith(".") or file.name.endswith(ENDINGS) or summary.is_summary(file):
+        return True
+    # A table of beats under any other name.
+    with suppress(OSError):
+        if file.suffix == ".csv" and file.is_file():
+            with file.open("rb") as table:
+                return table.read(len(_BEAT_COLUMNS)) == _BEAT_COLUMNS
+    return False
 
 
 def _may_be_recording(file: Path) -> bool:
@@ -82,7 +100,7 @@ def _may_be_recording(file: Path) -> bool:
 
 def _parts(header: Path, is_segment: bool = False) -> tuple[Path, ...]:
     # A damaged header is reported when its record is read.
-    with suppress(ValueError, OSError), plain_errors("it"):
+    with suppress(Exception):
         described = wfdb.read_header(header) if header.is_file() else None
         if isinstance(described, wfdb.SingleSegmentHeader):
             names = {signal.file_name for signal in described.signals} - {None, "~"}

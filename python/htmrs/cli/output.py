@@ -23,7 +23,10 @@ SchedulerOption = Annotated[
 
 def printable(value: object) -> str:
     """`value` on one line, with control characters escaped so that a terminal shows them."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    # On Windows, redirected output has an encoding that lacks most letters.
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def print_json(result: object) -> None:
