@@ -13,7 +13,8 @@ from htmrs.threads import set_num_threads
 from htmrs.workers import SHARED, CrashError
 
 try:
-    from distributed import Client, KilledWorker, Worker, WorkerPlugin
+    from distributed import Client, KilledWorker, Security, Worker, WorkerPlugin
+    from distributed.comm import CommClosedError
 except ImportError:
     raise ValueError('a scheduler needs Dask: pip install "htmrs[cluster]"') from None
 
@@ -28,6 +29,8 @@ def connect(address: str) -> Client:
     # Given no address, Dask would start a cluster of its own.
     if not address.strip():
         raise ValueError("expected a scheduler's address, such as tcp://HOST:8786")
+    if address.startswith("tls://") and not Security().tls_client_cert:
+        raise ValueError(f"{address} needs a certificate: name one in Dask's configuration")
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -48,20 +51,21 @@ class Cluster:
             if isinstance(error, TimeoutError):
                 raise ConnectionError(f"the scheduler at {address} has no workers") from None
             raise
-        self._executor = self._client.get_executor(pure=False)
 
     def submit(self, call: Callable[[], T]) -> Future[T]:
         if self._client.status != "running":
             raise self._lost()
-        future: Future[T] = self._executor.submit(call)
-        return future
+        # Not Dask's executor, whose futures never end if the scheduler is lost during a fetch.
+        ended: Future[Any] = Future()
+        self._client.submit(call, pure=False).add_done_callback(ended.set_result)
+        return ended
 
-    def result(self, future: Future[T]) -> T:
+    def result(self, future: Future[Any]) -> Any:
         try:
-            return future.result()
+            return future.result().result()
         except KilledWorker:
             raise CrashError from None
-        except CancelledError:
+        except (CancelledError, CommClosedError):
             raise self._lost() from None
 
     def close(self) -> None:
@@ -113,4 +117,5 @@ class _Backend(joblib.ParallelBackendBase):  # type: ignore[misc]
         return future
 
     def retrieve_result_callback(self, future: Future[T]) -> T:
-        return self._cluster.result(future)
+        result: T = self._cluster.result(future)
+        return result

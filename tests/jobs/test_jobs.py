@@ -87,6 +87,7 @@ def test_a_wrong_address_is_refused_before_any_work(cli, monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         assert cli("evaluate", "nab", "--scheduler", address).refused("cannot reach")
     assert cli("evaluate", "nab", "--scheduler", "").refused("address")
+    assert cli("evaluate", "nab", "--scheduler", address.replace("tcp", "tls")).refused("certif")
 
 
 def test_records_are_scored_alike(cli, scheduler, data, monkeypatch):
