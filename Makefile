@@ -5,7 +5,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -type f)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: install demo test lint bench model check-wheel clean
+.PHONY: install demo test lint bench model check-install clean
 
 install: .venv/.built
 
@@ -20,8 +20,10 @@ lint: install .venv/.group-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- -D warnings
+	RUSTDOCFLAGS='-D warnings' cargo doc --locked --no-deps -p htmrs-core
 
 # Saves its results and sets them beside the last run's. BENCH='-k search' runs a part.
 # OpenBLAS must pick its own kernels, or numpy would be an unfairly slow peer.
@@ -34,13 +36,9 @@ bench: install .venv/.group-bench
 model: install
 	$(BIN)/python -m htmrs.evaluation.default_model
 
-# Installs the built wheel into an empty environment outside the checkout and runs the demo there.
-check-wheel: .venv/.tools
-	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
-	$(BIN)/maturin build --release --locked --interpreter $(BIN)/python --out "$$scratch"; \
-	$(BIN)/python -m venv "$$scratch/env"; cd "$$scratch"; \
-	env/bin/pip install --quiet *.whl; \
-	env -u HTMRS_DATA env/bin/htmrs demo
+# Installs the sdist, the wheel and the last commit, each into an empty environment, and runs the demo.
+check-install: .venv/.tools
+	.ci/check-install
 
 clean:
 	rm -rf .venv target python/htmrs/_core.*.so

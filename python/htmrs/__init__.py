@@ -61,7 +61,17 @@ _HOMES = {
     "set_num_threads": "threads",
     "tune": "tuning",
 }
-_SUBMODULES = {"compat", "cortical", "damage", "ecg", "kernels", "report", "series", "signals"}
+_SUBMODULES = {
+    "batch",
+    "compat",
+    "cortical",
+    "damage",
+    "ecg",
+    "kernels",
+    "report",
+    "series",
+    "signals",
+}
 
 
 __getattr__ = _lazy.loader(__name__, _HOMES, _SUBMODULES)

@@ -1,10 +1,10 @@
-"""A Dask cluster as joblib's workers. Only `jobs` uses this."""
+"""A Dask cluster as workers. Only `jobs` uses this."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import AbstractContextManager, suppress
+from typing import Any, TypeVar
 
 import cloudpickle
 import joblib
@@ -13,41 +13,73 @@ from htmrs.threads import set_num_threads
 from htmrs.workers import SHARED, CrashError
 
 try:
-    from distributed import Client, KilledWorker, Worker, WorkerPlugin
+    from distributed import Client, KilledWorker, Security, Worker, WorkerPlugin
+    from distributed.comm import CommClosedError
 except ImportError:
     raise ValueError('a scheduler needs Dask: pip install "htmrs[cluster]"') from None
 
+T = TypeVar("T")
+
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
+# Jobs enough for workers that join during the run.
+_QUEUED = 500
 
 
 def connect(address: str) -> Client:
     # Given no address, Dask would start a cluster of its own.
     if not address.strip():
         raise ValueError("expected a scheduler's address, such as tcp://HOST:8786")
+    if address.startswith("tls://") and not Security().tls_client_cert:
+        raise ValueError(f"{address} needs a certificate: name one in Dask's configuration")
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-@contextmanager
-def serving_joblib(address: str, key: str, value: object) -> Iterator[None]:
-    """Let joblib use the cluster, each of whose workers holds `value` as `SHARED[key]`."""
-    with connect(address) as client:
+class Cluster:
+    """A `workers.Pool` whose workers each hold `SHARED[key]`."""
+
+    def __init__(self, address: str, key: str) -> None:
+        self._address, self._key, self._client = address, key, connect(address)
         try:
-            client.wait_for_workers(1, _WORKER_SECONDS)
-        except TimeoutError:
-            raise ConnectionError(f"the scheduler at {address} has no workers") from None
+            self._client.wait_for_workers(1, _WORKER_SECONDS)
+            self._client.register_plugin(_Holder(key, cloudpickle.dumps(SHARED[key])), name=key)
+            self.width = max(_QUEUED, 2 * sum(self._client.nthreads().values()))
+        except BaseException as error:
+            self.close()
+            if isinstance(error, TimeoutError):
+                raise ConnectionError(f"the scheduler at {address} has no workers") from None
+            raise
+
+    def submit(self, call: Callable[[], T]) -> Future[T]:
+        if self._client.status != "running":
+            raise self._lost()
+        # Not Dask's executor, whose futures never end if the scheduler is lost during a fetch.
+        ended: Future[Any] = Future()
+        self._client.submit(call, pure=False).add_done_callback(ended.set_result)
+        return ended
+
+    def result(self, future: Future[Any]) -> Any:
         try:
-            client.register_plugin(_Holder(key, cloudpickle.dumps(value)), name=key)
-            with joblib.parallel_config(_Backend(client), n_jobs=-1):
-                yield
-        except CancelledError:
-            raise ConnectionError(f"lost the scheduler at {address}") from None
-        finally:
-            if client.status == "running":
-                with suppress(OSError, ValueError):
-                    client.unregister_worker_plugin(key)
+            return future.result().result()
+        except KilledWorker:
+            raise CrashError from None
+        except (CancelledError, CommClosedError):
+            raise self._lost() from None
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(OSError, ValueError):
+                self._client.unregister_worker_plugin(self._key)
+        self._client.close()
+
+    def serving_joblib(self) -> AbstractContextManager[Any]:
+        config: AbstractContextManager[Any] = joblib.parallel_config(_Backend(self), n_jobs=-1)
+        return config
+
+    def _lost(self) -> ConnectionError:
+        return ConnectionError(f"lost the scheduler at {self._address}")
 
 
 class _Holder(WorkerPlugin):  # type: ignore[misc]
@@ -72,22 +104,18 @@ class _Backend(joblib.ParallelBackendBase):  # type: ignore[misc]
 
     supports_retrieve_callback = True
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, cluster: Cluster) -> None:
         super().__init__(nesting_level=0)
-        self._executor = client.get_executor(pure=False)
-        # joblib would keep the jobs of a single worker in this process.
-        self._slots = max(2, sum(client.nthreads().values()))
+        self._cluster = cluster
 
     def effective_n_jobs(self, n_jobs: int) -> int:
-        return self._slots
+        return self._cluster.width
 
-    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Future[Any]:
-        future: Future[Any] = self._executor.submit(func)
+    def submit(self, func: Callable[[], T], callback: Callable[[Future[T]], None]) -> Future[T]:
+        future = self._cluster.submit(func)
         future.add_done_callback(callback)
         return future
 
-    def retrieve_result_callback(self, future: Future[Any]) -> Any:
-        try:
-            return future.result()
-        except KilledWorker:
-            raise CrashError from None
+    def retrieve_result_callback(self, future: Future[T]) -> T:
+        result: T = self._cluster.result(future)
+        return result

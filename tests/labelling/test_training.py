@@ -108,7 +108,9 @@ def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, sy
         assert moved[changed].any(axis=(1, 2)).all()
         # Other beats change only where a neighbour's waves reach into their windows.
         np.testing.assert_allclose(
-            varied.windows[~changed][..., strip.QRS], cut().windows[~changed][..., strip.QRS], atol=0.15
+            varied.windows[~changed][..., strip.QRS],
+            cut().windows[~changed][..., strip.QRS],
+            atol=0.15,
         )
 
 

@@ -11,7 +11,7 @@ import typer
 
 from htmrs.cli import pictures, signals
 from htmrs.cli.output import BAD_INPUT, JsonOption, print_error, print_json, track
-from htmrs.formats.spreadsheet import as_cell
+from htmrs.files import spreadsheet_row
 
 if TYPE_CHECKING:
     from htmrs.network import Network
@@ -99,10 +99,10 @@ def _print_csv(results: Sequence[dict[str, Any]]) -> None:
         for result in results
     ]
     for row in (list(rows[0]), *(list(row.values()) for row in rows)):
-        print(",".join(map(_cell, row)))
+        print(spreadsheet_row(map(_cell, row)), end="")
 
 
-def _cell(value: object) -> str:
+def _cell(value: object) -> object:
     if isinstance(value, str):
-        return as_cell(value.encode(errors="replace").decode())
-    return "" if value is None else str(round(value, 6) if isinstance(value, float) else value)
+        return value.encode(errors="replace").decode()
+    return round(value, 6) if isinstance(value, float) else value

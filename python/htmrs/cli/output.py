@@ -8,6 +8,8 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from htmrs.files import explain
+
 T = TypeVar("T")
 
 BAD_INPUT = 2
@@ -21,7 +23,10 @@ SchedulerOption = Annotated[
 
 def printable(value: object) -> str:
     """`value` on one line, with control characters escaped so that a terminal shows them."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    # On Windows, redirected output has an encoding that lacks most letters.
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def print_json(result: object) -> None:
@@ -37,12 +42,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def print_error(error: Exception) -> None:
-    if isinstance(error, typer.TyperException):
-        message = error.format_message()
-    elif isinstance(error, OSError) and error.filename:
-        message = f"{error.filename}: {error.strerror}"
-    else:
-        message = str(error) or type(error).__name__
+    message = error.format_message() if isinstance(error, typer.TyperException) else explain(error)
     print(f"htmrs: {printable(message)}", file=sys.stderr)
 
 

@@ -14,7 +14,9 @@ ModelArgument = Annotated[
 ]
 
 
-def train(folder: Path, target: Path, tune: bool, seed: int, json: bool) -> None:
+def train(
+    folder: Path, target: Path, tune: bool, seed: int, json: bool, scheduler: str | None
+) -> None:
     """Learn to classify pictures, from a folder with one subfolder a class."""
     from collections import Counter
 
@@ -24,7 +26,9 @@ def train(folder: Path, target: Path, tune: bool, seed: int, json: bool) -> None
     found = htmrs.read_picture_folder(folder, track)
     with working("Tuning" if tune else "Learning"):
         if tune:
-            model = htmrs.tune(found.pictures, found.labels, random_state=seed).model
+            model = htmrs.tune(
+                found.pictures, found.labels, random_state=seed, scheduler=scheduler
+            ).model
         else:
             model = htmrs.ImageClassifier(random_state=seed).fit(found.pictures, found.labels)
     model.save(target)

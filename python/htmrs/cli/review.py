@@ -5,20 +5,20 @@ from typing import Annotated
 
 import typer
 
-from htmrs.cli.annotate import (
-    BeatsOption,
-    FileArgument,
-    LeadOption,
-    ModelOption,
-    OutputOption,
-    RateOption,
-)
+from htmrs.cli.annotate import BeatsOption, LeadOption, ModelOption, RateOption
 from htmrs.cli.output import printable, track
 
 
 def review(
-    file: FileArgument,
-    output: OutputOption = Path(),
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text.")
+    ],
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", "--out", metavar="FOLDER", help="Where to write.", show_default="here"
+        ),
+    ] = Path(),
     fs: RateOption = None,
     lead: LeadOption = None,
     beats: BeatsOption = None,

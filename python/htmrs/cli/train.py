@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from htmrs.cli import pictures, signals
-from htmrs.cli.output import JsonOption, print_json, print_table, printable, track
+from htmrs.cli.output import JsonOption, SchedulerOption, print_json, print_table, printable, track
 from htmrs.files import check_targets
 
 AnnotatorOption = Annotated[
@@ -48,6 +48,7 @@ def train(
     tune: Annotated[
         bool, typer.Option("--tune", help="Pictures: search further for the best settings.")
     ] = False,
+    scheduler: SchedulerOption = None,
     fs: signals.RateOption = None,
     channel: signals.ChannelOption = None,
     window: Annotated[
@@ -64,13 +65,15 @@ def train(
     """Learn to classify pictures or signals, or to label the beats of ECG recordings."""
     from htmrs.class_folders import holds_signals
 
+    if scheduler is not None and not tune:
+        raise ValueError("--scheduler is for --tune")
     first = sources[0].resolve()
     target = output or Path(f"{(first.name if first.is_dir() else first.stem) or 'model'}.htmrs")
     check_targets([target], suffixes=[".htmrs"])
     records = any(map(_names_records, sources)) or label or noise or sources[1:]
     for_signals = fs is not None or channel or window
     if not (records or for_signals or holds_signals(first)):
-        return pictures.train(sources[0], target, tune, seed, json)
+        return pictures.train(sources[0], target, tune, seed, json, scheduler)
     if tune:
         raise ValueError(
             f"--tune is for pictures, not for {'ECG records' if records else 'signals'}"

@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +11,11 @@ import wfdb
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Annotation
-from htmrs.ecg.reading import locate
 from htmrs.ecg.reference import BEAT_SYMBOLS
-from htmrs.files import StrPath, check_targets
+from htmrs.files import check_targets, spreadsheet_row
 from htmrs.formats.errors import plain_errors
-from htmrs.formats.spreadsheet import as_cell
 
-_ENDINGS = (".beats", ".beats.csv", ".report.html")
+ENDINGS = (".beats", ".beats.csv", ".report.html")
 _COLUMNS = ("sample", "time_s", "label", "rr_s")
 _ROWS_AT_ONCE = 1 << 13
 
@@ -30,25 +28,21 @@ class Outputs:
     table: Path
     report: Path
 
-    @staticmethod
-    def of(source: StrPath, folder: StrPath, also_read: Iterable[StrPath] = ()) -> "Outputs":
-        """Name the files after `source`, and refuse to replace any but earlier results."""
-        recording, folder = locate(source), Path(folder).expanduser()
-        paths = [folder / f"{recording.stem}{ending}" for ending in _ENDINGS]
-        outputs = Outputs(*paths)
-        if folder.exists():
-            check_targets(paths, [recording, *(Path(path).expanduser() for path in also_read)])
+    def check(self, inputs: Sequence[Path]) -> None:
+        """Refuse to replace any of the `inputs`, or anything but earlier results."""
+        paths = [self.annotations, self.table, self.report]
+        if self.table.parent.exists():
+            check_targets(paths, inputs)
         # Earlier results come as a set, so files without their table are someone else's.
-        unknown = () if _is_our_table(outputs.table) else paths
+        unknown = () if _is_our_table(self.table) else paths
         for path in paths:
             if path.is_symlink() or (path in unknown and path.exists()):
                 raise ValueError(f"{path} was not written by htmrs: give --output another folder")
-        if outputs.annotations.exists() and not _agree(outputs.annotations, outputs.table):
+        if self.annotations.exists() and not _agree(self.annotations, self.table):
             raise ValueError(
-                f"{outputs.annotations} differs from {outputs.table.name}, so one of them was "
+                f"{self.annotations} differs from {self.table.name}, so one of them was "
                 "changed since htmrs wrote it: give --output another folder"
             )
-        return outputs
 
 
 def _is_our_table(path: Path) -> bool:
@@ -105,13 +99,13 @@ def as_wfdb(annotation: Annotation) -> bytes:
 
 def as_csv(annotation: Annotation, sources: NDArray[np.str_] | None = None) -> bytes:
     """A header, then for each beat its place, label, interval, probabilities and any source."""
-    columns = [*_COLUMNS, *(as_cell(f"p_{label}") for label in annotation.classes)]
-    cells = {label: as_cell(label) for label in annotation.classes}
+    columns = [*_COLUMNS, *(f"p_{label}" for label in annotation.classes)]
+    cells = {label: spreadsheet_row([label]).removesuffix("\n") for label in annotation.classes}
     extra = [] if sources is None else [sources]
     columns += ["source"] * len(extra)
     row = "%d,%.3f,%s,%s" + ",%.3f" * len(cells) + ",%s" * len(extra) + "\n"
     content = io.BytesIO()
-    content.write(f"{','.join(columns)}\n".encode())
+    content.write(spreadsheet_row(columns).encode())
     times, intervals = annotation.times, annotation.intervals
     for start in range(0, len(annotation), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)

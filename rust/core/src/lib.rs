@@ -1,4 +1,4 @@
-//! Hierarchical Temporal Memory. Every algorithm of htmrs lives here; nothing here knows Python.
+#![doc = include_str!("../README.md")]
 
 pub mod beats;
 pub mod cortical;
