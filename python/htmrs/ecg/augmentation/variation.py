@@ -25,7 +25,7 @@ class Chances:
     noise: float = 0.2
     ventricular_tachycardia: float = 0.12
     atrial_tachycardia: float = 0.15
-    sick_sinus: float = 0.08
+    sick_sinus: float = 0.2
     sinus_tachycardia: float = 0.15
     broad_beats: float = 0.1
     sinus_arrhythmia: float = 0.15
