@@ -1,0 +1,239 @@
+"""The networks as one scikit-learn classifier."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+from torch import Tensor, nn
+
+from htmrs import _checks
+from htmrs.baselines import given
+from htmrs.baselines.autoeeg import AutoEeg
+from htmrs.baselines.catalogue import NAMES, SCHEDULES, TRANSCRIBERS, USUAL, Settings
+from htmrs.baselines.convolutional import Cnn1d, Cnn2d, Tcn
+from htmrs.baselines.front import Front
+from htmrs.baselines.layered import Denoiser, Layered, Rbm
+from htmrs.baselines.network import Network, Sizes
+from htmrs.baselines.recurrent import Recurrent
+from htmrs.baselines.training import Examples, Trainer
+from htmrs.baselines.transcribers import Ctc, Transducer
+from htmrs.level import Auto
+
+_NETWORKS: dict[str, Callable[[Sizes], Network]] = {
+    "cnn2d": Cnn2d,
+    "cnn1d": Cnn1d,
+    "tcn": Tcn,
+    "rnn": partial(Recurrent, cell=nn.RNN),
+    "lstm": partial(Recurrent, cell=nn.LSTM),
+    "drnn-1o": partial(Recurrent, cell=nn.RNN, depth=3),
+    "drnn-ao": partial(Recurrent, cell=nn.RNN, depth=3, reads_all=True),
+    "dblstm": partial(Recurrent, cell=nn.LSTM, depth=2, bidirectional=True),
+    "dblstm-ctc": Ctc,
+    "transducer": Transducer,
+    "dbn": partial(Layered, kind=Rbm),
+    "sda": partial(Layered, kind=Denoiser),
+    "autoeeg": AutoEeg,
+}
+_SGD_OVER_ADAMW = 20
+
+
+class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """One of the neural networks that HTM is compared with.
+
+    "cnn2d" takes grey pictures shaped (n, height, width), and the others take signals shaped
+    (n, samples) or (n, channels, samples). "dblstm-ctc" and "transducer" also learn a list of
+    labels for each signal, from signals of any lengths, and `transcribe` others.
+
+    Args:
+        name: One of `htmrs.baselines.NAMES`. Each has its own meaning for "auto".
+        width: The filters or units of a layer.
+        epochs: Passes over the training set. "auto" gives a small set more.
+        schedule: "one-cycle" with AdamW, or SGD with warm "restarts".
+        learning_rate: The schedule's peak.
+        weight_noise: The spread of the Gaussian noise on the weights during each update.
+        validation_fraction: The share of each class that is held out to stop early, or 0.
+        patience: The epochs to wait for a lower loss on those. "auto" is half of all.
+        class_weight: None, "balanced", or a weight for each label.
+        input_shape: The shape of one input, where X is a table. "cnn1d" and "tcn" take any further
+            columns as measures, such as RR intervals, which join the signal at the top.
+        device: A torch device. "auto" is a CUDA GPU if there is one, and else the CPU.
+        random_state: The seed. One seed gives one model on one CPU and number of threads.
+
+    Attributes:
+        classes_: The labels, sorted.
+        network_: The torch module, on the CPU.
+        loss_curve_: The training loss in each epoch that ran.
+    """
+
+    def __init__(
+        self,
+        name: str = "cnn1d",
+        *,
+        width: int | Auto = "auto",
+        epochs: int | Auto = "auto",
+        batch_size: int | Auto = "auto",
+        schedule: Literal["one-cycle", "restarts"] = "one-cycle",
+        learning_rate: float | Auto = "auto",
+        weight_noise: float | Auto = "auto",
+        validation_fraction: float | Auto = "auto",
+        patience: int | Auto = "auto",
+        class_weight: Literal["balanced"] | dict[Any, float] | None = None,
+        input_shape: Sequence[int] | None = None,
+        device: str = "auto",
+        random_state: int | np.random.RandomState | np.random.Generator | None = 0,
+    ) -> None:
+        self.name = name
+        self.width = width
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.schedule = schedule
+        self.learning_rate = learning_rate
+        self.weight_noise = weight_noise
+        self.validation_fraction = validation_fraction
+        self.patience = patience
+        self.class_weight = class_weight
+        self.input_shape = input_shape
+        self.device = device
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any) -> Self:
+        """Learn from inputs and their labels, starting afresh."""
+        settings, seed = self._settings(), _checks.seed(self.random_state)
+        inputs = given.Inputs.of(X, self.name, self.input_shape)
+        classes, targets = given.targets(y, len(inputs.measures), self.name)
+        front = Front(inputs, settings.subject)
+        examples = front(inputs)._replace(targets=targets, weights=self._weights(classes, targets))
+        given.check_room(targets, examples.lengths)
+        spectral = bool(front.frames and front.frames.spectral)
+        channels, steps = examples.inputs.shape[1:]
+        measures = inputs.measures.shape[1]
+        sizes = Sizes(channels, steps, measures, len(classes), settings.width, spectral)
+
+        device = self._device()
+        with torch.random.fork_rng(range(torch.cuda.device_count())), torch.enable_grad():
+            torch.manual_seed(seed)
+            examples, held_out = _hold_out(examples, settings.validation_fraction)
+            trainer = self._trainer(settings, examples.size, device)
+            network = _NETWORKS[self.name](sizes).to(device)
+            network.pretrain(examples, trainer)
+            curve = trainer.train(network, network.loss, examples, held_out)
+        network.zero_grad()
+
+        validate_data(self, inputs.table(X), skip_check_array=True)
+        self.classes_: NDArray[Any] = classes
+        self.network_, self.loss_curve_, self._front = network.cpu(), curve, front
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The likeliest class of each input."""
+        winners = self.predict_proba(X).argmax(axis=1)
+        labels: NDArray[Any] = self.classes_[winners]
+        return labels
+
+    @torch.no_grad()  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float32]:
+        """Probabilities, with a column for each of `classes_`."""
+        scores = torch.cat([network(batch).cpu() for network, batch in self._batches(X)])
+        probabilities: NDArray[np.float32] = scores.softmax(1).numpy()
+        return probabilities
+
+    @available_if(lambda self: self.name in TRANSCRIBERS)  # type: ignore[untyped-decorator]
+    @torch.no_grad()  # type: ignore[untyped-decorator]
+    def transcribe(self, X: ArrayLike) -> list[list[Any]]:
+        """The labels that follow one another in each signal."""
+        found = (network.transcribe(batch.inputs) for network, batch in self._batches(X))
+        return [self.classes_[numbers].tolist() for part in found for numbers in part]
+
+    def _batches(self, X: ArrayLike) -> Iterator[tuple[Network, Examples]]:
+        """The network and the inputs on the device. No batch has padding."""
+        check_is_fitted(self)
+        inputs = given.Inputs.of(X, self.name, self.input_shape)
+        if self.name not in TRANSCRIBERS or self.input_shape or hasattr(X, "columns"):
+            validate_data(self, inputs.table(X), reset=False, skip_check_array=True)
+        device = self._device()
+        network = self.network_ if device.type == "cpu" else copy.deepcopy(self.network_).to(device)
+        for piece in inputs.pieces():
+            self._front.check(piece, any_length=self.name in TRANSCRIBERS)
+            yield network, self._front(piece).to(device)
+
+    def _settings(self) -> Settings:
+        _checks.choice(self.name, "name", NAMES)
+        _checks.choice(self.schedule, "schedule", SCHEDULES)
+        usual = USUAL[self.name]
+        if self.schedule == "restarts":
+            usual = replace(usual, learning_rate=usual.learning_rate * _SGD_OVER_ADAMW)
+        checks: dict[str, Callable[[object, str], Any]] = {
+            "width": partial(_checks.whole, most=4096),
+            "epochs": _checks.whole,
+            "batch_size": partial(_checks.whole, least=2),
+            "learning_rate": partial(_checks.number, least=1e-12),
+            "weight_noise": _checks.number,
+            "validation_fraction": _checks.number,
+        }
+        chosen = {
+            name: check(value, name)
+            for name, check in checks.items()
+            if not _checks.is_auto(value := getattr(self, name))
+        }
+        if chosen.get("validation_fraction", 0) >= 1:
+            raise ValueError(f"validation_fraction must be below 1, got {self.validation_fraction}")
+        return replace(usual, **chosen)
+
+    def _trainer(self, settings: Settings, count: int, device: torch.device) -> Trainer:
+        epochs, batches = settings.epochs, max(1, count // settings.batch_size)
+        if _checks.is_auto(self.epochs):
+            epochs = max(epochs, math.ceil(settings.least_steps / batches))
+        patience = _checks.auto_or(_checks.whole, self.patience, "patience")
+        return Trainer(
+            epochs,
+            settings.batch_size,
+            self.schedule,
+            settings.learning_rate,
+            settings.weight_noise,
+            math.ceil(epochs / 2) if patience == "auto" else patience,
+            device,
+        )
+
+    def _weights(self, classes: NDArray[Any], targets: Tensor) -> Tensor:
+        if self.class_weight is None:
+            return torch.ones(len(targets))
+        if targets.ndim > 1:
+            raise ValueError("class_weight needs one label for each signal, not a list of them")
+        weights = compute_sample_weight(self.class_weight, classes[targets.numpy()])
+        if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+            raise ValueError(f"expected positive class weights, got {self.class_weight}")
+        return torch.tensor(weights / weights.mean(), dtype=torch.float32)
+
+    def _device(self) -> torch.device:
+        if _checks.is_auto(self.device):
+            return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        try:
+            return torch.empty(0, device=self.device).device
+        except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+            raise ValueError(f"torch cannot use the device {self.device!r} here") from error
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.input_tags.two_d_array = self.name != "cnn2d" or self.input_shape is not None
+        return tags
+
+
+def _hold_out(examples: Examples, fraction: float) -> tuple[Examples, Examples | None]:
+    """The examples to learn from, and a share of each class, which is never the whole of one."""
+    firsts = examples.targets.reshape(examples.size, -1)[:, 0]
+    held = torch.zeros(examples.size, dtype=torch.bool)
+    for number in firsts.unique():
+        members = (firsts == number).nonzero()[:, 0]
+        held[members[torch.randperm(len(members))[: int(fraction * len(members))]]] = True
+    return (examples.take(~held), examples.take(held)) if held.any() else (examples, None)
