@@ -13,7 +13,7 @@ from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.training import Examples, Trainer
 
 _COMPONENTS, _STATES, _ITERATIONS = 24, 4, 6
-_FRAMES_AN_EPOCH = 4
+_FRAMES_AN_EPOCH = 2
 _CONTEXT = 1
 
 
@@ -38,9 +38,10 @@ class AutoEeg(Network):
 
     def pretrain(self, examples: Examples, trainer: Trainer) -> None:
         frames = examples.inputs.transpose(1, 2)
-        scatter = frames.flatten(0, 1).T.cov(correction=0).reshape(self.sizes.channels, -1)
-        variances, axes = (own[..., -self.axes.shape[1] :] for own in torch.linalg.eigh(scatter))
-        axes = axes / (variances + 1e-3).sqrt()
+        flat = frames.flatten(0, 1)
+        _, sizes, axes = torch.pca_lowrank(flat, min(self.axes.shape[1], len(flat)), niter=4)
+        axes = axes / (sizes**2 / len(flat) + 1e-3).sqrt()
+        axes = functional.pad(axes, (0, self.axes.shape[1] - axes.shape[1]))
         self.axes.copy_(axes)
         for number in range(self.sizes.classes):
             self._learn_hmm(number, frames[examples.targets == number] @ axes)

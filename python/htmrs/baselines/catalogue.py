@@ -27,8 +27,8 @@ class Settings:
 
 
 _BEATS = Settings("beats", 32, 4, 300, 128, 0.005)
-_LAYERED = Settings("eeg", 128, 10, 800, 32, 0.005)
-_RECURRENT = Settings("eeg", 64, 10, 600, 32, 0.01, weight_noise=0.02, validation_fraction=0.1)
+_LAYERED = Settings("eeg", 128, 10, 1500, 32, 0.005)
+_RECURRENT = Settings("eeg", 64, 10, 1200, 32, 0.004, weight_noise=0.02, validation_fraction=0.1)
 _BIDIRECTIONAL = replace(_RECURRENT, width=32)
 
 USUAL = {

@@ -2,7 +2,9 @@
 
 import copy
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
@@ -45,6 +47,7 @@ _NETWORKS: dict[str, Callable[[Sizes], Network]] = {
     "autoeeg": AutoEeg,
 }
 _SGD_OVER_ADAMW = 20
+_GENERATOR = threading.Lock()
 
 
 class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -114,14 +117,12 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         front = Front(inputs, settings.subject)
         examples = front(inputs)._replace(targets=targets, weights=self._weights(classes, targets))
         given.check_room(targets, examples.lengths)
-        spectral = bool(front.frames and front.frames.spectral)
         channels, steps = examples.inputs.shape[1:]
         measures = inputs.measures.shape[1]
-        sizes = Sizes(channels, steps, measures, len(classes), settings.width, spectral)
+        sizes = Sizes(channels, steps, measures, len(classes), settings.width, front.spectral)
 
         device = self._device()
-        with torch.random.fork_rng(range(torch.cuda.device_count())), torch.enable_grad():
-            torch.manual_seed(seed)
+        with _seeded(seed), torch.enable_grad():
             examples, held_out = _hold_out(examples, settings.validation_fraction)
             trainer = self._trainer(settings, examples.size, device)
             network = _NETWORKS[self.name](sizes).to(device)
@@ -227,6 +228,14 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.three_d_array = True
         tags.input_tags.two_d_array = self.name != "cnn2d" or self.input_shape is not None
         return tags
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Layers draw from torch's global generator, so fits take turns with it and put it back."""
+    with _GENERATOR, torch.random.fork_rng(range(torch.cuda.device_count())):
+        torch.manual_seed(seed)
+        yield
 
 
 def _hold_out(examples: Examples, fraction: float) -> tuple[Examples, Examples | None]:

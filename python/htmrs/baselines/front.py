@@ -12,9 +12,10 @@ from htmrs.baselines.training import Examples
 
 LONG = 1024
 """Signals with this many samples are framed as spectra."""
-_WINDOW, _HOP, _WINDOWS_A_FRAME = 128, 64, 4
+_WINDOW, _HOP, _WINDOWS_A_FRAME = 256, 128, 4
 _RAW_FRAMES = 16
 _FAINT = 1e-8
+_SHRINKAGE, _OFFSET = 0.3, 0.25
 _SIGNALS_A_PASS = 64
 
 
@@ -30,6 +31,23 @@ class Scaler:
 
     def __call__(self, values: Tensor) -> Tensor:
         return (values - self.mean) / self.spread
+
+
+class Whitener:
+    """Scales spectra, and evens out how much each channel's vary in each direction.
+
+    Neighbouring frequencies rise and fall together, which would drown the finer differences.
+    """
+
+    def __init__(self, frames: Tensor, channels: int) -> None:
+        self._scaler = Scaler(frames)
+        scaled = self._scaler(frames)[0].unflatten(0, (channels, -1)).double()
+        variances, axes = torch.linalg.eigh(scaled @ scaled.mT / scaled.shape[2])
+        self._matrices = (axes / (variances[:, None] + _SHRINKAGE).sqrt() @ axes.mT).float()
+
+    def __call__(self, frames: Tensor) -> Tensor:
+        scaled = self._scaler(frames).unflatten(1, (len(self._matrices), -1))
+        return torch.einsum("cgf,ncft->ncgt", self._matrices, scaled).flatten(1, 2)
 
 
 class Frames:
@@ -77,11 +95,12 @@ def _pooled(by_window: Tensor) -> Tensor:
     return by_window.unfold(2, _WINDOWS_A_FRAME, _WINDOWS_A_FRAME // 2).mean(4)
 
 
-def cropped(frames: Tensor, steps: int) -> Tensor:
-    """A stretch of each example's frames, from anywhere."""
-    stretches, device = frames.unfold(2, steps, 1), frames.device
+def varied_spectra(frames: Tensor, steps: int) -> Tensor:
+    """A stretch of each example's frames from anywhere, with an offset on each feature."""
+    stretches, device = frames.unfold(2, min(steps, frames.shape[2]), 1), frames.device
     starts = torch.randint(stretches.shape[2], (len(frames),), device=device)
-    return stretches[torch.arange(len(frames), device=device), :, starts]
+    chosen = stretches[torch.arange(len(frames), device=device), :, starts]
+    return chosen + _OFFSET * torch.randn_like(chosen[..., :1])
 
 
 class Front:
@@ -91,7 +110,12 @@ class Front:
         self._shape = tuple(training.stacks[0].shape[1:])
         self.frames = Frames(training.stacks) if subject == "eeg" else None
         joined = _joined(self._framed(training))
-        self._inputs = Scaler(joined.reshape(1, 1, -1) if subject == "pictures" else joined)
+        self.spectral = bool(self.frames and self.frames.spectral)
+        self._inputs = (
+            Whitener(joined, self._shape[0])
+            if self.spectral
+            else Scaler(joined.reshape(1, 1, -1) if subject == "pictures" else joined)
+        )
         self._measures = Scaler(training.measures)
 
     def __call__(self, inputs: Inputs) -> Examples:

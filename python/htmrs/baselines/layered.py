@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from htmrs.baselines.front import cropped
+from htmrs.baselines.front import varied_spectra
 from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.training import Examples, Trainer
 
 _DEPTH = 2
-_FRAMES_A_WINDOW = 8
+_FRAMES_A_WINDOW = 4
 _CORRUPTION = 0.2
 
 
@@ -90,7 +90,7 @@ class Layered(Network):
         """Shaped (n, windows, features): the mean and the spread of some frames' spectra."""
         if not self.sizes.spectral:
             return inputs.flatten(1)[:, None]
-        frames = inputs.unfold(2, self.span, self.span // 2)
+        frames = inputs.unfold(2, self.span, max(1, self.span // 2))
         means = frames.mean(3, keepdim=True)
         return torch.cat([means[..., 0], (frames - means).abs().mean(3)], dim=1).transpose(1, 2)
 
@@ -98,7 +98,7 @@ class Layered(Network):
         self.stack.pretrain(self._windows(examples.inputs), trainer)
 
     def varied(self, inputs: Tensor) -> Tensor:
-        return cropped(inputs, self.span) if self.sizes.spectral else inputs
+        return varied_spectra(inputs, self.span) if self.sizes.spectral else inputs
 
     def forward(self, batch: Examples) -> Tensor:
         return self.stack(self._windows(batch.inputs)).mean(1)

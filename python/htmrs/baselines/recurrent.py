@@ -3,9 +3,11 @@
 import torch
 from torch import Tensor, nn
 
-from htmrs.baselines.front import cropped
+from htmrs.baselines.front import varied_spectra
 from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.training import Examples
+
+_FRAMES_SEEN = 8
 
 
 class Recurrent(Network):
@@ -36,7 +38,7 @@ class Recurrent(Network):
         return self.readout(torch.cat(states[-self.read :], dim=2))
 
     def varied(self, inputs: Tensor) -> Tensor:
-        return cropped(inputs, min(inputs.shape[2], 12)) if self.sizes.spectral else inputs
+        return varied_spectra(inputs, _FRAMES_SEEN) if self.sizes.spectral else inputs
 
     def forward(self, batch: Examples) -> Tensor:
         return self.by_step(batch.inputs).mean(1)

@@ -21,7 +21,7 @@ import textwrap
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -31,6 +31,9 @@ from htmrs.files import check_page, write_atomically
 from htmrs.jobs import Jobs
 
 if TYPE_CHECKING:
+    from htmrs.baselines.catalogue import Subject
+    from htmrs.ecg import Beats
+    from htmrs.evaluation.rivals import Rival
     from htmrs.report.evaluation import Exhibit
 
 app = typer.Typer(help="Run an evaluation protocol and print its table.", rich_markup_mode=None)
@@ -57,6 +60,34 @@ DrawsOption = Annotated[
 FirstDrawOption = Annotated[
     int, typer.Option(min=0, help="The first draw. Tune on draws from 8 up.")
 ]
+ModelOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME",
+        help="Set HTM beside this neural network, with the costs of each. Repeat it for several, "
+        "or give all, or htm for HTM alone.",
+    ),
+]
+ScheduleOption = Annotated[
+    Literal["one-cycle", "restarts", "both"] | None,
+    typer.Option(
+        help="How --model trains: AdamW in one cycle, or SGD with warm restarts.",
+        show_default="one-cycle",
+    ),
+]
+
+
+def rivals(
+    models: list[str] | None, schedule: str | None, protocol: str, subject: "Subject"
+) -> list["Rival"] | None:
+    """The networks that --model names, or None without that option."""
+    if not models:
+        if schedule:
+            raise ValueError("--schedule is for neural networks; name one with --model")
+        return None
+    from htmrs.evaluation.rivals import chosen
+
+    return chosen(models, schedule, protocol, subject)
 
 
 def show(
@@ -85,21 +116,48 @@ def _picture_protocol(name: str, module: str, summary: str) -> None:
         data: DataOption = None,
         draws: DrawsOption = 8,
         first_draw: FirstDrawOption = 0,
+        model: ModelOption = None,
+        schedule: ScheduleOption = None,
         scheduler: SchedulerOption = None,
         report: ReportOption = None,
         json: JsonOption = False,
     ) -> None:
         from htmrs.evaluation.pictures import load_beats
-        from htmrs.report.picture_protocols import exhibits
 
-        protocol, jobs = import_module(f"htmrs.evaluation.{module}"), Jobs(track, scheduler)
-        chosen = range(first_draw, first_draw + draws)
-        evaluation = protocol.evaluate(load_beats(data, track), chosen, jobs)
-        show(evaluation.result(), report, json, exhibits(evaluation))
+        networks, jobs = rivals(model, schedule, name, "pictures"), Jobs(track, scheduler)
+        beats, chosen = load_beats(data, track), range(first_draw, first_draw + draws)
+        if networks is None:
+            _show_pictures(module, beats, chosen, jobs, report, json)
+        else:
+            from htmrs.evaluation.picture_rivals import compare
+
+            show(compare(name, beats, networks, chosen, jobs), report, json)
+
+
+def learning_curve(
+    data: DataOption = None,
+    draws: DrawsOption = 8,
+    first_draw: FirstDrawOption = 0,
+    scheduler: SchedulerOption = None,
+    report: ReportOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Accuracy against training pictures and sweeps."""
+    from htmrs.evaluation.pictures import load_beats
+
+    jobs, chosen = Jobs(track, scheduler), range(first_draw, first_draw + draws)
+    _show_pictures("learning_curve", load_beats(data, track), chosen, jobs, report, json)
+
+
+def _show_pictures(
+    module: str, beats: "Beats", draws: range, jobs: Jobs, report: Path | None, json: bool
+) -> None:
+    from htmrs.report.picture_protocols import exhibits
+
+    evaluation = import_module(f"htmrs.evaluation.{module}").evaluate(beats, draws, jobs)
+    show(evaluation.result(), report, json, exhibits(evaluation))
 
 
 _picture_protocol("pictures", "pictures", "Classify pictures of MIT-BIH beats: normal, LBBB, RBBB.")
 _picture_protocol("damage", "damaged", "Classify those pictures under noise and with parts hidden.")
-_picture_protocol(
-    "learning-curve", "learning_curve", "Accuracy against training pictures and sweeps."
-)
+app.command()(learning_curve)

@@ -1,50 +1,44 @@
 """`htmrs evaluate patients`, `beats`, `svdb` and `records`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from htmrs.cli.evaluate import DataOption, ReportOption, show
+from htmrs.cli.evaluate import DataOption, ModelOption, ReportOption, ScheduleOption, rivals, show
 from htmrs.cli.output import JsonOption, SchedulerOption, track
 from htmrs.cli.train import AnnotatorOption
 from htmrs.jobs import Jobs
 
 
-def patients(
-    data: DataOption = None,
-    scheduler: SchedulerOption = None,
-    report: ReportOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Label the beats of unseen MIT-BIH patients: train on DS1, test on DS2."""
-    from htmrs.evaluation import labelling
+def _protocol(name: str, summary: str) -> Callable[..., None]:
+    def command(
+        data: DataOption = None,
+        model: ModelOption = None,
+        schedule: ScheduleOption = None,
+        scheduler: SchedulerOption = None,
+        report: ReportOption = None,
+        json: JsonOption = False,
+    ) -> None:
+        from htmrs.evaluation import beat_rivals, labelling
 
-    show(labelling.patients(data, Jobs(track, scheduler)).result(), report, json)
+        networks, jobs = rivals(model, schedule, name, "beats"), Jobs(track, scheduler)
+        if networks is None:
+            result = getattr(labelling, name)(data, jobs).result()
+        else:
+            result = beat_rivals.compare(getattr(labelling.Setup, name)(data), networks, jobs)
+        show(result, report, json)
 
-
-def beats(
-    data: DataOption = None,
-    scheduler: SchedulerOption = None,
-    report: ReportOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Label a random fifth of MIT-BIH's beats, having learned the rest."""
-    from htmrs.evaluation import labelling
-
-    show(labelling.beats(data, Jobs(track, scheduler)).result(), report, json)
+    command.__name__, command.__doc__ = name, summary
+    return command
 
 
-def svdb(
-    data: DataOption = None,
-    scheduler: SchedulerOption = None,
-    report: ReportOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Label the beats of unseen records that are rich in supraventricular beats."""
-    from htmrs.evaluation import labelling
-
-    show(labelling.svdb(data, Jobs(track, scheduler)).result(), report, json)
+patients = _protocol(
+    "patients", "Label the beats of unseen MIT-BIH patients: train on DS1, test on DS2."
+)
+beats = _protocol("beats", "Label a random fifth of MIT-BIH's beats, having learned the rest.")
+svdb = _protocol("svdb", "Label the beats of unseen records that are rich in supraventricular beats.")
 
 
 def records(

@@ -10,10 +10,11 @@ from htmrs.evaluation.pictures import CLASSES, CREDIT, DRAWS, MODELS, over_draws
 from htmrs.evaluation.results import Evaluation, Table
 from htmrs.jobs import HERE, Jobs
 
+METHOD = "Trained on 300 clean pictures of N, L and R beats, and tested on 860 damaged ones."
+
 
 def evaluate(beats: Beats, draws: Sequence[int] = DRAWS, jobs: Jobs = HERE) -> Evaluation:
-    method = "Trained on 300 clean pictures of N, L and R beats, and tested on 860 damaged ones."
-    return Evaluation("damage", method, CREDIT, draws, over_draws(_measure, beats, draws, jobs))
+    return Evaluation("damage", METHOD, CREDIT, draws, over_draws(_measure, beats, draws, jobs))
 
 
 def _measure(beats: Beats, draw: int) -> list[Table]:
@@ -25,14 +26,15 @@ def _measure(beats: Beats, draw: int) -> list[Table]:
         name: make(random_state=draw).fit(seen, train.labels) for name, make in MODELS.items()
     }
     models["no feedback"] = MODELS["HTM"](feedback=False, random_state=draw).fit(seen, train.labels)
-    for condition, pictures in _damaged(test, np.random.default_rng([draw, 1])):
+    for condition, pictures in conditions(test, draw):
         for name, model in models.items():
             table.tally(condition, name).add(pictures, test.labels, model.predict(pictures))
     return [table]
 
 
-def _damaged(beats: Beats, rng: np.random.Generator) -> Iterator[tuple[str, damage.Grey]]:
-    clean = draw_beats(beats.windows)
+def conditions(beats: Beats, draw: int) -> Iterator[tuple[str, damage.Grey]]:
+    """Each kind of damage, with the beats' pictures after it."""
+    clean, rng = draw_beats(beats.windows), np.random.default_rng([draw, 1])
     yield "none", clean
     for share in (0.1, 0.3):
         yield f"{share:.0%} noise", damage.speckle(clean, share, rng)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import wfdb
@@ -50,7 +50,7 @@ class Outcome:
         jobs: Jobs = HERE,
     ) -> None:
         parts = {}
-        calls = jobs.map(partial(_label, model), records, "Labelling")
+        calls = jobs.map(partial(call_beats, model), records, "Labelling")
         for record, called in zip(records, calls, strict=True):
             truth = relabel(record.symbols, model.labels)
             name = str(record.path) if record.path.name in parts else record.path.name
@@ -91,14 +91,56 @@ class Outcome:
         return Result(self.protocol, self.method, self.credit, self.tables(), measured)
 
 
+@dataclass(frozen=True)
+class Setup:
+    """A protocol's records, and the recipe with which it trains."""
+
+    protocol: str
+    method: str
+    credit: str
+    train: Sequence[LabelledRecord]
+    test: Sequence[LabelledRecord]
+    recipe: Recipe = field(default_factory=Recipe)
+    noise: Sequence[Recording] = ()
+
+    @classmethod
+    def patients(cls, data: StrPath | None = None) -> Self:
+        return cls(
+            "patients",
+            "Trained on DS1 and tested on DS2, which are other patients, at the reference "
+            "positions.",
+            _MITDB + _PHYSIONET,
+            _open("mitdb", splits.DS1, data),
+            _open("mitdb", splits.DS2, data),
+        )
+
+    @classmethod
+    def svdb(cls, data: StrPath | None = None) -> Self:
+        return cls(
+            "svdb",
+            "Tested on every third svdb record, at the reference positions. Trained on the others "
+            "and on MIT-BIH, as the default model is.",
+            f"{_MITDB}, Supraventricular Arrhythmia Database (Greenwald 1990) and Noise Stress "
+            f"Test Database (Moody, Muldrow & Mark 1984){_PHYSIONET}",
+            _open("mitdb", MITDB_RECORDS, data) + _open("svdb", splits.SVDB_TRAIN, data),
+            _open("svdb", splits.SVDB_TEST, data),
+            noise=[read(path) for path in physionet_records("nstdb", splits.NOISE, data)],
+        )
+
+    @classmethod
+    def beats(cls, data: StrPath | None = None) -> Self:
+        return cls(
+            "beats",
+            "A stratified random 80/20 split of the beats of all 48 MIT-BIH records. The same "
+            "patients are on both sides, which flatters.",
+            _MITDB + _PHYSIONET,
+            *split_beats(_open("mitdb", MITDB_RECORDS, data)),
+            KNOWN_PATIENTS,
+        )
+
+
 def patients(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
-    outcome = Outcome(
-        "patients",
-        "Trained on DS1 and tested on DS2, which are other patients, at the reference positions.",
-        _MITDB + _PHYSIONET,
-    )
-    train, test = (_open("mitdb", names, data) for names in (splits.DS1, splits.DS2))
-    _compare(outcome, train, test, Recipe(), jobs)
+    outcome = _with_ablations(Setup.patients(data), jobs)
     # Record 232 has three quarters of DS2's S beats.
     others = (own for name, own in outcome.records.items() if name != "232")
     outcome.rows[f"{MODEL}, without 232"] = Confusion.total(others)
@@ -106,28 +148,11 @@ def patients(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
 
 
 def svdb(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
-    outcome = Outcome(
-        "svdb",
-        "Tested on every third svdb record, at the reference positions. Trained on the others and "
-        "on MIT-BIH, as the default model is.",
-        f"{_MITDB}, Supraventricular Arrhythmia Database (Greenwald 1990) and Noise Stress Test "
-        f"Database (Moody, Muldrow & Mark 1984){_PHYSIONET}",
-    )
-    train = _open("mitdb", MITDB_RECORDS, data) + _open("svdb", splits.SVDB_TRAIN, data)
-    noise = [read(path) for path in physionet_records("nstdb", splits.NOISE, data)]
-    _compare(outcome, train, _open("svdb", splits.SVDB_TEST, data), Recipe(), jobs, noise)
-    return outcome
+    return _with_ablations(Setup.svdb(data), jobs)
 
 
 def beats(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
-    outcome = Outcome(
-        "beats",
-        "A stratified random 80/20 split of the beats of all 48 MIT-BIH records. The same "
-        "patients are on both sides, which flatters.",
-        _MITDB + _PHYSIONET,
-    )
-    train, test = split_beats(_open("mitdb", MITDB_RECORDS, data))
-    _compare(outcome, train, test, KNOWN_PATIENTS, jobs)
+    outcome = _with_ablations(Setup.beats(data), jobs)
     outcome.rows[f"{MODEL}, classes weighted equally"] = outcome.rows[MODEL].balanced()
     return outcome
 
@@ -189,22 +214,17 @@ def ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     yield "top node on raw windows", replace(recipe, branches=bare)
 
 
-def _compare(
-    outcome: Outcome,
-    train: Sequence[LabelledRecord],
-    test: Sequence[LabelledRecord],
-    recipe: Recipe,
-    jobs: Jobs,
-    noise: Sequence[Recording] = (),
-) -> None:
-    examples = gather(train, label_map(), recipe, noise, progress=jobs.progress)
-    recipes = dict(ablations(recipe))
+def _with_ablations(setup: Setup, jobs: Jobs) -> Outcome:
+    outcome = Outcome(setup.protocol, setup.method, setup.credit)
+    examples = gather(setup.train, label_map(), setup.recipe, setup.noise, progress=jobs.progress)
+    recipes = dict(ablations(setup.recipe))
     models = jobs.map(partial(learn, examples), list(recipes.values()), "Learning")
     for row, model in zip(recipes, models, strict=True):
-        outcome.score(model, test, row, jobs)
+        outcome.score(model, setup.test, row, jobs)
+    return outcome
 
 
-def _label(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
+def call_beats(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
     best = model.probabilities(record.recording, record.samples).argmax(axis=1)
     called: NDArray[np.str_] = np.array(model.classes)[best]
     return called

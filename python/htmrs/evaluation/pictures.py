@@ -1,6 +1,6 @@
 """The `pictures` protocol: normal, LBBB and RBBB beats from pictures, with 100 of each to learn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs.damage import Grey
 from htmrs.ecg import Beats, MissingLeadError, draw_beats, read_beats
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 from htmrs.evaluation.results import Evaluation, Table
@@ -20,6 +21,10 @@ TRAINING_BEATS = 100
 TEST_BEATS = {"N": 360, "L": 300, "R": 200}
 CLASSES = tuple(TEST_BEATS)
 DRAWS = range(8)
+METHOD = (
+    "Normal (N), LBBB (L) and RBBB (R) beats as 96 x 120 pictures: 300 to train and 860 others "
+    "to test, drawn from all records, so patients overlap."
+)
 CREDIT = "Data: MIT-BIH Arrhythmia Database (Moody & Mark 2001), PhysioNet (Goldberger et al. 2000)"
 
 MODELS: dict[str, Callable[..., Network]] = {
@@ -62,12 +67,15 @@ def split(beats: Beats, draw: int) -> Split:
     return Split(np.concatenate(train), np.concatenate(test))
 
 
+def on_papers(train: Beats, test: Beats, draw: int) -> Iterator[tuple[str, Grey, Grey]]:
+    """Each kind of paper, with the pictures to learn from and those to test."""
+    for paper, grid in (("plain", False), ("grid", True)):
+        seen = draw_beats(train.windows, grid=grid, random_state=2 * draw)
+        yield paper, seen, draw_beats(test.windows, grid=grid, random_state=2 * draw + 1)
+
+
 def evaluate(beats: Beats, draws: Sequence[int] = DRAWS, jobs: Jobs = HERE) -> Evaluation:
-    method = (
-        "Normal (N), LBBB (L) and RBBB (R) beats as 96 x 120 pictures: 300 to train and 860 others "
-        "to test, drawn from all records, so patients overlap."
-    )
-    return Evaluation("pictures", method, CREDIT, draws, over_draws(_measure, beats, draws, jobs))
+    return Evaluation("pictures", METHOD, CREDIT, draws, over_draws(_measure, beats, draws, jobs))
 
 
 def over_draws(
@@ -88,9 +96,7 @@ def _measure(beats: Beats, draw: int) -> list[Table]:
     )
     chosen = split(beats, draw)
     train, test = beats[chosen.train], beats[chosen.test]
-    for paper, grid in (("plain", False), ("grid", True)):
-        seen = draw_beats(train.windows, grid=grid, random_state=2 * draw)
-        unseen = draw_beats(test.windows, grid=grid, random_state=2 * draw + 1)
+    for paper, seen, unseen in on_papers(train, test, draw):
         for name, make in MODELS.items():
             model = make(random_state=draw).fit(seen, train.labels)
             tested.tally(paper, name).add(unseen, test.labels, model.predict(unseen))
