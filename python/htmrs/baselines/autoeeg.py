@@ -12,7 +12,7 @@ from htmrs.baselines.layered import Denoiser, Stack
 from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.training import Examples, Trainer
 
-_COMPONENTS, _STATES, _ITERATIONS = 24, 4, 6
+_COMPONENTS, _STATES, _ITERATIONS = 24, 2, 6
 _FRAMES_AN_EPOCH = 2
 _CONTEXT = 1
 

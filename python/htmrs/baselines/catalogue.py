@@ -26,13 +26,13 @@ class Settings:
     validation_fraction: float = 0.0
 
 
-_BEATS = Settings("beats", 32, 4, 300, 128, 0.005)
-_LAYERED = Settings("eeg", 128, 10, 1500, 32, 0.005)
-_RECURRENT = Settings("eeg", 64, 10, 1200, 32, 0.004, weight_noise=0.02, validation_fraction=0.1)
-_BIDIRECTIONAL = replace(_RECURRENT, width=32)
+_BEATS = Settings("beats", 32, 3, 300, 128, 0.005)
+_LAYERED = Settings("eeg", 128, 10, 1200, 32, 0.005)
+_RECURRENT = Settings("eeg", 64, 10, 900, 32, 0.005, weight_noise=0.02, validation_fraction=0.1)
+_BIDIRECTIONAL = replace(_RECURRENT, width=32, least_steps=750, learning_rate=0.007)
 
 USUAL = {
-    "cnn2d": Settings("pictures", 16, 10, 500, 32, 0.005),
+    "cnn2d": Settings("pictures", 16, 10, 800, 16, 0.003),
     "cnn1d": _BEATS,
     "tcn": _BEATS,
     "rnn": _RECURRENT,
@@ -44,7 +44,7 @@ USUAL = {
     "transducer": _BIDIRECTIONAL,
     "dbn": _LAYERED,
     "sda": _LAYERED,
-    "autoeeg": _LAYERED,
+    "autoeeg": replace(_LAYERED, width=64, least_steps=400, learning_rate=0.01),
 }
 NAMES = tuple(USUAL)
 TRANSCRIBERS = ("dblstm-ctc", "transducer")

@@ -10,12 +10,15 @@ from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.training import Examples
 
 # Shifts as shares of a side, and gains: about those of HTM's sweeps, across and then down.
-_SHIFTS, _GAINS = (0.03, 0.04), (0.1, 0.25)
+_SHIFTS, _GAINS = (0.008, 0.015), (0.05, 0.12)
+_GAIN, _HIDDEN = 0.15, 0.15
 _HEAD = 128
 
 
 class Cnn2d(Network):
     """Blocks of convolution and pooling. A picture's rows are the `channels` of its `Sizes`."""
+
+    label_smoothing = 0.1
 
     def __init__(self, sizes: Sizes) -> None:
         super().__init__(sizes)
@@ -92,6 +95,13 @@ class _BeatNetwork(Network):
             nn.Dropout(0.1),
             nn.Linear(_HEAD, sizes.classes),
         )
+
+    def varied(self, inputs: Tensor) -> Tensor:
+        """Other gains. Where there are measures, some signals are hidden, so that both count."""
+        gains = (_GAIN * torch.randn_like(inputs[:, :1, :1])).exp()
+        if self.sizes.measures:
+            gains *= torch.rand_like(gains) > _HIDDEN
+        return inputs * gains
 
     def convolved(self, inputs: Tensor) -> Tensor:
         rows = inputs[:, :, None].contiguous(memory_format=torch.channels_last)

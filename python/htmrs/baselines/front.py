@@ -15,7 +15,8 @@ LONG = 1024
 _WINDOW, _HOP, _WINDOWS_A_FRAME = 256, 128, 4
 _RAW_FRAMES = 16
 _FAINT = 1e-8
-_SHRINKAGE, _OFFSET = 0.3, 0.25
+_LEAST_SHRINKAGE, _FRAMES_A_FEATURE = 0.3, 14
+_OFFSET = 0.25
 _SIGNALS_A_PASS = 64
 
 
@@ -43,7 +44,10 @@ class Whitener:
         self._scaler = Scaler(frames)
         scaled = self._scaler(frames)[0].unflatten(0, (channels, -1)).double()
         variances, axes = torch.linalg.eigh(scaled @ scaled.mT / scaled.shape[2])
-        self._matrices = (axes / (variances[:, None] + _SHRINKAGE).sqrt() @ axes.mT).float()
+        # Whitening a few frames would leave nothing but their noise to learn from.
+        shrinkage = max(_LEAST_SHRINKAGE, _FRAMES_A_FEATURE * scaled.shape[1] / scaled.shape[2])
+        gains = ((1 + shrinkage) / (1 + _LEAST_SHRINKAGE) / (variances + shrinkage)).sqrt()
+        self._matrices = (axes * gains[:, None] @ axes.mT).float()
 
     def __call__(self, frames: Tensor) -> Tensor:
         scaled = self._scaler(frames).unflatten(1, (len(self._matrices), -1))
@@ -87,7 +91,11 @@ def _spectra(signals: Tensor) -> Tensor:
     for waves in (windows, windows.diff(), windows.diff(n=2)):
         variance, third, fourth = (_pooled((waves**n).mean(3, keepdim=True)) for n in (2, 3, 4))
         variance += _FAINT
-        features += [variance.log(), (third / variance**1.5).asinh(), (fourth / variance**2).log1p()]
+        features += [
+            variance.log(),
+            (third / variance**1.5).asinh(),
+            (fourth / variance**2).log1p(),
+        ]
     return torch.cat(features, dim=3)
 
 

@@ -99,7 +99,9 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
         raise ValueError("NeuralClassifier requires y to be passed, but the target y is None")
     lengths = _lengths(y)
     if lengths is None:
-        labels = _labels.checked(column_or_1d(y, warn=True) if np.ndim(y) != 1 else y, count)
+        labels = _labels.checked(
+            y if np.asarray(y).ndim == 1 else column_or_1d(y, warn=True), count
+        )
     elif name not in TRANSCRIBERS:
         raise ValueError(
             f"y should be a 1d array: {name} learns one label for each input, and only "
@@ -121,7 +123,9 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
 
 def _lengths(y: Any) -> list[int] | None:
     """The length of each list of labels, unless there is just one label for each input."""
-    if not hasattr(y, "__iter__") or not all(isinstance(own, list | tuple | np.ndarray) for own in y):
+    if not hasattr(y, "__iter__") or not all(
+        isinstance(own, list | tuple | np.ndarray) for own in y
+    ):
         return None
     lengths = [len(own) for own in y]
     return None if set(lengths) <= {1} else lengths

@@ -24,6 +24,8 @@ class Sizes:
 class Network(nn.Module):
     """Turns `Examples` into a score for each class. Inputs are shaped (n, channels, steps)."""
 
+    label_smoothing = 0.0
+
     def __init__(self, sizes: Sizes) -> None:
         super().__init__()
         self.sizes = sizes
@@ -38,4 +40,6 @@ class Network(nn.Module):
     def loss(self, batch: Examples) -> Tensor:
         if self.training:
             batch = batch._replace(inputs=self.varied(batch.inputs))
-        return functional.cross_entropy(self(batch), batch.targets, reduction="none")
+        return functional.cross_entropy(
+            self(batch), batch.targets, reduction="none", label_smoothing=self.label_smoothing
+        )

@@ -11,6 +11,8 @@ _FRAMES_SEEN = 8
 
 
 class Recurrent(Network):
+    label_smoothing = 0.1
+
     def __init__(
         self,
         sizes: Sizes,

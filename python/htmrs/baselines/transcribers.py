@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from htmrs.baselines.front import varied_spectra
 from htmrs.baselines.network import Sizes
 from htmrs.baselines.recurrent import Recurrent
 from htmrs.baselines.training import Examples
@@ -28,9 +29,12 @@ class Transcriber(Recurrent):
 
     def loss(self, batch: Examples) -> Tensor:
         inputs, symbols = batch.inputs, batch.targets.reshape(batch.size, -1) + 1
-        if self.training and symbols.shape[1] == 1 and batch.lengths.min() == inputs.shape[2]:
-            inputs = self.varied(inputs)
-        return self.surprise(self.by_step(inputs), batch.lengths.clamp(max=inputs.shape[2]), symbols)
+        lengths = batch.lengths
+        if self.training and self.sizes.spectral:
+            # Only a signal with a single label can be cropped.
+            whole = symbols.shape[1] > 1 or lengths.min() < inputs.shape[2]
+            inputs = varied_spectra(inputs, inputs.shape[2]) if whole else self.varied(inputs)
+        return self.surprise(self.by_step(inputs), lengths.clamp(max=inputs.shape[2]), symbols)
 
     def forward(self, batch: Examples) -> Tensor:
         encoded, ones = self.by_step(batch.inputs), torch.ones_like(batch.lengths)[:, None]

@@ -38,7 +38,9 @@ patients = _protocol(
     "patients", "Label the beats of unseen MIT-BIH patients: train on DS1, test on DS2."
 )
 beats = _protocol("beats", "Label a random fifth of MIT-BIH's beats, having learned the rest.")
-svdb = _protocol("svdb", "Label the beats of unseen records that are rich in supraventricular beats.")
+svdb = _protocol(
+    "svdb", "Label the beats of unseen records that are rich in supraventricular beats."
+)
 
 
 def records(

@@ -19,7 +19,9 @@ def compare(
     draws: Sequence[int] = pictures.DRAWS,
     jobs: Jobs = HERE,
 ) -> Result:
-    measure, method = (_damage, damaged.METHOD) if protocol == "damage" else (_papers, pictures.METHOD)
+    measure, method = (
+        (_damage, damaged.METHOD) if protocol == "damage" else (_papers, pictures.METHOD)
+    )
     by_draw = jobs.map(partial(measure, beats, rivals), draws, "Training and testing")
     rows = {model: averaged([own[model] for own in by_draw]) for model in by_draw[0]}
     method += f" Accuracy is the mean of draws {draws[0]} to {draws[-1]}."

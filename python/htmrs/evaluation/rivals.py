@@ -40,7 +40,9 @@ class Rival:
         return make(self.name, random_state=seed, **parameters).set_params(schedule=self.schedule)
 
 
-def chosen(models: Sequence[str], schedule: str | None, protocol: str, subject: Subject) -> list[Rival]:
+def chosen(
+    models: Sequence[str], schedule: str | None, protocol: str, subject: Subject
+) -> list[Rival]:
     """The networks that users name, with commas between them or not. "htm" names none."""
     suited, names = suited_to(subject), []
     for name in (own.strip().lower() for model in models for own in model.split(",")):

@@ -1,0 +1,76 @@
+"""Strings of EEG segments, whose labels come in order but with no alignment."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Self
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+_FEWEST, _MOST = 2, 5
+_WINDOW, _HOP = 1024, 256
+# Windows that straddle a join can look like anything, and this many in a row cannot all do so.
+_SHORTEST_RUN = _WINDOW // _HOP + 1
+
+
+@dataclass(frozen=True)
+class Strings:
+    signals: list[NDArray[np.float32]]
+    labels: list[list[str]]
+
+    @classmethod
+    def draw(
+        cls,
+        segments: NDArray[np.float32],
+        labels: NDArray[np.str_],
+        count: int,
+        random: np.random.Generator,
+    ) -> Self:
+        """Each joins half or more of two to five segments, and no label follows itself."""
+        drawn, samples = cls([], []), segments.shape[1]
+        for size in random.integers(_FEWEST, _MOST + 1, count):
+            rows = [random.integers(len(labels))]
+            while len(rows) < size:
+                rows.append(random.choice(np.flatnonzero(labels != labels[rows[-1]])))
+            lengths = random.integers(samples // 2, samples + 1, size)
+            stretches = zip(rows, random.integers(samples - lengths + 1), lengths, strict=True)
+            parts = [segments[row, start : start + length] for row, start, length in stretches]
+            drawn.signals.append(np.concatenate(parts))
+            drawn.labels.append(labels[rows].tolist())
+        return drawn
+
+    def errors(self, transcribed: Sequence[Sequence[str]]) -> int:
+        return sum(edit_distance(*pair) for pair in zip(self.labels, transcribed, strict=True))
+
+
+def edit_distance(first: Sequence[Hashable], second: Sequence[Hashable]) -> int:
+    """The fewest insertions, deletions and substitutions that turn one into the other."""
+    above = list(range(len(second) + 1))
+    for done, one in enumerate(first, 1):
+        row = [done]
+        for place, other in enumerate(second):
+            row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (one != other)))
+        above = row
+    return above[-1]
+
+
+@dataclass(frozen=True)
+class Sliding:
+    """Transcribes with a classifier of windows. It must learn from segments with one label each."""
+
+    classifier: Any
+
+    def fit(self, segments: NDArray[np.float32], labels: NDArray[np.str_]) -> Self:
+        windows = sliding_window_view(segments, _WINDOW, axis=1)[:, ::_WINDOW]
+        self.classifier.fit(np.concatenate(windows), labels.repeat(windows.shape[1]))
+        return self
+
+    def transcribe(self, signals: Sequence[NDArray[np.float32]]) -> list[list[str]]:
+        found = []
+        for signal in signals:
+            called = self.classifier.predict(sliding_window_view(signal, _WINDOW)[::_HOP]).tolist()
+            lasting = (label for label, run in groupby(called) if len([*run]) >= _SHORTEST_RUN)
+            found.append([label for label, _ in groupby(lasting)])
+        return found
