@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from htmrs import baselines
-from htmrs.evaluation import bonn, eeg_rivals, rivals, strings
+from htmrs.evaluation import bonn, eeg_rivals, rivals
 
 
 @pytest.fixture
@@ -43,11 +43,12 @@ def test_each_network_is_named_once(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("first", "second", "distance"),
-    [("", "", 0), ("ZON", "", 3), ("", "S", 1), ("kitten", "sitting", 3), ("ZOS", "OSZ", 2)],
+    ("truth", "transcribed", "edits"),
+    [("Z", "Z", 0), ("ZON", "", 3), ("", "S", 1), ("kitten", "sitting", 3), ("ZOS", "OSZ", 2)],
 )
-def test_edit_distance(first, second, distance):
-    assert strings.edit_distance(first, second) == distance
+def test_the_label_error_rate_is_edits_over_true_labels(truth, transcribed, edits):
+    rate = baselines.label_error_rate([truth, "NF"], [transcribed, "NF"])
+    assert rate == edits / (len(truth) + 2)
 
 
 def test_strings_keep_to_their_side_of_a_fold():

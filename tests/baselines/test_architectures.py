@@ -16,6 +16,8 @@ from htmrs.baselines.training import Examples, Trainer
 from htmrs.baselines.transcribers import transducer_loss
 from htmrs.evaluation.strings import Strings
 
+CPU = torch.device("cpu")
+
 
 def over_every_path(lattice, steps, symbols):
     paths = []
@@ -47,7 +49,7 @@ def test_strings_are_learned_with_no_alignment(name, tones):
     seen, unseen = (Strings.draw(*tones(30, 1536, count), count, rng) for count in (48, 20))
     model = NeuralClassifier(name, epochs=25, width=16, batch_size=8, learning_rate=0.03)
     model.fit(seen.signals, seen.labels)
-    assert unseen.errors(model.transcribe(unseen.signals)) <= 0.1 * sum(map(len, unseen.labels))
+    assert model.score(unseen.signals, unseen.labels) >= 0.9
     with pytest.raises(ValueError, match="at least 640 samples"):
         model.transcribe(np.zeros((1, 600)))
     with pytest.raises(ValueError, match="signal 1 makes 4 frames, and its labels need 5"):
@@ -72,7 +74,7 @@ def test_the_tcn_is_causal_and_its_last_step_sees_everything(steps):
 def test_a_layer_learns_to_restore_its_input(kind):
     torch.manual_seed(0)
     inputs, ones = torch.randn(2, 20).repeat(32, 1), torch.ones(64)
-    layer, trainer = kind(20, 8, real=True), Trainer(60, 32, "one-cycle", 0.05, 0, 1, "cpu")
+    layer, trainer = kind(20, 8, real=True), Trainer(60, 32, "one-cycle", 0.05, 0, 1, CPU)
     trainer.train(layer, layer.loss, Examples(inputs, ones, ones, ones, ones))
     assert (layer.down(layer(inputs)) - inputs).square().mean() < 0.1 * inputs.var(0).mean()
 

@@ -128,5 +128,7 @@ def test_bad_input_is_refused_and_loses_nothing(tones):
             model.fit(inputs, labels)
     with pytest.raises(ValueError, match=r"shaped \(2, 8\), got \(2, 7\)"):
         model.predict(X[..., 1:])
+    with pytest.raises(ValueError, match="beyond the scale"):
+        quick("lstm").fit(*tones(6, 1024, 0)).predict(tones(1, 1024, 0)[0] * 1e14)
     assert np.array_equal(model.predict_proba(X), expected)
     assert not hasattr(model, "transcribe")

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 from htmrs import _lazy
 from htmrs.baselines.catalogue import NAMES
+from htmrs.baselines.label_errors import label_error_rate
 
 if TYPE_CHECKING:
     from htmrs.baselines.classifier import NeuralClassifier
 
-__all__ = ["NAMES", "NeuralClassifier"]
+__all__ = ["NAMES", "NeuralClassifier", "label_error_rate"]
 
 _load = _lazy.loader(__name__, {"NeuralClassifier": "classifier"})
 

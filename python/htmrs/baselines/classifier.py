@@ -24,6 +24,7 @@ from htmrs.baselines.autoeeg import AutoEeg
 from htmrs.baselines.catalogue import NAMES, SCHEDULES, TRANSCRIBERS, USUAL, Settings
 from htmrs.baselines.convolutional import Cnn1d, Cnn2d, Tcn
 from htmrs.baselines.front import Front
+from htmrs.baselines.label_errors import label_error_rate
 from htmrs.baselines.layered import Denoiser, Layered, Rbm
 from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.recurrent import Recurrent
@@ -50,7 +51,7 @@ _SGD_OVER_ADAMW = 20
 _GENERATOR = threading.Lock()
 
 
-class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class NeuralClassifier(ClassifierMixin, BaseEstimator):
     """One of the neural networks that HTM is compared with.
 
     "cnn2d" takes grey pictures shaped (n, height, width), and the others take signals shaped
@@ -122,7 +123,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sizes = Sizes(channels, steps, measures, len(classes), settings.width, front.spectral)
 
         device = self._device()
-        with _seeded(seed), torch.enable_grad():
+        with _seeded(seed, device), torch.enable_grad():
             examples, held_out = _hold_out(examples, settings.validation_fraction)
             trainer = self._trainer(settings, examples.size, device)
             network = _NETWORKS[self.name](sizes).to(device)
@@ -141,31 +142,46 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
-    @torch.no_grad()  # type: ignore[untyped-decorator]
+    @torch.no_grad()
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float32]:
         """Probabilities, with a column for each of `classes_`."""
         scores = torch.cat([network(batch).cpu() for network, batch in self._batches(X)])
         probabilities: NDArray[np.float32] = scores.softmax(1).numpy()
         return probabilities
 
-    @available_if(lambda self: self.name in TRANSCRIBERS)  # type: ignore[untyped-decorator]
-    @torch.no_grad()  # type: ignore[untyped-decorator]
+    @available_if(lambda self: self.name in TRANSCRIBERS)
+    @torch.no_grad()
     def transcribe(self, X: ArrayLike) -> list[list[Any]]:
         """The labels that follow one another in each signal."""
-        found = (network.transcribe(batch.inputs) for network, batch in self._batches(X))
+        batches = self._batches(X, any_length=True)
+        found = (network.transcribe(batch.inputs) for network, batch in batches)
         return [self.classes_[numbers].tolist() for part in found for numbers in part]
 
-    def _batches(self, X: ArrayLike) -> Iterator[tuple[Network, Examples]]:
+    def score(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy, or for lists of labels, one less the label error rate."""
+        if self.name not in TRANSCRIBERS or given.list_lengths(y) is None:
+            return float(super().score(X, y, sample_weight))
+        if sample_weight is not None:
+            raise ValueError("sample_weight needs one label for each signal, not a list of them")
+        return 1 - label_error_rate(y, self.transcribe(X))
+
+    def _batches(
+        self, X: ArrayLike, any_length: bool = False
+    ) -> Iterator[tuple[Network, Examples]]:
         """The network and the inputs on the device. No batch has padding."""
         check_is_fitted(self)
         inputs = given.Inputs.of(X, self.name, self.input_shape)
-        if self.name not in TRANSCRIBERS or self.input_shape or hasattr(X, "columns"):
+        any_length = (any_length or self._front.ragged) and self.input_shape is None
+        if not any_length:
             validate_data(self, inputs.table(X), reset=False, skip_check_array=True)
         device = self._device()
         network = self.network_ if device.type == "cpu" else copy.deepcopy(self.network_).to(device)
         for piece in inputs.pieces():
-            self._front.check(piece, any_length=self.name in TRANSCRIBERS)
-            yield network, self._front(piece).to(device)
+            self._front.check(piece, any_length)
+            batch = self._front(piece)
+            if not (batch.inputs.isfinite().all() and batch.measures.isfinite().all()):
+                raise ValueError("X is far beyond the scale of the training set")
+            yield network, batch.to(device)
 
     def _settings(self) -> Settings:
         _checks.choice(self.name, "name", NAMES)
@@ -231,10 +247,11 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 @contextmanager
-def _seeded(seed: int) -> Iterator[None]:
+def _seeded(seed: int, device: torch.device) -> Iterator[None]:
     """Layers draw from torch's global generator, so fits take turns with it and put it back."""
-    with _GENERATOR, torch.random.fork_rng(range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
+    gpus = range(torch.cuda.device_count() if device.type == "cuda" else 0)
+    with _GENERATOR, torch.random.fork_rng(gpus):
+        (torch.default_generator if device.type == "cpu" else torch).manual_seed(seed)
         yield
 
 

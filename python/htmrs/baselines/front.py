@@ -116,6 +116,7 @@ class Front:
 
     def __init__(self, training: Inputs, subject: Subject) -> None:
         self._shape = tuple(training.stacks[0].shape[1:])
+        self.ragged = len(training.stacks) > 1
         self.frames = Frames(training.stacks) if subject == "eeg" else None
         joined = _joined(self._framed(training))
         self.spectral = bool(self.frames and self.frames.spectral)

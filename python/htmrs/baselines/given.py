@@ -97,7 +97,7 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
     """The classes, and each input's class number, or its sequence of them padded with -1."""
     if y is None:
         raise ValueError("NeuralClassifier requires y to be passed, but the target y is None")
-    lengths = _lengths(y)
+    lengths = list_lengths(y)
     if lengths is None:
         labels = _labels.checked(
             y if np.asarray(y).ndim == 1 else column_or_1d(y, warn=True), count
@@ -121,7 +121,7 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
     return classes, numbered
 
 
-def _lengths(y: Any) -> list[int] | None:
+def list_lengths(y: Any) -> list[int] | None:
     """The length of each list of labels, unless there is just one label for each input."""
     if not hasattr(y, "__iter__") or not all(
         isinstance(own, list | tuple | np.ndarray) for own in y

@@ -37,10 +37,10 @@ class Examples(NamedTuple):
         return len(self.inputs)
 
     def take(self, rows: Tensor | slice) -> Self:
-        return self._make(own[rows] for own in self)
+        return type(self)(*(own[rows] for own in self))
 
     def to(self, device: torch.device) -> Self:
-        return self._make(own.to(device) for own in self)
+        return type(self)(*(own.to(device) for own in self))
 
     def pieces(self) -> Iterator[Self]:
         step = rows_a_pass(self.inputs)
@@ -107,7 +107,9 @@ class Trainer:
         self, module: nn.Module, steps: int
     ) -> tuple[optim.Optimizer, optim.lr_scheduler.LRScheduler]:
         rate, schedules = self.learning_rate, optim.lr_scheduler
-        shared = {"lr": rate, "weight_decay": _WEIGHT_DECAY[self.schedule], "fused": True}
+        # On a CPU the default is a Python loop over the weights.
+        fused = True if self.device.type == "cpu" else None
+        shared = {"lr": rate, "weight_decay": _WEIGHT_DECAY[self.schedule], "fused": fused}
         if self.schedule == "one-cycle":
             adamw = optim.AdamW(module.parameters(), **shared)
             return adamw, schedules.OneCycleLR(adamw, rate, total_steps=steps)

@@ -76,7 +76,7 @@ class Transducer(Transcriber):
         encoded, state = self.by_step(inputs), None
         rows = torch.arange(len(inputs), device=inputs.device)
         arrivals, last = _start(encoded[..., 0]), torch.full_like(rows, BLANK)
-        going, symbols = torch.ones_like(rows, dtype=torch.bool), []
+        going, symbols = torch.ones_like(rows, dtype=torch.bool), list[Tensor]()
         while going.any() and len(symbols) < encoded.shape[1]:
             predicted, state = self.predictor(self.embedding(last[:, None]), state)
             outputs = self.joint(encoded + predicted).log_softmax(2)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from htmrs.baselines import label_error_rate
 from htmrs.baselines.catalogue import TRANSCRIBERS
 from htmrs.evaluation import bonn, eeg
 from htmrs.evaluation.protocol import Result
@@ -114,5 +115,5 @@ def _transcribe(segments: bonn.Segments, trial: Trial) -> Row:
         network = rival.make(0, validation_fraction=0)
         model, fit_seconds = timed(network.fit, training.signals, training.labels)
     found, seconds = timed(model.transcribe, tested.signals)
-    rate = 100 * tested.errors(found) / sum(map(len, tested.labels))
+    rate = 100 * label_error_rate(tested.labels, found)
     return Row({"label error rate": rate}, Cost.of(model, fit_seconds, len(found), seconds))

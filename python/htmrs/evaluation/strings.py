@@ -1,6 +1,6 @@
 """Strings of EEG segments, whose labels come in order but with no alignment."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Self
@@ -40,20 +40,6 @@ class Strings:
             drawn.signals.append(np.concatenate(parts))
             drawn.labels.append(labels[rows].tolist())
         return drawn
-
-    def errors(self, transcribed: Sequence[Sequence[str]]) -> int:
-        return sum(edit_distance(*pair) for pair in zip(self.labels, transcribed, strict=True))
-
-
-def edit_distance(first: Sequence[Hashable], second: Sequence[Hashable]) -> int:
-    """The fewest insertions, deletions and substitutions that turn one into the other."""
-    above = list(range(len(second) + 1))
-    for done, one in enumerate(first, 1):
-        row = [done]
-        for place, other in enumerate(second):
-            row.append(min(row[-1] + 1, above[place + 1] + 1, above[place] + (one != other)))
-        above = row
-    return above[-1]
 
 
 @dataclass(frozen=True)
