@@ -5,7 +5,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -type f)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: install demo test lint bench model check-install clean
+.PHONY: install demo test test-baselines lint bench model check-install clean
 
 install: .venv/.built
 
@@ -15,6 +15,10 @@ demo: install
 test: install .venv/.group-test
 	cargo test --locked -p htmrs-core
 	$(BIN)/pytest
+
+# PyPI's torch for Linux brings CUDA with it, and takes 6 GB.
+test-baselines: install .venv/.group-test .venv/.baselines
+	$(BIN)/pytest tests/baselines
 
 lint: install .venv/.group-lint
 	$(BIN)/ruff check
@@ -50,6 +54,10 @@ clean:
 
 .venv/.built: .venv/.tools pyproject.toml $(RUST_SOURCES)
 	$(BIN)/maturin develop --release --locked
+	touch $@
+
+.venv/.baselines: .venv/.built
+	$(BIN)/maturin develop --release --locked --extras baselines
 	touch $@
 
 .venv/.group-%: .venv/.tools pyproject.toml

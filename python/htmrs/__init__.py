@@ -62,16 +62,9 @@ _HOMES = {
     "tune": "tuning",
 }
 _SUBMODULES = {
-    "batch",
-    "compat",
-    "cortical",
-    "damage",
-    "ecg",
-    "kernels",
-    "report",
-    "series",
+    "baselines", "batch", "compat", "cortical", "damage", "ecg", "kernels", "report", "series",
     "signals",
-}
+}  # fmt: skip
 
 
 __getattr__ = _lazy.loader(__name__, _HOMES, _SUBMODULES)

@@ -25,19 +25,29 @@ from htmrs.cli import (
 from htmrs.cli.output import BAD_INPUT, print_error
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (demo.demo, train.train, classify.classify, pictures.inspect):
+for command in (
+    demo.demo,
+    annotate.annotate,
+    review.review,
+    train.train,
+    classify.classify,
+    pictures.inspect,
+    anomalies.anomalies,
+):
     app.command()(command)
-app.command()(annotate.annotate)
-app.command()(review.review)
-app.command()(anomalies.anomalies)
-for labels in (evaluate_labels.patients, evaluate_labels.beats, evaluate_labels.svdb):
-    evaluate.app.command()(labels)
-evaluate.app.command()(evaluate_labels.records)
-evaluate.app.command()(evaluate_review.review)
-for protocol in (evaluate_ec57.ec57, evaluate_streams.nab, evaluate_streams.taxi):
+for protocol in (
+    evaluate_labels.patients,
+    evaluate_labels.beats,
+    evaluate_labels.svdb,
+    evaluate_ec57.ec57,
+    evaluate_review.review,
+    evaluate_labels.records,
+    evaluate_eeg.eeg,
+    evaluate_motion.motion,
+    evaluate_streams.nab,
+    evaluate_streams.taxi,
+):
     evaluate.app.command()(protocol)
-evaluate.app.command()(evaluate_eeg.eeg)
-evaluate.app.command()(evaluate_motion.motion)
 app.add_typer(evaluate.app, name="evaluate")
 
 
