@@ -10,9 +10,12 @@ from numpy.typing import NDArray
 
 from htmrs import ecg
 from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.labelled import LabelledRecord
+from htmrs.ecg.recipe import Recipe
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_marks
 from htmrs.evaluation.datasets import physionet_records
+from htmrs.evaluation.labelling import MODEL, learn_with_ablations
 from htmrs.evaluation.protocol import Cells, Result, cell
 from htmrs.evaluation.splits import DS1, DS2
 from htmrs.files import StrPath
@@ -52,9 +55,10 @@ class Score:
 
 def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
     noise = ecg.read(next(physionet_records("nstdb", ["em"], data)))
-    model = ecg.train(physionet_records("mitdb", DS1, data), progress=jobs.progress)
+    train = [LabelledRecord.read(path) for path in physionet_records("mitdb", DS1, data)]
+    models = learn_with_ablations(train, Recipe(), jobs)
     paths = [path.absolute() for path in physionet_records("mitdb", DS2, data)]
-    found = jobs.map(partial(_under_each_condition, model, noise), paths, "Labelling DS2")
+    found = jobs.map(partial(_under_each_condition, models, noise), paths, "Labelling DS2")
     clean = {name: own["clean"] for name, own in zip(DS2, found, strict=True)}
     totals = {condition: sum((own[condition] for own in found), Pairs()) for condition in found[0]}
     # Record 232 has three quarters of DS2's S beats.
@@ -64,15 +68,18 @@ def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
     return Result("ec57", METHOD, CREDIT, tables, measured)
 
 
-def _under_each_condition(model: ecg.BeatModel, noise: Recording, path: Path) -> dict[str, Pairs]:
+def _under_each_condition(
+    models: dict[str, ecg.BeatModel], noise: Recording, path: Path
+) -> dict[str, Pairs]:
     recording = ecg.read(path)
     samples, symbols = read_marks(path, fs=recording.fs)
     normal = samples[[AAMI.get(symbol) == "N" for symbol in symbols]]
-    noisy = {f"{db} dB": with_noise(recording, normal, noise, db) for db in NOISE_DECIBELS}
-    return {
-        condition: compare(samples, symbols, ecg.annotate(heard, model))
-        for condition, heard in {"clean": recording, **noisy}.items()
-    }
+    results = {"clean": ecg.annotate(recording, models[MODEL])}
+    for db in NOISE_DECIBELS:
+        results[f"{db} dB"] = ecg.annotate(with_noise(recording, normal, noise, db), models[MODEL])
+    for name in [name for name in models if name != MODEL]:
+        results[f"clean, {name}"] = ecg.annotate(recording, models[name])
+    return {condition: compare(samples, symbols, own) for condition, own in results.items()}
 
 
 def _table(heading: str, rows: dict[str, Pairs]) -> Cells:

@@ -202,7 +202,7 @@ def split_beats(
 
 
 def ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
-    """The recipe, and the same without what its shape nodes learn."""
+    """The recipe; the same without what its shape nodes learn; and with no node at all."""
 
     def raw(branch: Branch) -> Branch:
         return replace(branch, sense="raw", field=1, stride=1, cells=1)
@@ -212,14 +212,21 @@ def ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     yield "random groups", replace(recipe, branches=shuffled)
     bare = tuple(raw(own) if own.sense == "shape" else own for own in recipe.branches)
     yield "top node on raw windows", replace(recipe, branches=bare)
+    yield "top node on raw windows and measures", replace(recipe, branches=tuple(map(raw, bare)))
+
+
+def learn_with_ablations(
+    records: Sequence[LabelledRecord], recipe: Recipe, jobs: Jobs, noise: Sequence[Recording] = ()
+) -> dict[str, BeatModel]:
+    examples = gather(records, label_map(), recipe, noise, progress=jobs.progress)
+    recipes = dict(ablations(recipe))
+    models = jobs.map(partial(learn, examples), list(recipes.values()), "Learning")
+    return dict(zip(recipes, models, strict=True))
 
 
 def _with_ablations(setup: Setup, jobs: Jobs) -> Outcome:
     outcome = Outcome(setup.protocol, setup.method, setup.credit)
-    examples = gather(setup.train, label_map(), setup.recipe, setup.noise, progress=jobs.progress)
-    recipes = dict(ablations(setup.recipe))
-    models = jobs.map(partial(learn, examples), list(recipes.values()), "Learning")
-    for row, model in zip(recipes, models, strict=True):
+    for row, model in learn_with_ablations(setup.train, setup.recipe, jobs, setup.noise).items():
         outcome.score(model, setup.test, row, jobs)
     return outcome
 
