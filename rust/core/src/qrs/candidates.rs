@@ -1,6 +1,6 @@
 //! The peaks that might be beats, and the evidence for each.
 
-use super::filters::around;
+use super::filters::{around, window};
 use super::lead::Lead;
 use super::mixture::Mixture;
 use super::{BLOCK, REFRACTORY, ticks};
@@ -88,7 +88,9 @@ fn place_peaks(found: &mut [Candidate], clear: &[usize], leads: &[Lead], mixture
             mixture.gains[lead][candidate.tick / BLOCK] * leads[lead].envelope[candidate.tick]
         };
         let enough = FAIR_PART * candidate.height / leads.len() as f32;
-        let lead = (0..leads.len()).find(|&lead| part(lead) >= enough).unwrap_or(0);
+        let shows =
+            |&lead: &usize| part(lead) >= enough && mixture.has_say(lead, candidate.tick / BLOCK);
+        let lead = (0..leads.len()).find(shows).unwrap_or(0);
         let (wave, swings) = (&leads[lead].wave, &swings[lead]);
         let upward = |swing: &Swing| wave[swing.top] + wave[swing.bottom];
         let usual: f32 =
@@ -144,14 +146,15 @@ type Shape = [f32; SHAPE_TICKS];
 
 /// The wave around `peak`, scaled to a length of 1.
 fn shape(wave: &[f32], peak: f64) -> Shape {
-    let (whole, fraction) = (peak as usize, peak.fract() as f32);
-    let at = |i: usize| wave[(whole + i).saturating_sub(SHAPE_LEAD_IN).min(wave.len() - 1)];
-    let shape: Shape = std::array::from_fn(|i| at(i) + fraction * (at(i + 1) - at(i)));
+    let near: [f32; SHAPE_TICKS + 1] = window(wave, peak as isize - SHAPE_LEAD_IN as isize);
+    let fraction = peak.fract() as f32;
+    let shape: Shape = std::array::from_fn(|i| near[i] + fraction * (near[i + 1] - near[i]));
     let scale = dot(&shape, &shape).sqrt().max(f32::MIN_POSITIVE).recip();
     shape.map(|x| x * scale)
 }
 
-fn dot(a: &Shape, b: &Shape) -> f32 {
+pub fn dot<const N: usize>(a: &[f32; N], b: &[f32; N]) -> f32 {
+    const { assert!(N.is_multiple_of(8)) };
     // Separate sums let the compiler use vector instructions.
     let mut sums = [0.0; 8];
     for (a, b) in a.chunks_exact(8).zip(b.chunks_exact(8)) {

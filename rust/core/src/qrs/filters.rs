@@ -8,6 +8,13 @@ pub fn around(centre: usize, reach: usize, len: usize) -> Range<usize> {
     centre.saturating_sub(reach)..(centre + reach + 1).min(len)
 }
 
+/// The `N` values from `start` on.
+pub fn window<const N: usize>(signal: &[f32], start: isize) -> [f32; N] {
+    let inside = usize::try_from(start).ok().and_then(|start| signal.get(start..)?.first_chunk());
+    let at = |i: usize| signal[i.saturating_add_signed(start).min(signal.len() - 1)];
+    inside.copied().unwrap_or_else(|| std::array::from_fn(at))
+}
+
 /// The runs of consecutive items for which `holds` is true.
 pub fn runs<T>(items: &[T], holds: impl Fn(&T) -> bool) -> Vec<Range<usize>> {
     let mut found = Vec::new();
@@ -44,7 +51,9 @@ fn padded(signal: &[f32], before: usize, after: usize) -> Vec<f32> {
 /// A binomial low-pass filter. At 125 Hz it halves 23 Hz and leaves under 1% of mains hum.
 pub fn smooth(signal: &[f32]) -> Vec<f32> {
     let weighted = |x: &[f32]| (x[0] + x[4] + 4.0 * (x[1] + x[3]) + 6.0 * x[2]) / 16.0;
-    padded(signal, 2, 2).windows(5).map(weighted).collect()
+    // Hum would not cancel against padding, nor against the last tick, which may be cut short.
+    let inner: Vec<f32> = signal[..signal.len() - 1].windows(5).map(weighted).collect();
+    if inner.is_empty() { signal.to_vec() } else { padded(&inner, 2, 3) }
 }
 
 /// The mean of the values within `reach` of each.
@@ -71,6 +80,11 @@ pub fn high_pass(signal: &[f32], reach: usize) -> Vec<f32> {
     let mut rest = moving_mean(signal, reach);
     rest.iter_mut().zip(signal).for_each(|(mean, x)| *mean = x - *mean);
     rest
+}
+
+/// The lowest and the highest value.
+pub fn extremes(values: &[f32]) -> (f32, f32) {
+    values.iter().fold((f32::MAX, f32::MIN), |(low, high), &x| (low.min(x), high.max(x)))
 }
 
 /// The upper median, or zero if there are no values.

@@ -1,12 +1,19 @@
 //! The leads' envelopes as one, in which a usual beat has a height of 1.
 
-use super::BLOCK;
+use super::filters::moving_mean;
 use super::lead::Lead;
+use super::{BLOCK, blocks};
 
 /// Below this share of a beat's height, a lower floor does not make a lead much better.
 const CLEAN_FLOOR: f32 = 0.05;
 /// Above this share of its level, a lead shows a beat and not just a P wave.
 const BEATING: f32 = 0.7;
+/// Up to this unevenness, which ectopic beats and breathing cause, a lead loses no weight.
+const EVEN: f32 = 0.15;
+/// A peak of more than this many times the level is likely a jolt, and is left to the other leads.
+const TALLEST_BEAT: f32 = 2.5;
+/// A lead has a say with this much of an even share.
+const SAY: f32 = 0.25;
 
 pub struct Mixture {
     /// For each tick, the weighted mean of the envelopes.
@@ -50,15 +57,34 @@ impl Mixture {
         }
         Self { envelope, floor, hiss, shares, gains }
     }
+
+    /// Whether a lead is clean enough, beside the others, to be believed on its own.
+    pub fn has_say(&self, lead: usize, block: usize) -> bool {
+        self.shares[lead][block] * self.shares.len() as f32 >= SAY
+    }
 }
 
 /// For each block, about the lead's ratio of signal power to noise power; zero in a gap.
 fn cleanness(lead: &Lead, beating: &[bool]) -> Vec<f32> {
+    let unevenness = unevenness(lead);
     let of_block = |block: usize| {
         let level = lead.level[block];
         // A lead that is silent while another beats has a low floor too, and must not drown it.
         let signal = if beating[block] { level.min(2.0 * lead.tallest[block]) } else { level };
-        if level > 0.0 { (signal / (lead.floor[block] + CLEAN_FLOOR * level)).powi(2) } else { 0.0 }
+        // So has one that only pops, but its peaks come in all heights.
+        let popping = 1.0 + (10.0 * (unevenness[block] - EVEN).max(0.0)).powi(2);
+        let jolt = (lead.tallest[block] / (TALLEST_BEAT * level)).max(1.0);
+        let ratio = signal / (lead.floor[block] + CLEAN_FLOOR * level) / jolt;
+        if level > 0.0 { ratio.powi(2) / popping } else { 0.0 }
     };
     (0..lead.level.len()).map(of_block).collect()
+}
+
+/// For each block, how far the peaks around it stray from the lead's level, from 0 to 1.
+fn unevenness(lead: &Lead) -> Vec<f32> {
+    let stray = |(&tallest, &level): (&f32, &f32)| {
+        if level > 0.0 { (tallest.max(level) / tallest.min(level) - 1.0).min(1.0) } else { 0.0 }
+    };
+    let strays: Vec<f32> = lead.tallest.iter().zip(&lead.level).map(stray).collect();
+    moving_mean(&strays, blocks(4.0))
 }

@@ -3,19 +3,24 @@
 //! Each lead gives an envelope of its QRS band. The envelopes are mixed, each weighted by how
 //! clean it is at that moment, and the mixture's peaks are the candidates. The beats are the
 //! sequence of candidates that best joins evidence (height, and likeness to the beats around) to a
-//! plausible rhythm. Stretches whose "beats" neither stand out nor look alike are unreadable.
+//! plausible rhythm. Runs of "beats" that look more like noise are unreadable, and so are silences
+//! that do not look like a pause.
 //!
 //! The constants were chosen on MIT-BIH's DS1 and on the training records of its supraventricular
-//! companion: as they are, on one lead, faster and slower, and with noise added.
+//! companion: as they are, on one lead, faster and slower, and with noise added. The noise
+//! came from the first half of each record of the Noise Stress Test Database.
 
 mod candidates;
+mod credibility;
 mod filters;
 mod lead;
 mod mixture;
 mod noise;
 mod rhythm;
+mod silence;
 #[cfg(test)]
 mod tests;
+mod traits;
 
 use std::ops::Range;
 
@@ -67,13 +72,15 @@ pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
     })?;
     let mixture = Mixture::new(&leads);
     let beats = rhythm::choose(&candidates::find(&leads, &mixture));
-    let (beats, noisy) = noise::separate(&beats, &leads, &mixture);
+    let mut gaps = lead::shared_gaps(&leads);
+    gaps.retain(|gap| gap.len() as f64 >= SHORTEST_GAP_SECONDS * fs || gap.len() == samples);
+    let tick_at = |sample: usize| (sample as f64 * RATE / fs) as usize;
+    let gap_ticks: Vec<_> = gaps.iter().map(|gap| tick_at(gap.start)..tick_at(gap.end)).collect();
+    let (beats, noisy) = noise::separate(&beats, &gap_ticks, &leads, &mixture);
 
     // A tick averages the samples from its own time to the next tick's.
     let sample_at = |tick: f64| ((tick * fs / RATE) as usize).min(samples);
     let noisy = noisy.iter().map(|span| sample_at(span.start as f64)..sample_at(span.end as f64));
-    let mut gaps = lead::shared_gaps(&leads);
-    gaps.retain(|gap| gap.len() as f64 >= SHORTEST_GAP_SECONDS * fs || gap.len() == samples);
     let unreadable = union(noisy.chain(gaps).collect());
 
     let mut beats: Vec<usize> =

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
-use super::filters::{around, median, moving_mean, moving_median, resample};
+use super::credibility::Credibility;
+use super::filters::{around, median, moving_mean, moving_median, resample, window};
 use super::*;
 
 const FS: f64 = 250.0;
@@ -65,6 +66,27 @@ proptest! {
         prop_assert!(unreadable.is_sorted_by(|a, b| a.end < b.start));
         prop_assert!(beats.iter().all(|beat| *beat < signal.len() / leads));
         prop_assert!(!beats.iter().any(|beat| unreadable.iter().any(|span| span.contains(beat))));
+    }
+
+    #[test]
+    fn no_other_verdicts_on_noise_score_higher(scores in prop::collection::vec(-12.0f32..12.0, 1..11)) {
+        let worth = |noise: &[bool]| {
+            let changes = noise.windows(2).filter(|pair| pair[0] != pair[1]).count();
+            let kept = scores.iter().zip(noise).filter(|(_, noise)| !**noise);
+            kept.map(|(score, _)| score).sum::<f32>() - noise::CHANGE_COST * changes as f32
+        };
+        let beats: Vec<_> = scores.iter().map(|&score| Credibility { score, is_stranger: false }).collect();
+        let found = worth(&noise::in_noise(&beats));
+        for bits in 0..1 << scores.len() {
+            let other: Vec<bool> = (0..scores.len()).map(|i| bits >> i & 1 == 1).collect();
+            prop_assert!(worth(&other) < found + 1e-3);
+        }
+    }
+
+    #[test]
+    fn a_window_matches_the_naive_one(signal in values(), start in -40isize..740) {
+        let at = |i: usize| signal[(start + i as isize).clamp(0, signal.len() as isize - 1) as usize];
+        prop_assert_eq!(window::<24>(&signal, start), std::array::from_fn(at));
     }
 
     #[test]
