@@ -66,7 +66,8 @@ fn against_hiss(beat: &Candidate) -> f32 {
 
 /// A moving electrode makes uneven bumps on a restless baseline, and no two are quite the same.
 fn against_motion(traits: &Traits, timing: &Timing) -> f32 {
-    let calm = 5.5 * (-0.8 - traits.stir) + 1.7 * (-0.3 - traits.wander);
+    // The stir is bounded, since tall P and T waves can dwarf a true QRS complex.
+    let calm = 5.5 * (-0.8 - traits.stir.min(-0.3)) + 1.7 * (-0.3 - traits.wander);
     let rhythm = 2.6 * (-1.5 - timing.change) + 4.0 * (-0.5 - timing.interval.min(-0.2));
     // A tachycardia leaves no time for calm, least of all one of broad, ventricular waves.
     let breadth = if timing.pace < -0.6 { (-2.0 - traits.sharpness).max(0.0) } else { 0.0 };

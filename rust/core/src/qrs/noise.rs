@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::candidates::Candidate;
 use super::credibility::{self, Credibility};
+use super::filters::runs;
 use super::lead::Lead;
 use super::mixture::Mixture;
 use super::silence::hides_beats;
@@ -13,6 +14,9 @@ use super::ticks;
 const BEAT_REACH: usize = ticks(0.2);
 /// The credibility that it costs to pass from heartbeats to noise, or back.
 pub const CHANGE_COST: f32 = 10.0;
+/// Amid noise, a run of fewer beats than this is believed only from this mean score up.
+const ISLAND_BEATS: usize = 40;
+const PLAINLY_GOOD: f32 = 3.0;
 
 /// The beats to keep, and the unreadable ticks between them. `gaps` are in ticks too.
 pub fn separate(
@@ -22,7 +26,8 @@ pub fn separate(
     mixture: &Mixture,
 ) -> (Vec<Candidate>, Vec<Range<usize>>) {
     let credibility = credibility::of_beats(beats, leads, mixture);
-    let noise = in_noise(&credibility);
+    let mut noise = in_noise(&credibility);
+    sink_islands(&mut noise, &credibility);
     // Stretch `i` ends at beat `i`, and the last one at the end of the recording.
     let stretch = |i: usize| {
         let start = i.checked_sub(1).map_or(0, |before| beats[before].tick + BEAT_REACH);
@@ -73,4 +78,15 @@ pub fn in_noise(beats: &[Credibility]) -> Vec<bool> {
         *noise = verdict;
     }
     noise
+}
+
+/// Long noise throws up a run of fair beats now and then.
+fn sink_islands(noise: &mut [bool], beats: &[Credibility]) {
+    for run in runs(noise, |noise| !noise) {
+        let is_island = run.start > 0 && run.end < noise.len() && run.len() < ISLAND_BEATS;
+        let total: f32 = beats[run.clone()].iter().map(|beat| beat.score).sum();
+        if is_island && total < PLAINLY_GOOD * run.len() as f32 {
+            noise[run].fill(true);
+        }
+    }
 }
