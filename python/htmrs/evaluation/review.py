@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 
 from htmrs.branch import Branch
 from htmrs.ecg import read
-from htmrs.ecg.labelled import LabelledRecord, label_map, relabel
+from htmrs.ecg.labelled import LabelledRecord, relabel
 from htmrs.ecg.model import BeatModel
 from htmrs.ecg.recipe import Recipe
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.coder import BRANCH
 from htmrs.ecg.review.engine import Review
-from htmrs.ecg.training import gather, learn
 from htmrs.evaluation import splits
 from htmrs.evaluation.confusion import Confusion
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
-from htmrs.evaluation.labelling import MODEL, ablations
+from htmrs.evaluation.labelling import MODEL, ablations, learn_with_ablations
 from htmrs.evaluation.protocol import Cells, Result, cell
 from htmrs.files import StrPath
 from htmrs.jobs import HERE, Jobs
@@ -98,12 +97,10 @@ def measure(
     noise: Sequence[Recording] = (),
     jobs: Jobs = HERE,
 ) -> Trial:
-    examples = gather(train, label_map(), Recipe(), noise, progress=jobs.progress)
-    recipes, trial = dict(ablations(Recipe())), Trial()
-    models = jobs.map(partial(learn, examples), list(recipes.values()), "Learning")
+    models, trial = learn_with_ablations(train, Recipe(), jobs, noise), Trial()
     # An ablation takes the same from the patient's branch as from the model's.
     branches = (own.branches[0] for _, own in ablations(replace(Recipe(), branches=(BRANCH,))))
-    for name, model, branch in zip(recipes, models, branches, strict=True):
+    for (name, model), branch in zip(models.items(), branches, strict=True):
         scores = jobs.map(partial(_review, model, branch), test, "Reviewing")
         trial.scores[name] = {own.path.name: its for own, its in zip(test, scores, strict=True)}
     return trial
