@@ -206,3 +206,11 @@ def test_real_arrhythmia_stays_readable_under_electrode_motion(data, record, lea
 def test_most_of_a_ventricular_flutter_stays_in_view(data):
     flutter = ecg.read(data / "mitdb/207").signal[1510 * FS : 1670 * FS]
     assert np.diff(detect(flutter).unreadable).sum() < 40 * FS
+
+
+def test_beats_that_keep_time_are_readable_however_mangled(data):
+    recording = ecg.read(data / "wfdb-forms/v102s")
+    # Its QRS complexes overflow the recorder's range, and no two look alike.
+    samples, unreadable = ecg.detect(recording)
+    assert unreadable[0, 0] > 240 * recording.fs
+    assert 410 <= np.sum(samples < 240 * recording.fs) <= 420

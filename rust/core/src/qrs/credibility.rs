@@ -5,6 +5,7 @@
 //! wide or oddly shaped beats matter most in an ECG.
 
 use super::candidates::Candidate;
+use super::filters::around;
 use super::lead::Lead;
 use super::mixture::Mixture;
 use super::traits::{self, Traits};
@@ -73,7 +74,9 @@ fn against_motion(traits: &Traits, timing: &Timing) -> f32 {
     let breadth = if timing.pace < -0.6 { (-2.0 - traits.sharpness).max(0.0) } else { 0.0 };
     let haste = 20.0 * (-0.7 - timing.pace).max(0.0) + 25.0 * breadth;
     let has_twin = 4.0 * (-3.1 - traits.novelty);
-    (calm + rhythm + haste + (-2.0 - traits.novelty)).max(has_twin)
+    // Beats that keep time are a heart's, however the recorder has mangled their shape.
+    let keeps_time = 4.0 * (-2.6 - timing.unevenness);
+    (calm + rhythm + haste + (-2.0 - traits.novelty)).max(has_twin).max(keeps_time)
 }
 
 /// A loose electrode makes steps and spikes at random times.
@@ -94,6 +97,8 @@ struct Timing {
     change: f32,
     /// How much it differs from the nearest of the three before; bigeminy and trigeminy repeat.
     surprise: f32,
+    /// The median change from one interval to the next, among the nine around it.
+    unevenness: f32,
 }
 
 impl Timing {
@@ -108,8 +113,23 @@ impl Timing {
             let from = |lag: usize| (back(0) - back(lag)).abs() + 0.03;
             // A pause or a gap before a beat is no worse than any other large change.
             let surprise = from(1).min(from(2)).min(from(3)).min(0.5).ln();
-            Self { interval: back(0), pace: back(0).max(back(1)), change: from(1).ln(), surprise }
+            let unevenness = unevenness(&intervals[around(index, 4, intervals.len())]);
+            Self {
+                interval: back(0),
+                pace: back(0).max(back(1)),
+                change: from(1).ln(),
+                surprise,
+                unevenness,
+            }
         };
         (0..beats.len()).map(of_beat).collect()
     }
+}
+
+/// A few intervals may be even by chance, so they count as uneven.
+fn unevenness(intervals: &[f32]) -> f32 {
+    let mut changes: Vec<f32> =
+        intervals.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
+    changes.sort_unstable_by(f32::total_cmp);
+    if changes.len() < 4 { 0.0 } else { (changes[changes.len() / 2] + 0.01).ln() }
 }
