@@ -81,7 +81,7 @@ def test_tuning_gives_the_same_scores(scheduler):
 
 def test_a_wrong_address_is_refused_before_any_work(cli, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("htmrs._cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("htmrs.jobs.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -1,4 +1,4 @@
-"""Worker processes on this machine. Only `jobs` uses this."""
+"""Worker processes on this machine."""
 
 import os
 import signal
@@ -11,8 +11,8 @@ from typing import TypeVar
 import joblib
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+from htmrs.jobs.workers import SHARED, CrashError
 from htmrs.threads import get_num_threads, set_num_threads
-from htmrs.workers import SHARED, CrashError
 
 T = TypeVar("T")
 

@@ -18,8 +18,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
+from htmrs.jobs.workers import SHARED, CrashError, Pool, as_done
 from htmrs.progress import Progress, quietly
-from htmrs.workers import SHARED, CrashError, Pool, as_done
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -56,9 +56,9 @@ class Jobs:
 
             _checks.whole(self.processes, "the number of processes")
         if self.scheduler is not None:
-            from htmrs import _cluster
+            from htmrs.jobs.cluster import connect
 
-            _cluster.connect(self.scheduler).close()
+            connect(self.scheduler).close()
 
     def map(self, work: Callable[[Item], T], items: Sequence[Item], description: str) -> list[T]:
         """`[work(item) for item in items]`. The first job to fail ends the others."""
@@ -91,7 +91,7 @@ class Jobs:
         """Give `value` to every worker. Meanwhile joblib, and so scikit-learn, uses the cluster."""
         with _held(value) as shared, ExitStack() as stack:
             if self.scheduler is not None:
-                from htmrs._cluster import Cluster
+                from htmrs.jobs.cluster import Cluster
 
                 cluster = stack.enter_context(closing(Cluster(self.scheduler, shared.key)))
                 stack.enter_context(cluster.serving_joblib())
@@ -99,10 +99,10 @@ class Jobs:
 
     def _pool(self, key: str, jobs: int) -> Pool:
         if self.scheduler is None:
-            from htmrs._processes import Processes
+            from htmrs.jobs.processes import Processes
 
             return Processes(min(jobs, self.processes or jobs), key)
-        from htmrs._cluster import Cluster
+        from htmrs.jobs.cluster import Cluster
 
         return Cluster(self.scheduler, key)
 

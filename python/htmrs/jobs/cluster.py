@@ -1,4 +1,4 @@
-"""A Dask cluster as workers. Only `jobs` uses this."""
+"""A Dask cluster as workers."""
 
 import os
 from collections.abc import Callable
@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import cloudpickle
 import joblib
 
+from htmrs.jobs.workers import SHARED, CrashError
 from htmrs.threads import set_num_threads
-from htmrs.workers import SHARED, CrashError
 
 try:
     from distributed import Client, KilledWorker, Security, Worker, WorkerPlugin
