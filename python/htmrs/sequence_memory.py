@@ -1,6 +1,7 @@
 """A variable-order memory for sequences of symbols."""
 
 import json
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
@@ -203,7 +204,7 @@ def _observed(table: Symbols, cue: Cue | None, durations: ArrayLike | None) -> A
         return None
     if isinstance(cue, np.ndarray) and cue.ndim == 2 and cue.dtype.kind == "f":
         cue = [dict(enumerate(row)) for row in cue.tolist()]
-    if not isinstance(cue, list | tuple | Iterator):
+    if not isinstance(cue, list | tuple | deque | Iterator):
         return table.encode(cue), [], times
     elements = list(cue)
     soft = [

@@ -1,3 +1,5 @@
+from collections import deque
+
 import numpy as np
 import pytest
 
@@ -45,6 +47,7 @@ def test_any_one_slip_in_a_long_shared_middle_is_repaired():
 def test_soft_evidence_weighs_the_sequences(memory):
     expected = memory.predict([{"A": 3, "X": 1}, {}, *"CDEFG"])
     assert expected["H"] / expected["Z"] > 1.3
+    assert memory.predict(deque([{"A": 3, "X": 1}, {}, *"CDEFG"])) == expected
     if memory.predict("ABCDEFG")["H"] > 0.95:
         assert [expected["H"], expected["Z"]] == pytest.approx([0.75, 0.25], abs=0.03)
 
@@ -89,3 +92,35 @@ def test_a_stream_learns_its_timing_and_follows_a_change_of_tempo():
         memory.step(symbol, now, learn=False)
         now += duration
     assert memory.time_to_next() == pytest.approx(1, rel=0.05)
+
+
+@pytest.mark.parametrize("showings", [1, 30])
+@pytest.mark.parametrize("place", range(6))
+def test_a_symbol_of_another_sequence_is_repaired_anywhere_in_a_cue(showings, place):
+    sequences, memory = np.arange(200).reshape(20, 10).tolist(), SequenceMemory()
+    for sequence in sequences * showings:
+        memory.learn(sequence)
+    for index, whole in enumerate(sequences):
+        cue = whole[1:7]
+        cue[place] = sequences[index - 1][index % 10]
+        found = memory.recall(cue)
+        assert found.symbols[-8:] == whole[2:], cue
+        # A cue that opens on the last but one of another sequence may be read as the two in a row.
+        assert found.symbols == whole or (place, index % 10) == (0, 8), cue
+
+
+@pytest.mark.parametrize("slip", ["TOWE", "TWE", "TROOWE"])
+def test_a_slip_is_repaired_before_the_cue_could_be_recognised(slip):
+    memory = SequenceMemory()
+    for word in ["TAB", "TOY", "TIN", "TEA", "TUG", "TWO", "STROWELS"] * 5:
+        memory.learn(word)
+    assert "".join(memory.recall(slip + "L").symbols) == "STROWELS"
+
+
+@pytest.mark.parametrize("earlier", [0, 500])
+@pytest.mark.parametrize("tune", ["GGGEFFFD", "EEEEEEEGCDE", "ABABABABC", "hello", "XAAAAAB"])
+def test_one_showing_is_enough_for_a_sequence_that_repeats_itself(tune, earlier):
+    memory = SequenceMemory()
+    for other in np.random.default_rng(0).integers(0, 50, (earlier, 12)):
+        memory.learn(other)
+    assert "".join(memory.learn(tune).recall(tune[:3]).symbols) == tune

@@ -15,7 +15,7 @@ const LEAST_GAIN: f64 = 4.0;
 /// tell something about what is to come. There are at most `room` states beyond one a symbol.
 pub(crate) fn split_states(sequences: &[Vec<Symbol>], room: usize) -> Result<Vec<Vec<u32>>> {
     let mut memory = SequenceMemory::new(Config { max_states: 1 << 18, horizon: 1 << 22 })?;
-    sequences.iter().try_for_each(|sequence| memory.learn(sequence, &[]))?;
+    sequences.iter().try_for_each(|sequence| memory.learn_whole(sequence, &[], false))?;
     let (graph, mut least_gain) = (&memory.graph, LEAST_GAIN);
     let mut telling = graph.telling(least_gain);
     while telling.iter().filter(|&&telling| telling).count() > room {

@@ -26,17 +26,23 @@ pub(super) struct Link {
     spare: f32,
 }
 
+/// Where a symbol stands in its sequence.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Place {
+    /// How many symbols came before it.
+    pub position: usize,
+    /// If the sequence is learned by heart, the number of the first state that it added.
+    pub own_states: Option<StateId>,
+}
+
+impl Place {
+    pub const IN_A_STREAM: Self = Self { position: usize::MAX, own_states: None };
+}
+
 impl SequenceMemory {
     /// Learns that `symbol` came after `state`, and returns the next state.
-    ///
-    /// `position` counts the symbols of the sequence before this one.
     #[inline]
-    pub(super) fn learn_step(
-        &mut self,
-        state: StateId,
-        symbol: Symbol,
-        position: usize,
-    ) -> StateId {
+    pub(super) fn learn_step(&mut self, state: StateId, symbol: Symbol, place: Place) -> StateId {
         let state = if self.is_full() { self.forget(state) } else { state };
         self.steps += 1;
         let edge = self.graph.connect(state, symbol);
@@ -57,12 +63,14 @@ impl SequenceMemory {
             return taken.led_to;
         }
         let times = std::mem::take(&mut taken.pending);
-        let opening = state.order as usize > position;
+        let opening = state.order as usize > place.position;
+        let own_states = place.own_states.filter(|_| opening);
         self.count(edge, times);
         if weigh {
             self.weigh();
         }
-        let next = self.graph.advance(edge, Occasion { times, on_a_streak, opening, gap });
+        let next =
+            self.graph.advance(edge, Occasion { times, on_a_streak, opening, own_states, gap });
         if self.steps >= BATCHES_FROM {
             self.graph.edges[edge].led_to = next;
         }

@@ -20,7 +20,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Result, ensure, interrupt};
 pub(crate) use contexts::split_states;
 use graph::{Graph, ROOT, START, StateId};
+use learning::Place;
 pub use recall::{Cue, Recollection};
+use splitting::YOUNG;
 use timing::Pace;
 
 /// Any number serves as a symbol; they need not be small or consecutive.
@@ -104,19 +106,25 @@ impl SequenceMemory {
             "expected a duration for each of {elements} elements, got {given}"
         );
         check_durations(durations)?;
+        self.learn_whole(symbols, durations, elements <= YOUNG as usize)
+    }
+
+    /// A sequence that is learned `by_heart` keeps its own repeats apart, and is not taken for a loop.
+    fn learn_whole(&mut self, symbols: &[Symbol], durations: &[f64], by_heart: bool) -> Result<()> {
         let (mut state, mut durations) = (START, durations.iter());
-        let mut position = 0;
+        let mut place =
+            Place { position: 0, own_states: by_heart.then(|| self.graph.states.len()) };
         for symbols in symbols.chunks(STEPS_AT_ONCE) {
             interrupt::check()?;
             for &symbol in symbols {
-                state = self.learn_step(state, symbol, position);
-                position += 1;
+                state = self.learn_step(state, symbol, place);
+                place.position += 1;
                 if let Some(&duration) = durations.next().filter(|duration| !duration.is_nan()) {
                     self.graph.learn_duration(state, duration);
                 }
             }
         }
-        if elements > 0 {
+        if !symbols.is_empty() {
             self.graph.states[state].seen = self.steps;
             self.graph.update_lineage(state, |state| state.ends += 1.0);
         }
@@ -147,7 +155,7 @@ impl SequenceMemory {
             }
             let (state, (probability, next)) = (*state, self.graph.follow(*state, symbol));
             self.stream.state =
-                if learn { self.learn_step(state, symbol, usize::MAX) } else { next };
+                if learn { self.learn_step(state, symbol, Place::IN_A_STREAM) } else { next };
             probability
         })
     }

@@ -11,12 +11,11 @@ use crate::{Result, ensure, interrupt};
 
 /// The chance that a cue begins where its sequence does.
 const FROM_THE_START: f64 = 0.9;
-/// The chance that a symbol of a cue is wrong: if its context rules it out, and otherwise. A symbol
-/// missing before it is half as likely, and its being extra a quarter.
-type Slips = [f64; 2];
 /// Suspicion blurs the prediction from a clean cue, so there is less of it than in recall.
-const IN_PREDICTION: Slips = [0.05, 0.0005];
-const IN_RECALL: Slips = [0.2, 0.01];
+const IN_PREDICTION: Slips = Slips { wrong: [0.05, 0.0005], leap: 1.0 };
+const IN_RECALL: Slips = Slips { wrong: [0.2, 0.01], leap: 0.1 };
+/// This many last symbols of a cue must agree with a context for it to correct those before them.
+const WITNESSES: usize = 2;
 /// A state that has done the same this often has a habit.
 const HABIT: f32 = 16.0;
 /// A symbol that was never learned is taken at its word only if all else is this much worse.
@@ -37,6 +36,16 @@ const DOUBTED: usize = 256;
 const OPENING: usize = usize::MAX;
 /// The most steps ahead that can be predicted, and the most symbols that can be recalled.
 const MAX_AHEAD: usize = 1 << 24;
+
+/// How far a cue is doubted.
+#[derive(Debug, Clone, Copy)]
+struct Slips {
+    /// The chance that a symbol is wrong: if its context rules it out, and otherwise. A symbol
+    /// missing before it is half as likely, and its being extra a quarter.
+    wrong: [f64; 2],
+    /// What is left of a reading that leaps from one learned sequence into another.
+    leap: f64,
+}
 
 /// What has been observed of a sequence.
 #[derive(Debug, Clone, Copy, Default)]
@@ -149,6 +158,7 @@ impl SequenceMemory {
             symbols.extend(added.into_iter().rev().flatten());
             place = before;
         }
+        graph.mend(&mut symbols, best.state);
         symbols.reverse();
 
         let (repaired, mut state) = (symbols.len(), best.state);
@@ -236,7 +246,7 @@ impl Graph {
             };
             let mut ways = vec![(reading.state, 1.0, None)];
             if reading.weight > UNLIKELY {
-                let wrong = slips[usize::from(!self.rules_out(reading.state, evidence))];
+                let wrong = slips.wrong[usize::from(!self.rules_out(reading.state, evidence))];
                 add(reading.state, wrong / 4.0 * by_chance, [None; 2]);
                 for hidden in self.suspects(reading.state) {
                     let (probability, state) = self.follow(reading.state, hidden);
@@ -249,12 +259,30 @@ impl Graph {
             for (state, chance, missed) in ways {
                 for &(symbol, likelihood) in evidence {
                     let (probability, next) = self.follow(state, symbol);
+                    let leaps = reading.has_begun() && self.find(state, symbol).is_none();
+                    let chance = chance * if leaps { slips.leap } else { 1.0 };
                     let chance = if next == ROOT { STRANGER * chance } else { chance };
                     add(next, chance * likelihood * f64::from(probability), [missed, Some(symbol)]);
                 }
             }
         }
         readings
+    }
+
+    /// Mends a slip near the start of a cue, which came too early to be noticed, by what has always
+    /// led up to the `state` in which the cue ended. The symbols are the latest first.
+    fn mend(&self, symbols: &mut Vec<Symbol>, state: StateId) {
+        let context = Vec::from_iter(self.context(state).take(symbols.len() + 1));
+        let agreed = symbols.iter().zip(&context).take_while(|(own, usual)| own == usual).count();
+        let (heard, usual) = (&symbols[agreed..], &context[agreed..]);
+        if agreed < WITNESSES || heard.is_empty() || usual.is_empty() {
+            return;
+        }
+        // A symbol is wrong, missing or extra.
+        let fits = |&(out, put): &(usize, usize)| usual[put..].starts_with(&heard[out..]);
+        if let Some((out, put)) = [(1, 1), (0, 1), (1, 0)].into_iter().find(fits) {
+            symbols.splice(agreed..agreed + out, usual[..put].iter().copied());
+        }
     }
 
     /// Whether the evidence has never followed the last symbol, or breaks a long habit of `state`.

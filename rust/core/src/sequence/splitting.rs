@@ -6,7 +6,7 @@ use super::prediction::TINY;
 /// No state is cloned that has this many ancestors, which bounds the work in a step.
 const DEEPEST: usize = 20;
 /// Until it has this many states, a memory splits at every step and so recalls whatever it saw.
-const YOUNG: u32 = 1024;
+pub(super) const YOUNG: u32 = 1024;
 /// A split is due when the transition's count, times the say that the clone would have, is this.
 const WORTH: f32 = 0.5;
 /// Past the first number of transitions, a split costs one count more for each second number.
@@ -27,6 +27,8 @@ pub(super) struct Occasion {
     pub on_a_streak: bool,
     /// Whether the context of its state reaches back to the start of the sequence.
     pub opening: bool,
+    /// While a sequence is being learned by heart, the number of the first state that it added.
+    pub own_states: Option<StateId>,
     /// How many steps ago its state was last the current one.
     pub gap: u64,
 }
@@ -43,7 +45,8 @@ impl Graph {
             leading = self.edges[leading].up;
         }
         let shared = if leading == NONE { ROOT } else { self.enter(leading) };
-        let at_once = shared == ROOT || self.states.len() < YOUNG || occasion.on_a_streak;
+        let unshared = shared == ROOT || occasion.own_states.is_some_and(|first| shared >= first);
+        let at_once = unshared || self.states.len() < YOUNG || occasion.on_a_streak;
         // Weighing a split takes as long as a step, so it waits for a count's next power of two.
         if !(at_once || doubled) {
             return shared;
@@ -79,7 +82,8 @@ impl Graph {
             (at_once || due) && from.order.max(states[shared].order) < MAX_ORDER
         };
         let earned = self.upwards(edge).take_while(|&id| edges[id].to == NONE).find(earned)?;
-        (depth <= DEEPEST && !self.unrolls(earned, shared)).then_some(earned)
+        let looping = || occasion.own_states.is_none() && self.unrolls(earned, shared);
+        (depth <= DEEPEST && !looping()).then_some(earned)
     }
 
     /// Whether a clone of `shared` for `edge` would only add one more lap of a loop to its context.
