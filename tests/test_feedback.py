@@ -47,6 +47,22 @@ def test_feedback_sees_through_a_gap(model, seen, unseen):
     assert np.mean(model.assess(unseen.X).hidden > 0) < 0.05
 
 
+def test_every_class_keeps_a_landmark_to_draw():
+    pictures = np.zeros((41, 24, 24))
+    for picture, (row, column) in zip(pictures, np.ndindex(7, 6), strict=False):
+        picture[3 * row : 3 * row + 4, 3 * column : 3 * column + 6] = 1
+    pictures[1] = pictures[0]
+    pictures[1, 4, 0] = 1
+    network = htmrs.Network(landmarks=6, centred=False)
+    network.partial_fit(pictures[:3], ["a", "b", "c"], classes=["never"])
+    for batch in np.split(pictures[3:], 2):
+        network.partial_fit(batch, ["c"] * len(batch))
+    assert all(np.ptp(network.typical(label)) > 0.2 for label in "abc")
+    with pytest.raises(ValueError, match="no landmark"):
+        network.typical("never")
+    assert len(htmrs.report.plot_typical(network).axes) == 3
+
+
 def test_a_typical_picture_is_of_its_class(model):
     typical = np.stack([model.typical(label) for label in model.classes_])
     np.testing.assert_array_equal(model.predict(typical), model.classes_)

@@ -64,6 +64,36 @@ def test_timing_counts_in_long_signals_too():
     assert SignalClassifier().fit(signals[:30], labels[:30]).score(signals[30:], labels[30:]) == 1
 
 
+def responses(count, seed, channels=32):
+    """Slow noise in every channel. Classes 1 and 2 each add a bump to a channel of their own."""
+    rng, labels = np.random.default_rng(seed), np.arange(count) % 3
+    signals = lfilter([0.5], [1, -0.85], rng.normal(size=(count, channels, len(TIME))))
+    for label, channel in ((1, 2), (2, 5)):
+        signals[labels == label, channel] += 3 * np.exp(-(((TIME - 80) / 12) ** 2))
+    return signals, labels
+
+
+def test_channels_that_say_nothing_do_not_drown_those_that_do(tmp_path):
+    (seen, labels), (unseen, truth) = responses(90, 0), responses(150, 1)
+    model = SignalClassifier().fit(seen, labels)
+    assert model.channels_ == [2, 5]
+    assert model.score(unseen, truth) > 0.85
+    assert SignalClassifier(drop_channels=False).fit(seen, labels).score(unseen, truth) < 0.8
+
+    model.save(tmp_path / "model.htmrs")
+    loaded = htmrs.load(tmp_path / "model.htmrs")
+    np.testing.assert_array_equal(loaded.predict_proba(unseen), model.predict_proba(unseen))
+    np.savetxt(tmp_path / "one.txt", unseen[1].T)
+    verdict = htmrs.signals.Marker.load(tmp_path / "model.htmrs").classify(tmp_path / "one.txt")
+    assert verdict.probability == pytest.approx(model.predict_proba(unseen[1:2]).max(), abs=1e-3)
+
+
+def test_channels_stay_if_none_tells_or_more_classes_may_come():
+    signals, labels = responses(60, 0, channels=8)
+    assert len(SignalClassifier().partial_fit(signals, labels).channels_) == 8
+    assert len(SignalClassifier().fit(signals, np.arange(60) % 2).channels_) == 8
+
+
 def test_partial_fit_adds_a_class_and_keeps_the_others():
     model = SignalClassifier().partial_fit(*waves(40, 0, ["sine", "square"]), classes=["never"])
     model.partial_fit(*waves(20, 2, ["loud"]))
@@ -90,6 +120,14 @@ def test_a_saved_classifier_is_the_same_and_goes_on_learning(tmp_path, branches)
 def test_a_stored_classifier_still_classifies():
     model = htmrs.load(Path(__file__).parent / "stored" / "signals-v1.htmrs")
     assert model.score(*waves(90, 1)) > 0.95
+
+
+def test_a_stored_classifier_still_looks_at_its_own_channel():
+    model = htmrs.load(Path(__file__).parent / "stored" / "signals-one-channel-v1.htmrs")
+    signals, labels = waves(90, 1, ["sine", "square"])
+    signals[:, 0] *= 100
+    assert model.channels_ == [1]
+    assert model.score(signals, labels) > 0.95
 
 
 def test_a_failed_fit_leaves_the_classifier_as_it_was():

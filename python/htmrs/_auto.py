@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs import _checks
+from htmrs import _checks, _top
+from htmrs._labels import sample
 from htmrs._pictures import Pictures
 from htmrs.design import Design, LevelCache
 from htmrs.level import Auto, Level, Pair, Sweep, coarsened, variations
@@ -49,7 +50,7 @@ class Designer:
     """Finds a design for one training set, and keeps the levels that it trains on the way."""
 
     def __init__(self, pictures: Pictures, numbers: NDArray[np.uint32] | None, seed: int) -> None:
-        chosen = _sample(len(pictures), numbers, seed)
+        chosen = sample(len(pictures), numbers, _SAMPLE, seed)
         self.shape = _usual_shape(pictures.shapes())
         self.stacks = pictures.stacks(chosen)
         self.numbers = None if numbers is None else numbers[chosen]
@@ -86,12 +87,12 @@ class Designer:
             wishes = replace(wishes, paper=True)
         first, least = best, least * _CLEARLY_BETTER
         for design in self._alternatives(wishes):
-            loss = self._held_out(design)[0] if design != first else math.inf
+            loss = self._held_out(design).loss if design != first else math.inf
             if loss < least:
                 best, least = design, loss
         if wishes.sweeps == "auto":
             wide = replace(best, top_sweeps=_top_sweeps(2.5))
-            best = min(best, wide, key=lambda design: self._held_out(design, views=math.inf)[0])
+            best = min(best, wide, key=lambda design: self._held_out(design, views=math.inf).loss)
         return best
 
     def paper_and_ink(self) -> tuple[float, float]:
@@ -170,19 +171,13 @@ class Designer:
                     if design != draft and rows * columns / pool**2 <= _MOST_CELLS / 4:
                         yield design
 
-    def _held_out(self, design: Design, views: float = _VIEWS) -> tuple[float, float]:
-        """The squared error of held-out scores, and the share that name the wrong class."""
+    def _held_out(self, design: Design, views: float = _VIEWS) -> _top.HeldOut:
         assert self.numbers is not None
         design = replace(design, landmarks=min(design.landmarks, _SAMPLE))
         if len(self.numbers) * len(variations(design.top_sweeps)) > views:
             design = replace(design, top_sweeps=())
         top = design.learn_top(self.levels.hierarchy(design), self.stacks, self.numbers)
-        truth, scores = top.held_out()
-        if not len(truth):
-            return math.inf, 1.0
-        errors = float(np.mean(scores.argmax(axis=1) != truth))
-        scores[np.arange(len(truth)), truth] -= 1
-        return float(np.square(scores).sum(axis=1).mean()), errors
+        return _top.held_out(top)
 
     def _ink(self, wishes: Wishes) -> NDArray[np.float32]:
         """The pictures as a retina that expects paper sees them."""
@@ -206,16 +201,6 @@ def _overridden(level: Level, overrides: dict[str, Any], highest: bool) -> Level
         name for name in overrides if getattr(level, name) == "auto" and (highest or name != "pool")
     }
     return replace(level, **{name: overrides[name] for name in applies})
-
-
-def _sample(count: int, numbers: NDArray[np.uint32] | None, seed: int) -> NDArray[np.intp]:
-    """Up to `_SAMPLE` pictures, for which the classes take turns, two pictures at a time."""
-    order = np.random.default_rng(seed).permutation(count)
-    if numbers is not None:
-        order = order[np.argsort(numbers[order], kind="stable")]
-        turn = np.arange(count) - np.searchsorted(numbers[order], numbers[order])
-        order = order[np.argsort(turn // 2, kind="stable")]
-    return np.sort(order[:_SAMPLE])
 
 
 def _usual_shape(shapes: Sequence[Pair]) -> Pair:

@@ -1,5 +1,6 @@
 """Checks of arguments, whose errors say what was expected and what came."""
 
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
@@ -100,6 +101,11 @@ def several(items: object, name: str, kind: type[T]) -> tuple[T, ...]:
     if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
         raise ValueError(f'{name} must be "auto" or a list of htmrs.{kind.__name__}, got {items!r}')
     return tuple(items)
+
+
+def parameters(model: object, kind: type) -> dict[str, object]:
+    """The arguments of `kind` with which `model` was made, as JSON can hold them."""
+    return {name: plain(getattr(model, name)) for name in inspect.signature(kind).parameters}
 
 
 def plain(parameter: object) -> object:

@@ -36,6 +36,18 @@ def require_two_classes(labels: NDArray[Any]) -> None:
         raise ValueError(f"expected at least two classes, got only one class: {labels[0].item()!r}")
 
 
+def sample(
+    count: int, numbers: NDArray[np.uint32] | None, most: int, seed: int
+) -> NDArray[np.intp]:
+    """Up to `most` of `count` examples, for which the classes take turns, two at a time."""
+    order = np.random.default_rng(seed).permutation(count)
+    if numbers is not None:
+        order = order[np.argsort(numbers[order], kind="stable")]
+        turn = np.arange(count) - np.searchsorted(numbers[order], numbers[order])
+        order = order[np.argsort(turn // 2, kind="stable")]
+    return np.sort(order[:most])
+
+
 @dataclass(frozen=True)
 class Classes:
     """The classes in the order in which they came, so that a number never changes its meaning."""

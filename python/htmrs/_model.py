@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs import _checks, _core, _labels, _parts
+from htmrs import _checks, _core, _parts, _top
 from htmrs._labels import Classes
 from htmrs._pictures import Pictures, Stack
 from htmrs.design import Design
@@ -78,6 +78,12 @@ class Model:
         if self.top is None or self.classes is None:
             raise ValueError("this network was fitted without labels, so it knows no classes")
         return self.top, self.classes.by_number
+
+    @cached_property
+    def drawable(self) -> list[Any]:
+        """The sorted classes that have a landmark, from which a typical picture can be drawn."""
+        top, labels = self.labelled
+        return [*np.unique(labels[top.store()[1]["landmark_classes"]]).tolist()]
 
     def takes(self, shape: Pair) -> bool:
         """Pictures are resampled, which is right for another size and wrong for another shape."""
@@ -152,6 +158,5 @@ class Model:
         )
         if settings["top"] is None:
             return model
-        top = _core.TopNode.restore(_parts.stored(state, "top"))
-        model.hierarchy.check_top(top)
-        return replace(model, top=top, classes=_labels.restored(settings["classes"], top.classes))
+        top, classes = _top.restored(state, model.hierarchy, "classes")
+        return replace(model, top=top, classes=classes)

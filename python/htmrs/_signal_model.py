@@ -8,25 +8,42 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs import _checks, _core, _labels, _parts
+from htmrs import _checks, _core, _parts, _top
 from htmrs._labels import Classes
+from htmrs._top import Top as Top
 from htmrs.branch import Branch
 from htmrs.storage import State
 
 LARGEST = 1e15
 """Sums of squares of larger values would overflow."""
+_MOST_CHANNELS = 1 << 20
 
 Inputs = Sequence[NDArray[np.float32]]
 """For each branch, an array of examples, channels and samples."""
 
 
 @dataclass(frozen=True)
-class Top:
-    """What a top node is to be; see `Network`."""
+class Wiring:
+    """Branches that all look at the same channels of one signal."""
 
-    landmarks: int
-    sharpness: float
-    ridge: float
+    branches: list[Branch]
+    channels: tuple[int, ...]
+
+    def inputs(self, signals: NDArray[np.float32]) -> Inputs:
+        """From signals shaped (n, channels, samples)."""
+        if len(self.channels) < signals.shape[1]:
+            signals = signals.take(self.channels, axis=1)
+        return [signals] * len(self.branches)
+
+    def settings(self) -> dict[str, Any]:
+        return {"plans": [asdict(branch) for branch in self.branches], "channels": self.channels}
+
+    @classmethod
+    def from_settings(cls, settings: dict[str, Any], available: int) -> Self:
+        """For signals with `available` channels. A file that names none uses them all."""
+        every = range(_checks.whole(available, "channels", most=_MOST_CHANNELS))
+        channels = [every.index(channel) for channel in settings.get("channels", every)]
+        return cls([Branch(**branch) for branch in settings["plans"]], tuple(channels))
 
 
 @dataclass(frozen=True)
@@ -69,11 +86,6 @@ class SignalModel:
     def transform(self, inputs: Inputs) -> NDArray[np.float32]:
         return self.branches.transform(_packed(inputs))
 
-    def held_out_error(self) -> float:
-        """The mean squared error in the scores of training examples, each left out in turn."""
-        numbers, scores = self.top.held_out()
-        return float(np.mean((scores - (numbers[:, None] == np.arange(self.top.classes))) ** 2))
-
     def state(self, **more: Any) -> State:
         """All that the model is, with `more` settings from its owner."""
         parts = _parts.store(branches=self.branches, top=self.top)
@@ -83,9 +95,7 @@ class SignalModel:
     @classmethod
     def from_state(cls, state: State) -> Self:
         branches = _core.Branches.restore(_parts.stored(state, "branches"))
-        top = _core.TopNode.restore(_parts.stored(state, "top"))
-        branches.check_top(top)
-        classes = _labels.restored(state.settings["labels"], top.classes)
+        top, classes = _top.restored(state, branches, "labels")
         seed = _checks.whole(state.settings["seed"], "seed", least=0)
         return cls(branches, top, classes, Top(**state.settings["top_settings"]), seed)
 
@@ -95,4 +105,4 @@ def _packed(inputs: Inputs) -> Inputs:
 
 
 def _json(settings: Top) -> str:
-    return json.dumps(asdict(settings) | {"feedback": False})
+    return json.dumps(settings.plan())

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from htmrs import _checks, _core
 from htmrs._pictures import Stack
+from htmrs._top import Top
 from htmrs.level import Level, Pair, Sweep, variations
 
 # Variations help a small training set. Past this many views in all, they are thinned out.
@@ -88,10 +89,10 @@ class Design:
         earlier: _core.TopNode | None = None,
     ) -> _core.TopNode:
         poses = variations(self.top_sweeps)
-        top = {"landmarks": self.landmarks, "sharpness": self.sharpness, "ridge": self.ridge}
+        top = Top(self.landmarks, self.sharpness, self.ridge)
         training = {
             # Without paper no cell is blank, so none can seem hidden.
-            "top": top | {"feedback": self.feedback and self.tones is None and bool(self.levels)},
+            "top": top.plan(self.feedback and self.tones is None and bool(self.levels)),
             "variations": poses,
             "variations_each": min(len(poses), max(0, math.ceil(_VIEWS / len(numbers)) - 1), 64),
             "seed": self.seed,

@@ -1,7 +1,7 @@
 """A first-generation HTM network over pictures. It does not need scikit-learn."""
 
-import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -13,6 +13,7 @@ from htmrs._auto import Designer, Wishes
 from htmrs._labels import Classes
 from htmrs._model import Assessment, Model
 from htmrs._pictures import PictureInput, Pictures, Stack
+from htmrs._top import Top
 from htmrs.anatomy import LevelAnatomy, describe_levels
 from htmrs.design import Design
 from htmrs.files import StrPath
@@ -167,6 +168,11 @@ class Network:
         top, labels = model.labelled
         if label not in labels.tolist():
             raise ValueError(f"expected one of the classes {self.classes_.tolist()}, got {label!r}")
+        if label not in model.drawable:
+            raise ValueError(
+                f"the class {label!r} has no landmark to draw: it had no picture of its own, or "
+                "there are fewer landmarks than classes"
+            )
         ink = model.hierarchy.typical(top, labels.tolist().index(label), model.shape)
         paper, strongest = np.float32(model.greys[0]), np.float32(model.greys[1])
         return paper + (strongest - paper) * ink
@@ -192,13 +198,8 @@ class Network:
     def save(self, path: StrPath) -> None:
         """Write the network to a file, atomically, for `htmrs.load`."""
         state = self._fitted().state()
-        names = inspect.signature(Network).parameters
-        parameters = {name: _checks.plain(getattr(self, name)) for name in names}
-        storage.save(
-            path,
-            self._kind,
-            storage.State(state.settings | {"parameters": parameters}, state.arrays),
-        )
+        settings = state.settings | {"parameters": _checks.parameters(self, Network)}
+        storage.save(path, self._kind, storage.State(settings, state.arrays))
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -258,9 +259,7 @@ class Network:
             centred=_checks.auto_or(_checks.flag, self.centred, "centred"),
             paper=_checks.auto_or(_checks.flag, self.paper, "paper"),
             fixed={
-                "landmarks": _checks.whole(self.landmarks, "landmarks"),
-                "sharpness": _checks.number(self.sharpness, "sharpness"),
-                "ridge": _checks.number(self.ridge, "ridge"),
+                **asdict(Top.checked(self.landmarks, self.sharpness, self.ridge)),
                 "feedback": _checks.flag(self.feedback, "feedback"),
                 "random_groups": _checks.flag(self.random_groups, "random_groups"),
                 "seed": _checks.seed(self.random_state),

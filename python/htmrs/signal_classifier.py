@@ -1,23 +1,34 @@
 """A first-generation HTM over signals, as a scikit-learn classifier."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from htmrs import _checks, _labels, storage
-from htmrs._signal_model import LARGEST, SignalModel, Top
+from htmrs import _checks, _labels, _relevance, _top, storage
+from htmrs._signal_model import LARGEST, Inputs, SignalModel, Wiring
 from htmrs.branch import Branch, texture_branches, usual_branches
 from htmrs.files import StrPath
 from htmrs.level import Auto
 
 # Beliefs in contrast all lie near the usual ones, so their cosines differ little.
 _SHARPNESS, _CONTRAST_SHARPNESS = 4.0, 25.0
+# Channels are dropped only if all together make this share of errors, and the loss then falls to
+# this share, since the examples that judge the channels have also chosen them.
+_GOOD_ENOUGH, _CLEARLY_BETTER = 0.01, 0.85
+# Channels are chosen on this many examples.
+_SAMPLE = 400
 _Signals = NDArray[np.float32]
+
+
+class _Trial(NamedTuple):
+    model: SignalModel
+    wiring: Wiring
+    held_out: _top.HeldOut
 
 
 class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -31,6 +42,9 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             unaligned ones, and keeps the one that does best on examples that it leaves out.
         cells: For "auto" branches, the stretches of time over which beliefs are pooled: 1 if it
             does not matter when things happen, more for aligned signals. "auto" tries both.
+        drop_channels: Whether `fit`, with "auto" branches, leaves out the channels that say nothing
+            of the classes, where that is clearly better. Say False if classes that differ in other
+            channels are to be added later.
         landmarks: The size of the top node.
         sharpness: How fast the top node's kernel falls with dissimilarity. "auto" is 4, or 25 if
             every branch has contrast.
@@ -41,9 +55,11 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
     Attributes:
         classes_: The labels, sorted.
         branches_: The branches in force.
+        channels_: The indices of the channels that they look at.
         signal_shape_: The shape of one training signal.
     """
 
+    _wiring: Wiring
     _source: dict[str, Any] | None
     """How the files were recorded, if the first signals came from files."""
 
@@ -52,6 +68,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         branches: Sequence[Branch] | Auto = "auto",
         *,
         cells: int | Auto = "auto",
+        drop_channels: bool = True,
         landmarks: int = 512,
         sharpness: float | Auto = "auto",
         ridge: float = 0.01,
@@ -60,6 +77,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
     ) -> None:
         self.branches = branches
         self.cells = cells
+        self.drop_channels = drop_channels
         self.landmarks = landmarks
         self.sharpness = sharpness
         self.ridge = ridge
@@ -71,13 +89,14 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         signals = self._signals(X, fresh=True)
         labels = _checked_labels(y, len(signals))
         _labels.require_two_classes(labels)
-        return self._keep(self._learn(X, signals, labels))
+        dropping = _checks.flag(self.drop_channels, "drop_channels")
+        return self._keep(self._learn(X, signals, labels, dropping))
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Add examples, of known classes or new ones, to all that has been learned.
 
-        The first call learns the branches, and later ones change only the top node. `classes` may
-        name classes ahead of their examples, but need not.
+        The first call learns the branches, over all channels, and later ones change only the top
+        node. `classes` may name classes ahead of their examples, but need not.
         """
         fitted = self.__sklearn_is_fitted__()
         signals = self._signals(X, fresh=not fitted)
@@ -86,7 +105,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         if fitted:
             model = self._model.with_examples(self._inputs(signals), labels)
         else:
-            model = self._learn(X, signals, labels)
+            model = self._learn(X, signals, labels, dropping=False)
         self._keep(model.announcing(announced))
         # The sizes of the files' windows no longer bound what has been learned.
         self._source = self._source and self._source | {"sizes": None}
@@ -110,13 +129,22 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         inputs = self._inputs(self._signals(X))
         return self._model.transform(inputs)
 
+    @property
+    def branches_(self) -> list[Branch]:
+        return self._wiring.branches
+
+    @property
+    def channels_(self) -> list[int]:
+        return list(self._wiring.channels)
+
     def save(self, path: StrPath) -> None:
         """Write the classifier to a file, atomically, for `htmrs.load`."""
         check_is_fitted(self)
-        parameters = {name: _checks.plain(value) for name, value in self.get_params().items()}
-        branches = [asdict(branch) for branch in self.branches_]
         state = self._model.state(
-            parameters=parameters, plans=branches, shape=self.signal_shape_, source=self._source
+            parameters=_checks.parameters(self, SignalClassifier),
+            shape=self.signal_shape_,
+            source=self._source,
+            **self._wiring.settings(),
         )
         storage.save(path, "SignalClassifier", state)
 
@@ -125,30 +153,43 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         loaded = cls(**state.settings["parameters"])
         if not _checks.is_auto(loaded.branches):
             loaded.branches = [Branch(**b) for b in state.settings["parameters"]["branches"]]
-        loaded.branches_ = [Branch(**branch) for branch in state.settings["plans"]]
         loaded.signal_shape_ = tuple(_checks.whole(n, "shape") for n in state.settings["shape"])
+        loaded._wiring = Wiring.from_settings(state.settings, (1, *loaded.signal_shape_)[-2])
         loaded.n_features_in_ = loaded.signal_shape_[0]
         loaded._source = state.settings.get("source")
         return loaded._keep(SignalModel.from_state(state))
 
-    def _learn(self, X: ArrayLike, signals: _Signals, labels: NDArray[Any]) -> SignalModel:
+    def _learn(
+        self, X: ArrayLike, signals: _Signals, labels: NDArray[Any], dropping: bool
+    ) -> SignalModel:
         seed, traces = _checks.seed(self.random_state), _with_channels(signals)
-        tried = (
-            (SignalModel.learn(plans, self._top(plans), [traces] * len(plans), labels, seed), plans)
-            for plans in self._candidates(*traces.shape[1:])
-        )
-        model, self.branches_ = min(tried, key=lambda trial: trial[0].held_out_error())
+        trials = self._trials(traces, tuple(range(traces.shape[1])), labels, seed)
+        best = min(trials, key=_loss)
+        if dropping and _checks.is_auto(self.branches) and best.held_out.errors > _GOOD_ENOUGH:
+            least = _CLEARLY_BETTER * _loss(best)
+            for channels in _shortlists(trials, traces, labels, seed):
+                fewer = min(self._trials(traces, channels, labels, seed), key=_loss)
+                if _loss(fewer) < least:
+                    best, least = fewer, _CLEARLY_BETTER * _loss(fewer)
         validate_data(self, X, skip_check_array=True)
         self.signal_shape_: tuple[int, ...] = signals.shape[1:]
-        self._source = None
-        return model
+        self._wiring, self._source = best.wiring, None
+        return best.model
 
-    def _top(self, branches: list[Branch]) -> Top:
-        sharpness = _checks.auto_or(_checks.number, self.sharpness, "sharpness")
-        if sharpness == "auto":
-            sharpness = _CONTRAST_SHARPNESS if all(b.contrast for b in branches) else _SHARPNESS
-        landmarks = _checks.whole(self.landmarks, "landmarks")
-        return Top(landmarks, sharpness, _checks.number(self.ridge, "ridge"))
+    def _trials(
+        self, traces: _Signals, channels: tuple[int, ...], labels: NDArray[Any], seed: int
+    ) -> list[_Trial]:
+        def trial(branches: list[Branch]) -> _Trial:
+            wiring, top = Wiring(branches, channels), self._top_settings(branches)
+            model = SignalModel.learn(branches, top, wiring.inputs(traces), labels, seed)
+            return _Trial(model, wiring, _top.held_out(model.top))
+
+        return [*map(trial, self._candidates(len(channels), traces.shape[2]))]
+
+    def _top_settings(self, branches: list[Branch]) -> _top.Top:
+        usual = _CONTRAST_SHARPNESS if all(b.contrast for b in branches) else _SHARPNESS
+        sharpness = usual if _checks.is_auto(self.sharpness) else self.sharpness
+        return _top.Top.checked(self.landmarks, sharpness, self.ridge)
 
     def _candidates(self, channels: int, samples: int) -> list[list[Branch]]:
         cells = _checks.auto_or(_checks.whole, self.cells, "cells")
@@ -184,8 +225,8 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             raise ValueError(f"expected values of at most {LARGEST:g}, got {largest:g}")
         return _checks.packed(found, np.float32)
 
-    def _inputs(self, signals: _Signals) -> list[_Signals]:
-        return [_with_channels(signals)] * len(self.branches_)
+    def _inputs(self, signals: _Signals) -> Inputs:
+        return self._wiring.inputs(_with_channels(signals))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -195,6 +236,26 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         tags.input_tags.three_d_array = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _loss(trial: _Trial) -> float:
+    return trial.held_out.loss
+
+
+def _shortlists(
+    trials: list[_Trial], traces: _Signals, labels: NDArray[Any], seed: int
+) -> list[tuple[int, ...]]:
+    """Sets of channels that may do better than all, by the beliefs of networks that see all."""
+    if (channels := traces.shape[1]) == 1:
+        return []
+    chosen = _labels.sample(len(labels), trials[0].model.classes.numbers(labels), _SAMPLE, seed)
+    some = traces[chosen] if len(chosen) < len(labels) else traces
+    return _relevance.shortlists(
+        _relevance.evidence(
+            model.transform(wiring.inputs(some)), wiring.branches, channels, labels[chosen]
+        )
+        for model, wiring, _ in trials
+    )
 
 
 def _with_channels(signals: _Signals) -> _Signals:

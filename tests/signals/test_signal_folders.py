@@ -70,6 +70,7 @@ def test_train_on_files_of_any_format_and_length(cli):
     found = json.loads(cli("train", "hums", "--json").out)
     assert found["classes"] == {"=high": 4, "low": 4}
     assert found["windows"] == {"=high": 8, "low": 8}
+    assert found["settings"].pop("channels_used") == [1, 2]
     assert found["settings"] == {"window": 500, "fs": FS, "channels": ["Fz", "Cz"], "cells": 1}
     assert {Path(file).name for file in found["skipped"]} == {"README.txt", "stub.txt", "plot.png"}
     assert htmrs.load("hums.htmrs").predict([hum("low", 500, 9)]).tolist() == ["low"]

@@ -44,9 +44,11 @@ def train(
     windows = dict(sorted(Counter(labels).items()))
     length, rate = found.signals.shape[2], found.setup.fs
     cells = max(branch.cells for branch in model.branches_)
+    used = model.channels_
     if json:
         names = [channel.name for channel in found.setup.channels]
         settings = {"window": length, "fs": rate, "channels": names, "cells": cells}
+        settings["channels_used"] = [index + 1 for index in used]
         counts = {"classes": files, "windows": windows, "skipped": list(map(str, found.skipped))}
         return print_json({"model": str(target), **counts, "settings": settings})
     print_table(["class", "files", "windows"], [(k, files[k], windows[k]) for k in files])
@@ -57,6 +59,9 @@ def train(
         "channels": listed(found.setup.channels),
         "pooling": "over all time" if cells == 1 else f"in {cells} stretches of time",
     }
+    if len(used) < len(found.setup.channels):
+        names = [found.setup.channels[index].name or str(index + 1) for index in used]
+        rows["channels that tell"] = ", ".join(names)
     print_table(["setting", "value"], rows.items())
     print()
     if found.skipped:

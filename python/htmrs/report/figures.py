@@ -96,8 +96,8 @@ def plot_adjacency(network: Network, level: int = 0, node: int | None = None) ->
 
 
 def plot_typical(network: Network) -> Figure:
-    """The typical picture of each class, for the first two dozen classes."""
-    labels = network.classes_[:_MOST_CLASSES].tolist()
+    """The typical picture of each class, for the first two dozen classes that have one."""
+    labels = network._fitted().drawable[:_MOST_CLASSES]
     rows, columns = -(-len(labels) // 6), min(len(labels), 6)
     figure = new_figure(1.8 * columns, 1.8 * rows)
     for index, label in enumerate(labels):

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs import storage
-from htmrs._signal_model import SignalModel
-from htmrs.branch import Branch
+from htmrs._signal_model import SignalModel, Wiring
 from htmrs.files import StrPath
 from htmrs.formats.channels import Channel, Samples
 from htmrs.formats.errors import naming
@@ -53,7 +52,7 @@ class Marker:
     """A saved `SignalClassifier`, applied to files. It does not import scikit-learn."""
 
     model: SignalModel
-    branches: Sequence[Branch]
+    wiring: Wiring
     window: int
     setup: Setup
     sizes: tuple[float, float]
@@ -67,10 +66,10 @@ class Marker:
     def _from_state(cls, state: storage.State) -> Self:
         channels, window = (1, *state.settings["shape"])[-2:]
         source = state.settings.get("source") or {}
+        wiring = Wiring.from_settings(state.settings, channels)
         setup = Setup.from_json(source) if source else Setup([Channel("", "")] * channels)
         least, most = source.get("sizes") or (0, np.inf)
-        branches = [Branch(**branch) for branch in state.settings["plans"]]
-        return cls(SignalModel.from_state(state), branches, window, setup, (least, most))
+        return cls(SignalModel.from_state(state), wiring, window, setup, (least, most))
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -129,8 +128,9 @@ class Marker:
         """The file, and the length of its windows: shorter, if time within them means nothing."""
         wanted = [wanted] if isinstance(wanted, str) else wanted
         samples = self.setup.open(Path(path).expanduser(), fs, wanted)
-        timeless = all(branch.cells == 1 and branch.sense != "raw" for branch in self.branches)
-        reach = max((branch.field + branch.slope) * branch.step for branch in self.branches)
+        branches = self.wiring.branches
+        timeless = all(branch.cells == 1 and branch.sense != "raw" for branch in branches)
+        reach = max((branch.field + branch.slope) * branch.step for branch in branches)
         least = max(self.window // 2, reach) if timeless else self.window
         if samples.length < least:
             raise ValueError(f"it has {samples.length} samples, and the model needs {least}")
@@ -145,7 +145,7 @@ class Marker:
             sizes.append(size := windows.sizes(batch))
             usual = (size >= self.sizes[0] / _STRANGE) & (size <= self.sizes[1] * _STRANGE)
             if usual.any():
-                inputs = [batch if usual.all() else batch[usual]] * len(self.branches)
+                inputs = self.wiring.inputs(batch if usual.all() else batch[usual])
                 found[indices[usual]] = self.model.probabilities(inputs, self.classes)
         if not sizes:
             raise ValueError(f"it has no {window} samples without a gap")

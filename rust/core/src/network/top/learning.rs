@@ -155,7 +155,8 @@ impl<E: Examples> Lesson<'_, E> {
         }
         let table =
             Landmarks::new(all.iter().map(|candidate| candidate.code.clone()).collect(), features);
-        let kept = least_redundant(self.kernel_matrix(&table, &table.codes)?, room)?;
+        let classes = Vec::from_iter(all.iter().map(|candidate| candidate.class));
+        let kept = least_redundant(self.kernel_matrix(&table, &table.codes)?, &classes, room)?;
         Ok(kept.into_iter().map(|index| all[index].clone()).collect())
     }
 

@@ -107,13 +107,20 @@ impl Solution {
 }
 
 /// The indices, ascending, of the `count` landmarks that the others can least stand in for.
-pub fn least_redundant(kernel: Mat<f64>, count: usize) -> Result<Vec<usize>> {
+///
+/// The last landmark of a class stays as long as any class has two.
+pub fn least_redundant(kernel: Mat<f64>, classes: &[u32], count: usize) -> Result<Vec<usize>> {
     let mut kept: Vec<usize> = (0..kernel.nrows()).collect();
     let mut precision = factorise(kernel, JITTER)?.inverse();
+    let mut left = vec![0; classes.iter().max().map_or(0, |&class| class as usize + 1)];
+    classes.iter().for_each(|&class| left[class as usize] += 1);
     while kept.len() > count {
-        let diagonal = |place: &usize| precision[(kept[*place], kept[*place])];
-        let place = (0..kept.len()).max_by(|a, b| diagonal(a).total_cmp(&diagonal(b))).unwrap_or(0);
-        let gone = kept.remove(place);
+        let spare = |place: usize| left[classes[kept[place]] as usize] > 1;
+        let diagonal = |place: usize| precision[(kept[place], kept[place])];
+        let place = (0..kept.len())
+            .max_by(|&a, &b| spare(a).cmp(&spare(b)).then(diagonal(a).total_cmp(&diagonal(b))));
+        let gone = kept.remove(place.unwrap_or(0));
+        left[classes[gone] as usize] -= 1;
         let column = precision.col(gone).to_owned();
         matmul(
             &mut precision,
