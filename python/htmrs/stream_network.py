@@ -1,6 +1,5 @@
 """A first-generation HTM over streams, whose groups are sequences."""
 
-import inspect
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,15 +8,16 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from htmrs import _checks, _core, _labels, _parts, storage
+from htmrs import _checks, _core, _labels, _parts, _top, storage
 from htmrs._labels import Classes
 from htmrs.files import StrPath
 from htmrs.level import Auto, Level
 from htmrs.network import NotFittedError
 
 _DEFAULT_LEVEL = Level(field=8, stride=1, rule="sum", order="variable")
-_HIGHEST_POOL = 16
+_HIGHEST_POOL, _ENOUGH_GROUPS = 16, 16
 _ORDERS = {0: "none", 1: "first", "variable": "variable"}
+_Recordings = list[NDArray[np.float32]]
 
 
 class Response(NamedTuple):
@@ -45,6 +45,36 @@ class _Learned:
     levels: _core.StreamLevels
     top: _core.TopNode | None
     classes: NDArray[Any] | None
+
+    @classmethod
+    def of(
+        cls,
+        plans: list[dict[str, Any]],
+        top: _top.Top,
+        recordings: _Recordings,
+        labels: NDArray[Any] | None,
+        seed: int,
+    ) -> Self:
+        levels = _core.StreamLevels.learn(json.dumps(plans), recordings, seed)
+        if labels is None:
+            return cls(levels, None, None)
+        classes = Classes.of(labels)
+        numbers = classes.numbers(labels).tolist()
+        node = levels.learn_top(json.dumps(top.plan()), recordings, numbers, seed)
+        return cls(levels, node, classes.by_number)
+
+    def labelled(self) -> tuple[_core.TopNode, NDArray[Any]]:
+        if self.top is None or self.classes is None:
+            raise NotFittedError("this network was fitted without labels, so it knows no classes")
+        return self.top, self.classes
+
+    def probabilities(self, recordings: _Recordings) -> NDArray[np.float64]:
+        top, classes = self.labelled()
+        return np.reshape(self.levels.classify(top, recordings), (-1, len(classes)))
+
+    def errors(self, recordings: _Recordings, labels: NDArray[Any]) -> int:
+        winners = self.probabilities(recordings).argmax(axis=1)
+        return int((self.labelled()[1][winners] != labels).sum())
 
 
 class Stream:
@@ -113,20 +143,22 @@ class StreamNetwork:
         """Learn the levels from recordings and then, given a label for each, the top node."""
         recordings, seed = _recordings(X), _checks.seed(self.random_state)
         labels = None if y is None else _labels.checked(y, len(recordings))
-        top = {
-            "landmarks": _checks.whole(self.landmarks, "landmarks"),
-            "sharpness": _checks.number(self.sharpness, "sharpness"),
-            "ridge": _checks.number(self.ridge, "ridge"),
-            "feedback": False,
-        }
-        levels = _core.StreamLevels.learn(json.dumps(self._plans()), recordings, seed)
-        if labels is None:
-            self._learned = _Learned(levels, None, None)
-            return self
-        _labels.require_two_classes(labels)
-        classes = Classes.of(labels)
-        node = levels.learn_top(json.dumps(top), recordings, classes.numbers(labels).tolist(), seed)
-        self._learned = _Learned(levels, node, classes.by_number)
+        top = _top.Top.checked(self.landmarks, self.sharpness, self.ridge)
+        if labels is not None:
+            _labels.require_two_classes(labels)
+        plans = self._plans()
+        learned = _Learned.of(plans, top, recordings, labels, seed)
+        # A level with few states joins even those that never follow each other, as steady ones.
+        finer = [
+            plan | {"groups": _ENOUGH_GROUPS}
+            if not plan["groups"] and groups < _ENOUGH_GROUPS
+            else plan
+            for plan, (_, _, groups) in zip(plans, learned.levels.sizes(), strict=True)
+        ]
+        if labels is not None and finer != plans and (errors := learned.errors(recordings, labels)):
+            other = _Learned.of(finer, top, recordings, labels, seed)
+            learned = other if other.errors(recordings, labels) < errors else learned
+        self._learned = learned
         return self
 
     def stream(self) -> Stream:
@@ -139,8 +171,7 @@ class StreamNetwork:
 
     def predict_proba(self, X: Iterable[ArrayLike]) -> NDArray[np.float64]:
         """For each recording, the probability of each of `classes_`, averaged over time."""
-        top, classes = self._labelled()
-        return np.reshape(self._learned.levels.classify(top, _recordings(X)), (-1, len(classes)))
+        return self._fitted().probabilities(_recordings(X))
 
     def predict(self, X: Iterable[ArrayLike]) -> NDArray[Any]:
         """The likeliest class of each recording."""
@@ -154,7 +185,7 @@ class StreamNetwork:
 
     @property
     def classes_(self) -> NDArray[Any]:
-        return self._labelled()[1]
+        return self._fitted().labelled()[1]
 
     @property
     def levels_(self) -> list[LevelSize]:
@@ -162,10 +193,10 @@ class StreamNetwork:
 
     def save(self, path: StrPath) -> None:
         """Write the network to a file, atomically, for `htmrs.load`."""
-        learned, names = self._fitted(), inspect.signature(StreamNetwork).parameters
+        learned = self._fitted()
         parts = _parts.store(levels=learned.levels, top=learned.top)
         own = {
-            "parameters": {name: _checks.plain(getattr(self, name)) for name in names},
+            "parameters": _checks.parameters(self, StreamNetwork),
             "labels": _checks.plain(learned.classes),
         }
         storage.save(path, "StreamNetwork", storage.State(parts.settings | own, parts.arrays))
@@ -178,10 +209,8 @@ class StreamNetwork:
         levels = _core.StreamLevels.restore(_parts.stored(state, "levels"))
         network._learned = _Learned(levels, None, None)
         if state.settings["top"] is not None:
-            top = _core.TopNode.restore(_parts.stored(state, "top"))
-            levels.check_top(top)
-            labels = _labels.restored(state.settings["labels"], top.classes).by_number
-            network._learned = _Learned(levels, top, labels[: top.classes])
+            top, classes = _top.restored(state, levels, "labels")
+            network._learned = _Learned(levels, top, classes.by_number[: top.classes])
         return network
 
     def _plans(self) -> list[dict[str, Any]]:
@@ -201,12 +230,6 @@ class StreamNetwork:
         if not hasattr(self, "_learned"):
             raise NotFittedError("this StreamNetwork is not fitted yet; call fit first")
         return self._learned
-
-    def _labelled(self) -> tuple[_core.TopNode, NDArray[Any]]:
-        learned = self._fitted()
-        if learned.top is None or learned.classes is None:
-            raise NotFittedError("this network was fitted without labels, so it knows no classes")
-        return learned.top, learned.classes
 
 
 def _plan(level: Level, highest: bool) -> dict[str, Any]:
@@ -231,7 +254,8 @@ def _recording(samples: ArrayLike) -> NDArray[np.float32]:
     return _checks.packed(_checks.array(table, "a recording", ("samples", "channels")), np.float32)
 
 
-def _recordings(X: Iterable[ArrayLike]) -> list[NDArray[np.float32]]:
-    if hasattr(X, "columns"):
-        raise ValueError("expected a list of recordings, got one table; put it in a list")
-    return [*map(_recording, X)]
+def _recordings(X: Iterable[ArrayLike]) -> _Recordings:
+    recordings = list(X)
+    if hasattr(X, "columns") or any(map(np.isscalar, recordings)):
+        raise ValueError("expected a list of recordings, got one recording; put it in a list")
+    return [*map(_recording, recordings)]

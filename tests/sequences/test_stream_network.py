@@ -107,6 +107,14 @@ def test_it_saves_and_pickles_and_is_the_same_on_any_threads(stacked, tmp_path):
     assert htmrs.load(tmp_path / "unlabelled").stream().step(np.eye(7)[0]).probabilities.size == 0
 
 
+@pytest.mark.parametrize("noise", [0, 0.001, 0.01])
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_steady_streams_are_told_apart(count, noise):
+    random, y = np.random.default_rng(0), np.arange(count)
+    seen, unseen = y[:, None] + random.normal(0, noise, (2, count, 200))
+    assert StreamNetwork().fit(seen, y).score(unseen, y) == 1
+
+
 @settings(max_examples=150)
 @given(st.data(), st.integers(0, 10**6), st.sampled_from([0, 1, 7, 500, -1, np.nan, 3e38]))
 def test_altered_contents_are_refused_or_harmless(stacked, data, place, value):
@@ -129,6 +137,7 @@ def test_altered_contents_are_refused_or_harmless(stacked, data, place, value):
         (lambda network: network.stream().step(np.nan), "finite"),
         (lambda network: network.respond(np.zeros((2, 2, 2))), "samples, channels"),
         (lambda _: StreamNetwork().fit([]), "no recordings"),
+        (lambda _: StreamNetwork().fit(np.arange(90.0)), "put it in a list"),
         (lambda _: StreamNetwork([]).fit([np.zeros(9)]), "levels"),
         (lambda _: StreamNetwork().fit([np.zeros((9, 1)), np.zeros((9, 2))]), "channels"),
         (lambda _: StreamNetwork().fit(np.zeros((2, 9)), [1]), "one label for each"),
