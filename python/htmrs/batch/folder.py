@@ -15,8 +15,8 @@ from htmrs.batch.summary import Entry, Summary
 from htmrs.ecg.model import BeatModel, default_model
 from htmrs.files import DRAFTS, StrPath, check_folder, explain, write_atomically
 from htmrs.jobs import Jobs
+from htmrs.jobs.workers import CrashError
 from htmrs.progress import Progress, quietly
-from htmrs.workers import CrashError
 
 # These would fail every other recording too.
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
