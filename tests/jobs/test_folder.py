@@ -149,6 +149,45 @@ def test_only_what_is_out_of_date_is_done_again(cli, briefly):
     assert redone(leads="II", model=other) == ["a.hea", "b.csv"]
 
 
+def test_a_record_in_capitals_keeps_its_parts(briefly):
+    for name in ("a", "first", "second"):
+        write_record(name)
+    Path("in/long.hea").write_text("long/2 1 360 5760\nfirst 2880\nsecond 2880\n")
+    for file in list(Path("in").iterdir()):
+        file.rename(file.with_name(file.name.upper()))
+    assert [entry.file for entry in annotate_folder("in").entries] == ["A.HEA", "LONG.HEA"]
+    Path("in/SECOND.DAT").write_bytes(Path("in/SECOND.DAT").read_bytes()[2:] + bytes(2))
+    entries = annotate_folder("in").entries
+    assert [(entry.status, entry.resumed) for entry in entries] == [
+        ("labelled", True),
+        ("labelled", False),
+    ]
+
+
+@pytest.mark.parametrize("leads", [(), "II"])
+def test_no_heading_reaches_the_summary(briefly, leads):
+    Path("in/a.csv").write_text("Jane Doe resp\n" + "1\n2\n" * 500)
+    summary = annotate_folder("in", fs=FS, leads=leads)
+    assert "annotate it alone" in summary.failed[0].error
+    assert "Jane" not in summary.table.read_text()
+
+
+def test_a_column_of_notes_is_kept(cli, briefly):
+    write_csv("in/a.csv")
+    cli("annotate", "in/a.csv")
+    table = Path("a.beats.csv")
+    table.write_text(noted := table.read_text().replace("\n", ",checked\n"))
+    assert cli("annotate", "in/a.csv").refused("changed since")
+    assert table.read_text() == noted
+
+
+@pytest.mark.parametrize(("heading", "said"), [("II", True), ("II (uV)", False)])
+def test_the_report_says_when_the_unit_is_assumed(cli, heading, said):
+    np.savetxt("a.csv", 1000 * SIGNAL[: 4 * FS], "%d", header=heading, comments="")
+    cli("annotate", "a.csv", "--fs", FS)
+    assert ("µV was assumed" in Path("a.report.html").read_text()) == said
+
+
 def test_corrections_and_other_peoples_files_are_kept(cli, briefly):
     write_csv("in/a.csv")
     annotate_folder("in", "out")

@@ -7,6 +7,7 @@ import pytest
 import wfdb
 
 from htmrs import ecg
+from htmrs.batch.sources import survey
 from htmrs.ecg.labelled import LabelledRecord, find_records
 from htmrs.ecg.review.folder import ReviewFolder
 
@@ -94,3 +95,23 @@ def test_a_label_of_ones_own_is_exported_as_the_symbol_it_came_from(record, visi
     folder.export()
     assert LabelledRecord.read(record, "reviewed").symbols[0] == "V"
     assert find_records(record.parent) == find_records(record.parent, "reviewed") == [record]
+
+
+def test_any_file_of_a_review_names_it_for_training(record, cli):
+    folder = ReviewFolder(record, record.parent)
+    assert cli("train", folder.journal.path).refused("has not been exported")
+    export = folder.export(b"a report")[0]
+    assert find_records(folder.journal.path) == [export]
+    assert find_records(sorted(record.parent.iterdir())) == [export]
+
+
+def test_results_are_never_taken_for_recordings(record, cli):
+    folder = ReviewFolder(record, record.parent)
+    files = folder.export(b"a report")
+    resaved = record.with_name("checked.CSV")
+    resaved.write_text(files[1].read_text().replace(",", ";"), "utf-8-sig")
+    for file in (*files, folder.journal.path, resaved):
+        assert cli("review", file, "--fs", 360).refused("results of htmrs")
+    assert cli("review", record.parent).refused("it is a folder")
+    found = survey(record.parent)
+    assert ([source.name for source in found.sources], found.others) == (["visit"], [])

@@ -12,7 +12,9 @@ from htmrs.batch import receipts, summary
 from htmrs.batch.results import Destination, annotate_file
 from htmrs.batch.sources import Source, survey
 from htmrs.batch.summary import Entry, Summary
-from htmrs.ecg.model import BeatModel, default_model
+from htmrs.ecg.annotation import checked_model
+from htmrs.ecg.formats.channels import ChannelError
+from htmrs.ecg.model import BeatModel
 from htmrs.files import DRAFTS, StrPath, check_folder, explain, write_atomically
 from htmrs.jobs import Jobs
 from htmrs.progress import Progress, quietly
@@ -56,9 +58,7 @@ def annotate_folder(
     root = Path(folder).expanduser().resolve()
     results = Path(output or f"{root.name}-results").expanduser().resolve()
     table, wanted = results / summary.FILE_NAME, [leads] if isinstance(leads, str) else list(leads)
-    model = default_model() if model is None else model
-    if not isinstance(model, BeatModel):
-        raise ValueError(f"expected a model trained on ECG records, got {type(model).__name__}")
+    model = checked_model(model)
     if not root.is_dir():
         raise ValueError(f"{folder} is not a folder")
     check_folder(results)
@@ -118,6 +118,9 @@ def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict
         job.destination.check([file, *job.source.parts])
         findings = annotate_file(file, job.destination, model, fs=job.fs, leads=leads).summary()
         receipts.issue(job.destination, job.origin, findings)
+    except ChannelError as error:
+        # The summary gets passed around, and a column may be headed with the patient's name.
+        return f"{error.cause}; annotate it alone to see the channels that it has"
     # Whatever one file sets off in a library, the others are still to be labelled.
     except Exception as error:
         if isinstance(error, OSError) and error.errno in _NO_ROOM:

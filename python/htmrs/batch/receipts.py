@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,13 +11,12 @@ import htmrs
 from htmrs.batch.results import Destination
 from htmrs.batch.sources import Source
 from htmrs.ecg.model import BeatModel
+from htmrs.ecg.writing import saved
 from htmrs.files import write_atomically
 
 
 def model_digest(model: BeatModel) -> str:
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(file := Path(folder, "model"))
-        return hashlib.sha256(file.read_bytes()).hexdigest()
+    return hashlib.sha256(saved(model.save)).hexdigest()
 
 
 def origin(source: Source, model: str, fs: float | None, leads: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from htmrs import ecg
 from htmrs.ecg import writing
 from htmrs.ecg.findings import Findings
+from htmrs.ecg.formats.results import ENDINGS
 from htmrs.ecg.reference import read_positions
 from htmrs.files import check_folder, drafted
 from htmrs.progress import Progress, quietly
@@ -27,7 +28,7 @@ class Destination:
 
     @property
     def files(self) -> writing.Outputs:
-        return writing.Outputs(*(self.folder / f"{self.name}{end}" for end in writing.ENDINGS))
+        return writing.Outputs(*(self.folder / f"{self.name}{end}" for end in ENDINGS))
 
     @property
     def _next_annotations(self) -> Path:

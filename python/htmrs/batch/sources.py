@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,11 +10,11 @@ from pathlib import Path
 import wfdb
 
 from htmrs.batch import summary
-from htmrs.ecg.writing import ENDINGS
+from htmrs.ecg.formats.results import ENDINGS, is_result
+from htmrs.ecg.formats.wfdb_record import read_header
+from htmrs.formats.kinds import EDF_SUFFIXES, TEXT_SUFFIXES
 
-_TEXT = {".csv", ".tsv", ".txt"}
-_SUFFIXES = {".hea", ".wfdb", ".edf", ".bdf", ".rec", *_TEXT}
-_BEAT_COLUMNS = b"sample,time_s,label,"
+_SUFFIXES = {".hea", ".wfdb", ".rec", *EDF_SUFFIXES, *TEXT_SUFFIXES}
 _PAPERWORK = {"readme", "license", "licence", "sha256sums", "records", "annotators"}
 
 
@@ -29,7 +30,7 @@ class Source:
 
     @property
     def is_text(self) -> bool:
-        return self.file.suffix.lower() in _TEXT
+        return self.file.suffix.lower() in TEXT_SUFFIXES
 
 
 @dataclass
@@ -57,15 +58,12 @@ def survey(folder: Path) -> Contents:
 
     # A record from another system may name its files in another letter case.
     spellings = {str(file).casefold(): file for own in files for file in own}
-    parts = {
-        file: tuple(
-            part if os.path.lexists(part) else spellings.get(str(part).casefold(), part)
-            for part in _parts(file)
-        )
-        for own in files
-        for file in own
-        if file.suffix.lower() == ".hea"
-    }
+
+    def on_disk(part: Path) -> Path:
+        return part if os.path.lexists(part) else spellings.get(str(part).casefold(), part)
+
+    headers = (file for own in files for file in own if file.suffix.lower() == ".hea")
+    parts = {header: _parts(header, on_disk) for header in headers}
     records = {header.with_suffix("") for header in parts}
     claimed = {part for header, own in parts.items() for part in own if part != header}
     for own in files:
@@ -82,14 +80,8 @@ def survey(folder: Path) -> Contents:
 
 
 def _is_ours(file: Path) -> bool:
-    if file.name.startswith(".") or file.name.endswith(ENDINGS) or summary.is_summary(file):
-        return True
-    # A table of beats under any other name.
-    with suppress(OSError):
-        if file.suffix == ".csv" and file.is_file():
-            with file.open("rb") as table:
-                return table.read(len(_BEAT_COLUMNS)) == _BEAT_COLUMNS
-    return False
+    by_name = file.name.startswith(".") or file.name.endswith(ENDINGS)
+    return by_name or summary.is_summary(file) or is_result(file)
 
 
 def _may_be_recording(file: Path) -> bool:
@@ -98,17 +90,19 @@ def _may_be_recording(file: Path) -> bool:
     return file.suffix.lower() in _SUFFIXES and file.stem.lower() not in _PAPERWORK and not special
 
 
-def _parts(header: Path, is_segment: bool = False) -> tuple[Path, ...]:
+def _parts(
+    header: Path, on_disk: Callable[[Path], Path], is_segment: bool = False
+) -> tuple[Path, ...]:
     # A damaged header is reported when its record is read.
     with suppress(Exception):
-        described = wfdb.read_header(header) if header.is_file() else None
+        described = read_header(header) if header.is_file() else None
         if isinstance(described, wfdb.SingleSegmentHeader):
             names = {signal.file_name for signal in described.signals} - {None, "~"}
-            return tuple(header.parent / name for name in sorted(names))
+            return tuple(on_disk(header.parent / name) for name in sorted(names))
         if described and not is_segment:
             names = {segment.name for segment in described.segments} - {"~"}
-            segments = [header.parent / f"{name}.hea" for name in sorted(names)]
-            return (*segments, *(part for own in segments for part in _parts(own, True)))
+            segments = [on_disk(header.parent / f"{name}.hea") for name in sorted(names)]
+            return (*segments, *(part for own in segments for part in _parts(own, on_disk, True)))
     return ()
 
 

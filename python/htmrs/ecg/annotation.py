@@ -86,7 +86,7 @@ def annotate(
 
     Given `beats`, positions in samples, it labels exactly those, in the order given.
     """
-    model = checked_model(recording, model)
+    recording, model = checked_recording(recording), checked_model(model)
     samples, unreadable = find_beats(recording, beats, progress)
     distinct, inverse = np.unique(samples, return_inverse=True)
     probabilities = np.empty((0, len(model.classes)), np.float32)
@@ -97,13 +97,17 @@ def annotate(
     return Annotation(samples, labels, probabilities, model.classes, unreadable, recording.fs)
 
 
-def checked_model(recording: Recording, model: BeatModel | None) -> BeatModel:
-    """The model with which to label `recording`, if both are what they should be."""
+def checked_recording(recording: Recording) -> Recording:
     if not isinstance(recording, Recording):
         raise TypeError(
             "expected a recording from ecg.read(path) or ecg.Recording(signal, fs), "
             f"got {type(recording).__name__}"
         )
+    return recording
+
+
+def checked_model(model: BeatModel | None) -> BeatModel:
+    """`model` if it labels beats, or the built-in one for None."""
     if model is not None and not isinstance(model, BeatModel):
         raise ValueError(f"expected a model trained on ECG records, got {type(model).__name__}")
     return model or default_model()

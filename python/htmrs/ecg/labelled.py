@@ -11,10 +11,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs.ecg.formats.results import EXPORT, export_of
 from htmrs.ecg.reading import locate, read
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.reference import AAMI, BEAT_SYMBOLS, read_reference
-from htmrs.ecg.review.origin import EXPORT, reviewed_recording
+from htmrs.ecg.review.origin import reviewed_recording
 from htmrs.files import StrPath
 from htmrs.formats.kinds import in_any_case
 
@@ -60,25 +61,33 @@ def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> 
     records = []
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(given).expanduser()
-        found = [path]
+        found = [export_of(path)]
         if path.is_dir():
             found = annotated_records(path, annotator)
-            found += sorted(
-                own for own in path.glob(f"*{EXPORT}") if own.with_suffix("") not in found
-            )
+            found += sorted({*path.glob(f"*{EXPORT}")} - {Path(f"{own}{EXPORT}") for own in found})
         if not found:
             raise ValueError(f"{path} holds no WFDB record with a .{annotator} file")
         records += found
     if not records:
         raise ValueError("expected at least one record")
-    # A shell pattern names each record once for each of its files.
-    return list({locate(record).resolve(): record for record in records}.values())
+    # A shell pattern names each record once for each of its files, and its review's too.
+    distinct = {locate(record).resolve(): record for record in records}
+    return [
+        record
+        for file, record in distinct.items()
+        if not (file.with_suffix(EXPORT) in distinct and _lacks_marks(file, annotator))
+    ]
+
+
+def _lacks_marks(file: Path, annotator: str) -> bool:
+    marks = file.with_suffix(f".{annotator}")
+    return file.suffix != EXPORT and not in_any_case(marks).is_file()
 
 
 def annotated_records(folder: Path, annotator: str = "atr") -> list[Path]:
-    headers = sorted(folder.glob("*.[hH][eE][aA]"))
-    marks = (in_any_case(header.with_suffix(f".{annotator}")) for header in headers)
-    return [h.with_suffix("") for h, own in zip(headers, marks, strict=True) if own.is_file()]
+    records = [header.with_suffix("") for header in sorted(folder.glob("*.[hH][eE][aA]"))]
+    names = {file.name.lower() for file in folder.glob("*") if file.is_file()}
+    return [record for record in records if f"{record.name}.{annotator}".lower() in names]
 
 
 def label_map(changes: Mapping[str, str | None] | None = None) -> Labels:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from htmrs.ecg.formats.channels import choose_leads, lead_names
 from htmrs.ecg.formats.millivolts import as_recording
+from htmrs.ecg.formats.results import is_result
 from htmrs.ecg.recording import Recording
 from htmrs.files import StrPath
 from htmrs.formats.errors import naming
@@ -43,8 +44,12 @@ def locate(path: StrPath) -> Path:
 
 
 def _open(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
-    # Each reader is imported only when needed, since their libraries are slow to load.
+    if path.is_dir():
+        raise ValueError("it is a folder: name one recording in it")
     looks_like_edf = is_edf(path)
+    if is_result(path):
+        raise ValueError("it holds results of htmrs, not a signal: name the recording itself")
+    # Each reader is imported only when needed, since their libraries are slow to load.
     if path.suffix.lower() in (".hea", ".wfdb"):
         from htmrs.ecg.formats import wfdb_record
 

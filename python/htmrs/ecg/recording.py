@@ -18,6 +18,9 @@ class Recording:
     NaN marks a gap. `leads` names the columns, where their names are known.
     """
 
+    estimated_unit: str | None = None
+    """If its file names no unit for a lead, the one that the values' size suggested."""
+
     def __init__(self, signal: ArrayLike, fs: float, leads: Sequence[str] | None = None) -> None:
         values = np.asanyarray(signal)
         if values.dtype.kind not in "fiu" or values.ndim not in (1, 2):

@@ -1,8 +1,9 @@
 """Labelled beats as files that other tools read, and where those files go."""
 
+import csv
 import io
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +12,11 @@ import wfdb
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.formats.results import COLUMNS
 from htmrs.ecg.reference import BEAT_SYMBOLS
 from htmrs.files import check_targets, spreadsheet_row
 from htmrs.formats.errors import plain_errors
 
-ENDINGS = (".beats", ".beats.csv", ".report.html")
-_COLUMNS = ("sample", "time_s", "label", "rr_s")
 _ROWS_AT_ONCE = 1 << 13
 
 
@@ -30,14 +30,17 @@ class Outputs:
 
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse to replace any of the `inputs`, or anything but earlier results."""
-        paths = [self.annotations, self.table, self.report]
+        paths = [self.table, self.annotations, self.report]
         if self.table.parent.exists():
             check_targets(paths, inputs)
         # Earlier results come as a set, so files without their table are someone else's.
         unknown = () if _is_our_table(self.table) else paths
         for path in paths:
             if path.is_symlink() or (path in unknown and path.exists()):
-                raise ValueError(f"{path} was not written by htmrs: give --output another folder")
+                raise ValueError(
+                    f"{path} was not written by htmrs, or was changed since: "
+                    "give --output another folder"
+                )
         if self.annotations.exists() and not _agree(self.annotations, self.table):
             raise ValueError(
                 f"{self.annotations} differs from {self.table.name}, so one of them was "
@@ -46,10 +49,13 @@ class Outputs:
 
 
 def _is_our_table(path: Path) -> bool:
+    """Not if someone has added a column to it."""
     if not path.is_file():
         return False
-    with path.open("rb") as file:
-        return file.readline(1000).startswith(",".join(_COLUMNS).encode())
+    with path.open(encoding="utf-8", errors="replace") as file:
+        header = next(csv.reader([file.readline(1 << 16)]), [])
+    ours, others = header[: len(COLUMNS)], header[len(COLUMNS) :]
+    return tuple(ours) == COLUMNS and all(name.startswith("p_") for name in others)
 
 
 def _agree(annotations: Path, table: Path) -> bool:
@@ -90,16 +96,20 @@ def as_wfdb(annotation: Annotation) -> bytes:
         aux_note=None if standard.all() else np.where(standard, "", beats.labels).tolist(),
         fs=beats.fs,
     )
-    # wfdb writes only to a path, and only under names that are valid for a record.
+    return saved(lambda draft: wfdb.write_annotations(draft, marks))
+
+
+def saved(save: Callable[[Path], object]) -> bytes:
+    """The content of the file that `save` writes."""
     with tempfile.TemporaryDirectory() as folder:
-        draft = Path(folder, "record.beats")
-        wfdb.write_annotations(draft, marks)
+        # wfdb takes only names that are valid for a record's annotations.
+        save(draft := Path(folder, "record.beats"))
         return draft.read_bytes()
 
 
 def as_csv(annotation: Annotation, sources: NDArray[np.str_] | None = None) -> bytes:
     """A header, then for each beat its place, label, interval, probabilities and any source."""
-    columns = [*_COLUMNS, *(f"p_{label}" for label in annotation.classes)]
+    columns = [*COLUMNS, *(f"p_{label}" for label in annotation.classes)]
     cells = {label: spreadsheet_row([label]).removesuffix("\n") for label in annotation.classes}
     extra = [] if sources is None else [sources]
     columns += ["source"] * len(extra)

@@ -1,8 +1,10 @@
 """Finding a file and telling its format, without the readers' slow libraries."""
 
+import os
 from pathlib import Path
 
 EDF_SUFFIXES = (".edf", ".bdf")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 # The first eight bytes of an EDF file and of a BDF file.
 _EDF_VERSIONS = (b"0       ", b"\xffBIOSEMI")
 
@@ -22,5 +24,6 @@ def in_any_case(path: Path) -> Path:
     """`path` or, if there is no such file, one whose name differs only in letter case."""
     if path.is_file() or not path.parent.is_dir():
         return path
-    alike = (file for file in path.parent.iterdir() if file.name.lower() == path.name.lower())
-    return min(alike, default=path)
+    # Making a path of each name would take five times as long in a folder of thousands.
+    names, wanted = os.listdir(path.parent), path.name.lower()  # noqa: PTH208
+    return min((path.with_name(name) for name in names if name.lower() == wanted), default=path)

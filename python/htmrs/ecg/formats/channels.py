@@ -23,8 +23,16 @@ _OTHER = re.compile(
 _OTHER_UNIT = re.compile(r"(?i)bpm|mmhg|%|deg|^ms$")
 
 
-class MissingLeadError(ValueError):
+class ChannelError(ValueError):
+    """Lists the file's channels. Their names may be any text, so `cause` goes without them."""
+
+    cause = "it has no ECG channel"
+
+
+class MissingLeadError(ChannelError):
     """A recording lacks the lead that was asked for."""
+
+    cause = "it lacks a lead that was asked for"
 
 
 def choose_leads(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> list[int]:
@@ -41,7 +49,7 @@ def choose_leads(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> lis
         return chosen
     likeness = [_likeness_to_ecg(channel) for channel in channels]
     if not any(likeness):
-        raise ValueError(f"it has no ECG channel among {listed(channels)}; name one with --lead")
+        raise ChannelError(f"{ChannelError.cause} among {listed(channels)}; name one with --lead")
     ranks = [(like, channel.fs) for like, channel in zip(likeness, channels, strict=True)]
     return [i for i, rank in enumerate(ranks) if rank == max(ranks)]
 

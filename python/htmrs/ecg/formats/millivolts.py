@@ -18,20 +18,22 @@ def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         values = samples.fetch(start, stop)
+        # numpy is slow along short rows, so this goes lead by lead.
         with np.errstate(over="ignore"):
-            values *= gains
+            for lead in np.flatnonzero(gains != 1):
+                values[:, lead] *= gains[lead]
         return values
 
     stated = [millivolts_in(channel.unit) for channel in samples.channels]
     recording = Recording.on_demand(fetch, (samples.length, len(stated)), samples.fs, names)
     unstated = [lead for lead, gain in enumerate(stated) if gain is None]
-    likely = _likely_unit(samples, unstated) if unstated else 1
-    gains = np.array([gain or likely for gain in stated])
+    recording.estimated_unit = _likely_unit(samples, unstated) if unstated else None
+    gains = np.array([gain or millivolts_in(recording.estimated_unit or "") for gain in stated])
     return recording
 
 
-def _likely_unit(samples: Samples, leads: list[int]) -> float:
-    """Millivolts to a unit that the file does not name. An ECG spans about one millivolt."""
+def _likely_unit(samples: Samples, leads: list[int]) -> str:
+    """The unit of leads for which the file names none. An ECG spans about one millivolt."""
     size = min(samples.length, _PROBE_LENGTH)
     count = min(_PROBES, -(-samples.length // size))
     starts = np.linspace(0, samples.length - size, count).astype(int).tolist()
@@ -41,5 +43,5 @@ def _likely_unit(samples: Samples, leads: list[int]) -> float:
         moving = lead[1:][np.abs(np.diff(lead)) > 0]
         if len(moving):
             span = np.ptp(np.quantile(moving, [0.005, 0.995]))
-            return 1e3 if span < 0.03 else 1e-3 if span > 30 else 1
-    return 1
+            return "V" if span < 0.03 else "µV" if span > 30 else "mV"
+    return "mV"

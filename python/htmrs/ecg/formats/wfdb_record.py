@@ -57,7 +57,7 @@ def read(header_path: Path, wanted: Sequence[str]) -> Recording:
 def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path]) -> Recording:
     """`beside` gives the path of a file that a header names."""
     with plain_errors("its header"):
-        header = _read_header(header_path)
+        header = read_header(header_path)
         segments = list(_segments(header_path, header, beside))
         signals = segments[0].signals
         if isinstance(header, wfdb.SingleSegmentHeader) and len(signals) != header.n_signals:
@@ -112,7 +112,12 @@ def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path
     return as_recording(samples, lead_names(leads))
 
 
-def _read_header(path: Path) -> wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader:
+def read_header(path: Path) -> wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader:
+    """The header in a file whose suffix has any letter case."""
+    if path.suffix != path.suffix.lower():
+        with tempfile.TemporaryDirectory() as folder:
+            (link := Path(folder, path.stem + path.suffix.lower())).symlink_to(path.absolute())
+            return read_header(link)
     # wfdb's patterns would take minutes over such a number.
     if path.suffix == ".hea" and _ENDLESS_NUMBER.search(path.read_bytes()):
         raise ValueError("it has a number of 64 digits or more")
@@ -156,7 +161,7 @@ def _segments(
         if path.suffix == ".wfdb":
             own = wfdb.read_header(path, segment=segment.name)
         else:
-            own = _read_header(beside(f"{segment.name}.hea"))
+            own = read_header(beside(f"{segment.name}.hea"))
         if isinstance(own, wfdb.MultiSegmentHeader):
             raise ValueError(f"the segment {segment.name} has segments of its own")
         yield _Segment(start, stop, own.signals)

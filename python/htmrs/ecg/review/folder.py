@@ -1,7 +1,6 @@
 """The files of a review that began from a recording's file: its journal and its exports."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,21 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg import writing
+from htmrs.ecg.formats.results import EXPORTS, JOURNAL
 from htmrs.ecg.labelled import relabel
 from htmrs.ecg.model import BeatModel
 from htmrs.ecg.reading import locate, read
 from htmrs.ecg.reference import read_positions
 from htmrs.ecg.review.engine import Review
-from htmrs.ecg.review.origin import EXPORT, JOURNAL, content_hash, note_origin
+from htmrs.ecg.review.origin import content_hash, note_origin
 from htmrs.files import StrPath, check_targets, write_atomically
 from htmrs.progress import Progress, quietly
-
-_ENDINGS = {
-    "annotations": EXPORT,
-    "table": f"{EXPORT}.csv",
-    "model": f"{EXPORT}.htmrs",
-    "report": f"{EXPORT}.html",
-}
 
 
 class ReviewFolder:
@@ -47,7 +40,7 @@ class ReviewFolder:
         general = BeatModel.load(model) if model else None
         positions = read_positions(beats, recording.fs) if beats else None
         self.name = file.stem
-        self.exports = {kind: folder / f"{self.name}{end}" for kind, end in _ENDINGS.items()}
+        self.exports = {kind: folder / f"{self.name}{end}" for kind, end in EXPORTS.items()}
         journal = folder / f"{self.name}{JOURNAL}"
         folder.mkdir(parents=True, exist_ok=True)
         inputs = [file, *(path.expanduser() for path in (beats, model) if path)]
@@ -71,7 +64,7 @@ class ReviewFolder:
         contents = {
             "annotations": writing.as_wfdb(replace(beats, labels=_symbols(beats.labels, model))),
             "table": writing.as_csv(beats, sources),
-            "model": _model_file(model),
+            "model": writing.saved(model.save),
             "report": report,
         }
         files = {self.exports[kind]: content for kind, content in contents.items() if content}
@@ -99,9 +92,3 @@ def _symbols(labels: NDArray[np.str_], model: BeatModel) -> NDArray[np.str_]:
     symbols = {label: symbol for symbol, label in reversed(model.labels.items())}
     symbols |= {label: label for symbol, label in model.labels.items() if symbol == label}
     return relabel(labels, symbols)
-
-
-def _model_file(model: BeatModel) -> bytes:
-    with tempfile.TemporaryDirectory() as folder:
-        model.save(draft := Path(folder, "model"))
-        return draft.read_bytes()
