@@ -133,6 +133,7 @@ def _usual_arguments():
         *(np.array([0, 1, 1]), np.full(3, 0.5), (1, 1, 1, hours[0]), [[0, 1]] * 3 + [hours[:2]]),
         *(np.zeros(36, np.float32), np.zeros(64, np.float32), np.arange(5, dtype=np.uint32)),
         *(ecg.draw_beats(beats.windows), beats.labels, beats.windows),
+        random.normal(size=(4, 500)),
         *(random.normal(size=(4, 2, 200)), ecg.Recording(signal, 360), np.arange(100, 1000, 252)),
     ]
 
