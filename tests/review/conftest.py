@@ -92,9 +92,10 @@ def serve():
     """Runs `htmrs review` on a record until the module's tests are done."""
     processes = []
 
-    def run(record, folder, browser=None):
+    def run(record, folder, browser=None, beats=None):
         command = [sys.executable, "-m", "htmrs", "review", record, "-o", folder]
         command += ["--model", GENERAL, "--browser" if browser else "--no-browser"]
+        command += ["--beats", beats] if beats else []
         environment = os.environ | {"BROWSER": browser or ""}
         processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, env=environment))
         addresses = (re.search(rb"http://\S+", line) for line in processes[-1].stdout)

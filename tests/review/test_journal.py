@@ -87,10 +87,11 @@ def test_two_reviews_of_one_journal_lose_nothing(start, path):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 2", "upgrade htmrs"),
+        ("PRAGMA user_version = 3", "upgrade htmrs"),
         ("PRAGMA application_id = 0", "no htmrs review"),
         ("UPDATE corrections SET label = 'LBBB'", "LBBB, which this model lacks"),
         ("UPDATE corrections SET beats = x'00'", "damaged"),
+        ("UPDATE corrections SET added = 'x'", "damaged"),
         ("DELETE FROM review", "damaged"),
     ],
 )
@@ -129,6 +130,28 @@ def test_a_stored_journal_still_resumes(stored, path):
         9: "F",
         10: "F",
     }
+
+
+def test_a_stored_journal_keeps_its_added_beat(stored, path):
+    shutil.copy(stored / "journal-v2.review", path)
+    review = ecg.Review(ecg.Recording(np.arange(3000) % 250, 250), journal=path)
+    assert review.annotation.samples.tolist() == [*range(250, 3000, 250), 620]
+    assert [decided(review)[beat] for beat in (2, 5, 11)] == ["V", "", "S"]
+
+
+@pytest.mark.parametrize("given", [True, False])
+def test_added_beats_resume_under_the_same_indices(start, visit, path, given):
+    beats = np.delete(visit.beats, [7, 90])
+    first, other = start(journal=path, beats=beats), start(journal=path, beats=beats)
+    first.refresh()
+    first.correct(first.add(visit.beats[90]), "F")
+    first.correct(first.add(visit.beats[7]), None)
+    other.refresh()
+    for second in (other, start(journal=path, beats=beats if given else None)):
+        assert decided(second) == {398: "F", 399: ""}
+        np.testing.assert_array_equal(second.annotation.samples, first.annotation.samples)
+        assert second.belief(399) == first.belief(399)
+        assert second.belief(89) == first.belief(89)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import resource
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import wfdb
 from selenium import webdriver
@@ -134,6 +135,29 @@ def test_from_opening_a_record_to_reading_the_export(page, serve, visit, tmp_pat
     assert [row["label"] for row in csv.DictReader(table.read_text().splitlines())] == labels
     assert htmrs.load(model).classes == tuple("NSVFQ")
     assert "9 of the marks were labelled in a review" in report.read_text()
+
+
+def test_a_missed_beat_is_added_with_a_click(page, serve, visit, tmp_path):
+    np.savetxt(tmp_path / "beats.txt", np.delete(visit.beats, 21), "%d")
+    served = serve(visit.write(tmp_path), tmp_path, beats=tmp_path / "beats.txt")
+    page.open(f"{served.url}#20")
+    strip, counts = page.find("#strip"), page.counts
+    seconds = (visit.beats[21] - visit.beats[20]) / visit.recording.fs + 0.03
+    click = ActionChains(page.driver).key_down(Keys.SHIFT)
+    click.move_to_element_with_offset(strip, round(seconds / 9 * strip.size["width"]), 0)
+    click.click().key_up(Keys.SHIFT).perform()
+    page.wait(lambda: page.beat == 21)
+    page.settle()
+    page.press("q")
+    page.press("e")
+    marks = wfdb.read_annotations(tmp_path / "visit.reviewed")
+    assert marks.symbol[21] == "Q"
+    np.testing.assert_allclose(marks.sample, visit.beats, atol=4)
+    page.press(Keys.ESCAPE)
+    page.press("z")
+    page.press("z")
+    assert page.counts == counts
+    assert page.text("error") == ""
 
 
 def test_the_page_shows_what_is_on_disk_and_no_more(page, serve, visit, tmp_path):

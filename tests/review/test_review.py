@@ -117,6 +117,38 @@ def test_a_false_mark_no_longer_makes_its_neighbours_early(general):
     assert_same(review.annotation, before)
 
 
+def test_a_missed_beat_is_added_and_judged_with_its_neighbours(general):
+    """Two strips: one beat is missed before the first, one between them and one after the last."""
+    recording, beats, _ = simulated_visit(2, beats=3098)
+    missed = [3097, 0, 1548, 700]
+    review = ecg.Review(recording, general, np.delete(beats, missed))
+    before, largest = review.annotation, review.families[0]
+    assert [review.add(beats[beat]) for beat in missed] == [3094, 3095, 3096, 3097]
+
+    clean, found = ecg.annotate(recording, general, beats), review.annotation.in_order()
+    np.testing.assert_array_equal(found.intervals, clean.intervals)
+    near = np.abs(np.arange(3098)[:, None] - missed).min(axis=1) <= 16
+    np.testing.assert_allclose(found.probabilities[near], clean.probabilities[near], atol=0.02)
+    assert review.families[review.family_numbers[3097]].beats.tolist() == [3097]
+    review.correct(review.families[-1], "Q")
+    review.correct(largest, "F")
+    assert review.annotation.labels[3097] == "Q"
+    places = [review.undo() for _ in range(6)]
+    assert places[2] in (698, 699)
+    assert_same(review.annotation, before)
+
+
+def test_a_beat_is_not_added_twice_nor_outside(start, visit):
+    review = start()
+    for sample in (visit.beats[5] + 9, len(visit.recording), -1, 2.5):
+        with pytest.raises(ValueError, match=r"already|outside|sample"):
+            review.add(sample)
+    review.correct(5, None)
+    with pytest.raises(ValueError, match="already"):
+        review.add(visit.beats[5])
+    assert review.add(visit.beats[5] + 9) == 400
+
+
 def test_given_beats_keep_their_order_and_repeats(start, visit):
     order = np.append(np.random.default_rng(0).permutation(len(visit.beats)), 7)
     review = answer(start(beats=visit.beats[order]), visit.truth[order])

@@ -14,6 +14,7 @@ from aiohttp.typedefs import Handler
 from htmrs.ecg.findings import Findings
 from htmrs.ecg.review.folder import ReviewFolder
 from htmrs.ecg.review.journal import ConflictError
+from htmrs.files import explain
 from htmrs.server.views import Views
 
 HOST = "127.0.0.1"
@@ -78,7 +79,7 @@ class Server:
         }
         for name, reader in readers.items():
             app.router.add_get(f"{base}/api/{name}", _reading(reader))
-        for name in ("correct", "undo", "export"):
+        for name in ("correct", "add", "undo", "export"):
             app.router.add_post(f"{base}/api/{name}", self._writing(getattr(self, f"_{name}")))
         app.router.add_get(base + "/{name:[a-z.]*}", self._file)
         web.run_app(app, sock=self._listener, print=None, access_log=None, shutdown_timeout=1)
@@ -90,12 +91,12 @@ class Server:
         except web.HTTPException as error:
             response = _error(error.status, error.reason)
         except ConflictError:
+            self._views.refresh()
             response = _error(409, "The review was changed in another tab. Look again.")
         except (ValueError, TypeError, OverflowError) as error:
             response = _error(400, str(error))
         except OSError as error:
-            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            response = _error(507, cause)
+            response = _error(507, explain(error))
         response.headers.update(_HEADERS)
         return response
 
@@ -131,6 +132,7 @@ class Server:
 
     def _revision(self) -> str:
         self._review.refresh()
+        self._views.refresh()
         return self._folder.journal.revision
 
     def _state(self) -> dict[str, Any]:
@@ -141,6 +143,9 @@ class Server:
         before = self._review.annotation
         self._review.correct(beat, label, family=family)
         return {"followed": self._views.followed(before, beat)}
+
+    def _add(self, milliseconds: int) -> dict[str, Any]:
+        return {"beat": self._review.add(self._views.peak_near(milliseconds))}
 
     def _undo(self) -> dict[str, Any]:
         return {"beat": self._review.undo()}

@@ -13,7 +13,7 @@ from htmrs.ecg.review.folder import ReviewFolder
 
 _TIMELINE_BINS, _SHORTEST_BIN_SECONDS = 720, 5
 _SUGGESTIONS, _MOST_OVERLAID = 12, 40
-_LONGEST_STRIP_SECONDS = 200
+_LONGEST_STRIP_SECONDS, _CLICK_MS = 200, 60
 _MOST_LEADS, _MOST_POINTS = 12, 24_000
 
 
@@ -22,13 +22,19 @@ class Views:
         self._folder, self._review = folder, folder.review
         self._recording, beats = folder.review.recording, folder.review.annotation
         self._labels = (*beats.classes, NO_BEAT)
-        self._order = np.unique(beats.samples, return_index=True)[1]
-        self._samples = beats.samples[self._order]
         bins = np.clip(self._recording.duration // _SHORTEST_BIN_SECONDS, 1, _TIMELINE_BINS)
         self._edges = np.linspace(0, self._recording.duration, int(bins) + 1)
-        self._bins = self._samples * int(bins) // len(self._recording)
-        self._families = self._review.family_numbers[self._order]
-        self._rates: tuple[bytes, list[float | None]] | None = None
+        self._marks = np.empty(0, np.int64)
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Follow the review, to which beats may have been added."""
+        if not np.array_equal(marks := self._review.annotation.samples, self._marks):
+            self._marks = marks
+            self._samples, self._order = np.unique(marks, return_index=True)
+            self._bins = self._samples * (len(self._edges) - 1) // len(self._recording)
+            self._families = self._review.family_numbers[self._order]
+            self._rates: tuple[bytes, list[float | None]] | None = None
 
     def about(self) -> dict[str, Any]:
         """All that no correction changes."""
@@ -40,18 +46,17 @@ class Views:
             "fs": recording.fs,
             "duration": recording.duration,
             "leads": names[:_MOST_LEADS],
+            "estimatedUnit": recording.estimated_unit,
             "classes": [
                 {"label": label, "meaning": MEANINGS[label] if standard else ""}
                 for label in classes
             ],
             "unreadable": (self._review.annotation.unreadable / recording.fs).tolist(),
-            "families": [
-                {"size": len(family), "typical": family.typical} for family in self._review.families
-            ],
         }
 
     def state(self) -> dict[str, Any]:
         """All that does change. Counts have an entry for each class, and then one for no beat."""
+        self.refresh()
         review = self._review
         numbers, given = self._numbers(self._order), (review.sources != "model")[self._order]
 
@@ -66,6 +71,7 @@ class Views:
             "counts": by_family.sum(axis=0).tolist(),
             "suggestions": review.suggest(_SUGGESTIONS),
             "families": by_family.tolist(),
+            "typical": [family.typical for family in review.families],
             "given": np.bincount(self._families[given], minlength=len(by_family)).tolist(),
             "timeline": tally(self._bins, len(self._edges) - 1).tolist(),
             "rates": self._heart_rates(numbers < len(self._labels) - 1),
@@ -145,6 +151,14 @@ class Views:
     def _shape(self, beat: int) -> list[str]:
         window = families.shape_at(self._recording, self._review.annotation.samples[beat])
         return [_floats(lead) for lead in window.T[:_MOST_LEADS]]
+
+    def peak_near(self, milliseconds: int) -> int:
+        """The sample that a click at this time means: the one nearby that stands out most."""
+        recording = self._recording
+        sample, reach = (round(recording.fs * own / 1000) for own in (milliseconds, _CLICK_MS))
+        window = families.without_baseline(recording.window(sample - 4 * reach, sample + 4 * reach))
+        heights = np.nansum(np.abs(window[3 * reach : 5 * reach]), axis=1)
+        return sample - reach + int(heights.argmax()) if heights.any() else sample
 
     def followed(self, before: Annotation, beat: int) -> int:
         """How many beats besides `beat` have another label than they had `before`."""

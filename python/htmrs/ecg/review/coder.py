@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from htmrs import _checks, _core
 from htmrs.branch import Branch
@@ -50,10 +51,12 @@ class Coder:
         joined -= joined.mean(axis=0)
         return cls(branch, np.linalg.eigh(joined.T @ joined)[1][:, -LENGTH:].copy())
 
-    def codes(self, beats: Strip, beliefs: Floats) -> Floats:
-        """A row for each beat, given what the model believes of them."""
-        own = _BRANCH_WEIGHT * self.branch.transform([_waves(beats)])
-        codes: Floats = np.hstack([beliefs, own]) @ self.axes
+    def codes(
+        self, beats: Strip, beliefs: Floats, wanted: NDArray[np.bool_] | slice = slice(None)
+    ) -> Floats:
+        """A row for each beat that is `wanted`, given what the model believes of them all."""
+        own = _BRANCH_WEIGHT * self.branch.transform([_waves(beats)[wanted]])
+        codes: Floats = np.hstack([beliefs[wanted], own]) @ self.axes
         return codes
 
 

@@ -17,11 +17,20 @@ _EXAMPLES_A_FAMILY, _EXAMPLES_A_CORRECTION, _MOST_EXAMPLES = 8, 1024, 2048
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """One label, for `beats` that were named and for `kin` that came with a family."""
+    """One label, for `beats` that were named and for `kin` that came with a family.
+
+    Or a beat `added` at a sample, with no label. It takes the index after all earlier ones.
+    """
 
     label: str
     beats: NDArray[np.intp]
     kin: NDArray[np.intp]
+    added: int | None = None
+
+
+def added_by(corrections: Sequence[Correction]) -> NDArray[np.int64]:
+    """The samples of the beats that were added, in the order of their indices."""
+    return np.array([own.added for own in corrections if own.added is not None], np.int64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,20 @@
 """A review: the user labels a few beats, and the others follow."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from htmrs import _checks
 from htmrs.branch import Branch
-from htmrs.ecg.annotation import NO_BEAT, Annotation, checked_model, find_beats
+from htmrs.ecg.annotation import NO_BEAT, Annotation, checked_model, checked_recording, find_beats
 from htmrs.ecg.model import BeatModel
 from htmrs.ecg.neighbours import Floats
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.adapted import AdaptedModel
 from htmrs.ecg.review.coder import BRANCH
-from htmrs.ecg.review.corrections import SOURCES, Correction, Given
+from htmrs.ecg.review.corrections import SOURCES, Correction, Given, added_by
 from htmrs.ecg.review.grouping import Family, gather
 from htmrs.ecg.review.journal import ConflictError, Journal, fingerprint
 from htmrs.ecg.review.lesson import Lesson
@@ -22,6 +22,9 @@ from htmrs.ecg.review.perception import Perceiver, Perception
 from htmrs.ecg.review.questions import most_telling
 from htmrs.files import StrPath
 from htmrs.progress import Progress, quietly
+
+# No heart beats again this soon, in seconds.
+_REFRACTORY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,9 @@ class _State:
     lesson: Lesson
     beliefs: Floats
     annotation: Annotation
+    outer: NDArray[np.intp]
+    """Inside, each beat is there once, and those not added are in order. Callers' may not be."""
+    inner: NDArray[np.intp]
 
 
 class Review:
@@ -58,19 +64,17 @@ class Review:
         branch: Branch = BRANCH,
         progress: Progress = quietly,
     ) -> None:
-        self.recording, self._general = recording, checked_model(recording, model)
+        self.recording, self._general = checked_recording(recording), checked_model(model)
         self.journal = None if journal is None else Journal(journal, fingerprint(recording))
         found = self.journal.beats() if self.journal and beats is None else None
         found = found or find_beats(recording, beats, progress)
         if not len(found.samples):
             raise ValueError("there are no beats to review")
-        # Inside, beats are in order of time and each is there once. Callers' may be neither.
-        distinct, self._outer, self._inner = np.unique(
-            found.samples, return_index=True, return_inverse=True
-        )
-        self._found, ordered = found, found._replace(samples=distinct)
+        distinct, outer, inner = np.unique(found.samples, return_index=True, return_inverse=True)
+        self._found, self._places, ordered = found, (outer, inner), found._replace(samples=distinct)
         if self.journal:
             self.journal.begin(ordered)
+        self._alone = cache(lambda beat: Family(np.array([beat]), beat))
         self._perceiver = Perceiver(recording, ordered, self._general, branch, progress)
         self._state = self._after((), self._perceiver.first)
         self.refresh()
@@ -86,11 +90,11 @@ class Review:
     @property
     def sources(self) -> NDArray[np.str_]:
         """Whether each label was given to the "beat" or its "family", or is from the "model"."""
-        return np.array(SOURCES)[self._state.given.sources[self._inner]]
+        return np.array(SOURCES)[self._state.given.sources[self._state.inner]]
 
     @property
     def corrections(self) -> int:
-        """How many calls of `correct` stand."""
+        """How many calls of `correct` and `add` stand."""
         return len(self._state.corrections)
 
     @property
@@ -98,20 +102,29 @@ class Review:
         """The model with what it has learned so far, for this patient's next recording."""
         return AdaptedModel.of(self._general, (self._perceiver.coder, self._state.lesson))
 
-    @cached_property
+    @property
     def families(self) -> tuple[Family, ...]:
-        """Every beat is in one. The largest is first, and corrections do not change them."""
-        first, outer = self._perceiver.first, self._outer
-        gathered = gather(first.codes, first.probabilities.argmax(axis=1))
-        return tuple(Family(outer[own.beats], int(outer[own.typical])) for own in gathered)
+        """Every beat is in one. The largest is first, and corrections do not change them.
 
-    @cached_property
+        A beat that was added is alone in its own.
+        """
+        added = range(len(self._found.samples), len(self.annotation))
+        return (*self._gathered, *map(self._alone, added))
+
+    @property
     def family_numbers(self) -> NDArray[np.intp]:
         """Each beat's place in `families`."""
-        numbers = np.empty(len(self._outer), np.intp)
+        inner = self._state.inner
+        numbers = np.empty(len(self._state.outer), np.intp)
         for number, family in enumerate(self.families):
-            numbers[self._inner[family.beats]] = number
-        return numbers[self._inner]
+            numbers[inner[family.beats]] = number
+        return numbers[inner]
+
+    @cached_property
+    def _gathered(self) -> tuple[Family, ...]:
+        first, outer = self._perceiver.first, self._state.outer
+        gathered = gather(first.codes, first.probabilities.argmax(axis=1))
+        return tuple(Family(outer[own.beats], int(outer[own.typical])) for own in gathered)
 
     def belief(self, beat: int) -> dict[str, float]:
         """The adapted model's probability of each class, even where the user has decided."""
@@ -124,7 +137,7 @@ class Review:
         unlabelled = np.flatnonzero(state.given.sources == 0)
         codes, answered = state.perception.codes, state.given.examples
         chosen = most_telling(codes, state.beliefs, unlabelled, answered, n)
-        return list(self._outer[chosen].tolist())
+        return list(state.outer[chosen].tolist())
 
     def correct(
         self, beats: ArrayLike | Family, label: str | None, *, family: bool = False
@@ -147,18 +160,35 @@ class Review:
         else:
             named = self._inside(beats)
             if family:
-                numbers = self.family_numbers[self._outer]
+                numbers = self.family_numbers[self._state.outer]
                 kin = np.flatnonzero(np.isin(numbers, numbers[named]))
         if len(named) or len(kin):
             self._change((*self._state.corrections, Correction(str(label or NO_BEAT), named, kin)))
 
+    def add(self, sample: int) -> int:
+        """Add a beat that was missed, for the model to label. Returns its index, a new last one."""
+        sample, beats = _checks.whole(sample, "the sample", least=0), self.annotation
+        if sample >= len(self.recording):
+            raise ValueError(f"sample {sample} is outside the {len(self.recording)} recorded")
+        reach = np.where(beats.labels == NO_BEAT, 1, _REFRACTORY * beats.fs)
+        if len(close := beats.times[np.abs(beats.samples - sample) < reach]):
+            raise ValueError(f"there is a mark at {close[0]:.2f} s already: label that one")
+        none = np.empty(0, np.intp)
+        self._change((*self._state.corrections, Correction(NO_BEAT, none, none, sample)))
+        return len(beats)
+
     def undo(self) -> int | None:
-        """Take back the last correction. Returns one of its beats, or None if there was none."""
+        """Take back the last correction. Returns one of its beats, or None if there was none.
+
+        A beat that was added is gone then, so the nearest stands in for it.
+        """
         if not self._state.corrections:
             return None
         *others, last = self._state.corrections
         self._change(tuple(others))
-        return int(self._outer[np.append(last.beats, last.kin)[0]])
+        if last.added is not None:
+            return int(np.abs(self.annotation.samples - last.added).argmin())
+        return int(self._state.outer[np.append(last.beats, last.kin)[0]])
 
     def refresh(self) -> None:
         """Take up what another process has written to the journal."""
@@ -186,9 +216,11 @@ class Review:
         self._state = state
 
     def _after(self, corrections: tuple[Correction, ...], earlier: Perception) -> _State:
-        classes = self._general.classes
-        given = Given.of(corrections, len(self._outer), classes)
-        seen = self._perceiver.keeping(given.labels < len(classes), earlier)
+        classes, added, (outer, inner) = self._general.classes, added_by(corrections), self._places
+        more = np.arange(len(added))
+        outer, inner = np.append(outer, len(inner) + more), np.append(inner, len(outer) + more)
+        given = Given.of(corrections, len(outer), classes)
+        seen = self._perceiver.keeping(given.labels < len(classes), added, earlier)
         taught = given.examples[seen.real[given.examples]]
         lesson = Lesson.learn(seen.codes[taught], seen.probabilities[taught], given.labels[taught])
         beliefs = lesson.applied(seen.codes, seen.probabilities)
@@ -198,19 +230,19 @@ class Review:
         probabilities[decided] = certain.take(given.labels[decided], axis=0)
         numbers = np.where(given.sources, given.labels, probabilities.argmax(axis=1))
         annotation = Annotation(
-            self._found.samples,
-            np.array([*classes, NO_BEAT])[numbers[self._inner]],
-            probabilities.take(self._inner, axis=0),
+            np.append(self._found.samples, added),
+            np.array([*classes, NO_BEAT])[numbers[inner]],
+            probabilities.take(inner, axis=0),
             classes,
             self._found.unreadable,
             self.recording.fs,
         )
-        return _State(corrections, given, seen, lesson, beliefs, annotation)
+        return _State(corrections, given, seen, lesson, beliefs, annotation, outer, inner)
 
     def _inside(self, beats: ArrayLike) -> NDArray[np.intp]:
-        indices, count = np.atleast_1d(beats), len(self._inner)
+        indices, count = np.atleast_1d(beats), len(self.annotation)
         if indices.ndim != 1 or (len(indices) and indices.dtype.kind not in "iu"):
             raise ValueError(f"expected the index of a beat or a list of them, got {indices.dtype}")
         if len(outside := indices[(indices < -count) | (indices >= count)]):
             raise ValueError(f"there is no beat {outside[0]} among {count}")
-        return np.unique(self._inner[indices.astype(np.intp)])
+        return np.unique(self._state.inner[indices.astype(np.intp)])

@@ -18,15 +18,16 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.corrections import Correction
 from htmrs.files import StrPath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION = int.from_bytes(b"HTMR")
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
+    "PRAGMA user_version = 1",
     "CREATE TABLE review (recording TEXT, samples BLOB, unreadable BLOB, revision TEXT)",
     "CREATE TABLE corrections (number INTEGER PRIMARY KEY, label TEXT, beats BLOB, kin BLOB)",
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT)",
 )
+_TO_VERSION_2 = ("ALTER TABLE corrections ADD COLUMN added INTEGER", "PRAGMA user_version = 2")
 _VALUES_A_READ = 1 << 21
 
 
@@ -71,6 +72,10 @@ class Journal:
                 database.execute("DELETE FROM review")
                 row = self.recording, self._samples, _packed(beats.unreadable), _new_revision()
                 database.execute("INSERT INTO review VALUES (?, ?, ?, ?)", row)
+            self._row(database, "revision")
+            if database.execute("PRAGMA user_version").fetchone() == (1,):
+                for statement in _TO_VERSION_2:
+                    database.execute(statement)
 
     def news(self) -> tuple[str, list[Correction]] | None:
         """The revision and all the corrections, unless they are those last seen."""
@@ -80,16 +85,24 @@ class Journal:
                 return None
             if not np.array_equal(marks := _unpacked(samples), _unpacked(self._samples)):
                 raise ValueError(f"{self.path} is a review of other beats in this recording")
-            rows = database.execute("SELECT label, beats, kin FROM corrections ORDER BY number")
-            corrections = [Correction(label, *map(_unpacked, own)) for label, *own in rows]
+            corrections = [
+                Correction(label, _unpacked(beats), _unpacked(kin), added)
+                for label, beats, kin, added in database.execute(
+                    "SELECT label, beats, kin, added FROM corrections ORDER BY number"
+                )
+            ]
+        added = [own.added for own in corrections if own.added is not None]
+        if not all(isinstance(sample, int) and sample >= 0 for sample in added):
+            raise ValueError(f"{self.path} is damaged: it adds a beat at no sample")
+        count = len(marks) + len(added)
         named = (beats for own in corrections for beats in (own.beats, own.kin))
-        if any(((beats < 0) | (beats >= len(marks))).any() for beats in named):
+        if any(((beats < 0) | (beats >= count)).any() for beats in named):
             raise ValueError(f"{self.path} is damaged: it corrects a beat that it does not have")
         return revision, corrections
 
     def append(self, correction: Correction) -> None:
         row = correction.label, _packed(correction.beats), _packed(correction.kin)
-        self._change("INSERT INTO corrections VALUES (NULL, ?, ?, ?)", row)
+        self._change("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?)", (*row, correction.added))
 
     def remove_last(self) -> None:
         self._change("DELETE FROM corrections WHERE number = (SELECT max(number) FROM corrections)")

@@ -1,6 +1,9 @@
-"""What a model makes of each beat of a recording, kept true as marks are struck out."""
+"""What a model makes of each beat of a recording, kept true as marks are struck out or added."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +19,26 @@ from htmrs.ecg.review.coder import LENGTH, Coder
 from htmrs.progress import Progress
 
 _STRIPS_TO_LEARN_FROM = 8
-# Beats farther than this from a false mark stay as they are, so that labels do not flicker.
+# Beats farther than this from a false or added mark stay as they are, so labels do not flicker.
 _REACH = 16
+
+
+class _Run(NamedTuple):
+    """The real beats of one strip, in order of time."""
+
+    rows: NDArray[np.intp]
+    samples: NDArray[np.int64]
+    intervals: Floats
+    near_a_change: NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
 class Perception:
-    """A row for each mark. Those that are no beats keep the rows that they had at first."""
+    """A row for each mark, the added ones last. Those that are no beats keep their first rows."""
 
+    added: NDArray[np.int64]
     real: NDArray[np.bool_]
-    intervals: Floats
+    runs: tuple[_Run, ...]
     probabilities: Floats
     codes: Floats
 
@@ -44,60 +57,62 @@ class Perceiver:
         self._recording, self._beats, self._model = recording, beats, model
         count = len(beats.samples)
         self._spans = list(strip.spans(count))
-        real = np.ones(count, bool)
-        self.first = Perception(
-            real,
-            self._intervals(real),
-            np.empty((count, len(model.classes)), np.float32, order="F"),
-            np.empty((count, LENGTH), np.float32),
-        )
-        some = self._spans[:: -(-len(self._spans) // _STRIPS_TO_LEARN_FROM)]
-        strips = [self._cut(self.first, span) for span in progress(some, "Learning the patient")]
+        self.first = self._blank(np.ones(count, bool), np.empty(0, np.int64))
+        runs = self.first.runs
+        some = runs[:: -(-len(runs) // _STRIPS_TO_LEARN_FROM)]
+        strips = [self._cut(run) for run in progress(some, "Learning the patient")]
         self.coder = Coder.learn(model, strips, branch)
-        for span in progress(self._spans, "Labelling beats"):
-            self._look(self.first, span, real[span])
+        for run in progress(runs, "Labelling beats"):
+            self._look(self.first, run, slice(None))
 
-    def keeping(self, real: NDArray[np.bool_], earlier: Perception) -> Perception:
-        """The perception in which only the `real` marks are beats."""
-        if np.array_equal(real, earlier.real):
+    def keeping(
+        self, real: NDArray[np.bool_], added: NDArray[np.int64], earlier: Perception
+    ) -> Perception:
+        """The perception with marks `added` at these samples, and only the `real` ones as beats."""
+        if np.array_equal(real, earlier.real) and np.array_equal(added, earlier.added):
             return earlier
-        new = Perception(
-            real, self._intervals(real), earlier.probabilities.copy("F"), earlier.codes.copy()
-        )
-        near, was_near = _near_false_marks(real), _near_false_marks(earlier.real)
-        for span in self._spans:
-            if not (_same(new, earlier, span) and np.array_equal(near[span], was_near[span])):
-                new.probabilities[span] = self.first.probabilities[span]
-                new.codes[span] = self.first.codes[span]
-                if near[span].any():
-                    self._look(new, span, near[span])
+        new = self._blank(real, added)
+        for span, run, before in zip(self._spans, new.runs, earlier.runs, strict=True):
+            same = all(map(partial(np.array_equal, equal_nan=True), run, before))
+            _copy(earlier if same else self.first, new, span)
+            if same:
+                _copy(earlier, new, run.rows[run.rows >= span.stop])
+            elif run.near_a_change.any():
+                self._look(new, run, run.near_a_change)
         return new
 
-    def _intervals(self, real: NDArray[np.bool_]) -> Floats:
-        intervals = np.full(len(real), np.nan, np.float32)
-        samples, unreadable = self._beats
-        intervals[real] = strip.intervals(samples[real], self._recording.fs, unreadable)
-        return intervals
+    def _blank(self, real: NDArray[np.bool_], added: NDArray[np.int64]) -> Perception:
+        classes = len(self._model.classes)
+        return Perception(
+            added,
+            real,
+            tuple(self._runs(real, added)),
+            np.full((len(real), classes), 1 / classes, np.float32, order="F"),
+            np.zeros((len(real), LENGTH), np.float32),
+        )
 
-    def _cut(self, seen: Perception, span: slice) -> strip.Strip:
-        real = seen.real[span]
-        samples, intervals = self._beats.samples[span][real], seen.intervals[span][real]
-        return strip.cut(self._recording, samples, intervals)
+    def _runs(self, real: NDArray[np.bool_], added: NDArray[np.int64]) -> Iterator[_Run]:
+        found, unreadable = self._beats
+        marks = np.append(found, added)
+        order = np.argsort(marks, kind="stable")
+        near = ndimage.maximum_filter1d(real[order] != (order < len(found)), 2 * _REACH + 1)
+        rows = order[real[order]]
+        samples = marks[rows]
+        intervals = strip.intervals(samples, self._recording.fs, unreadable)
+        cuts = samples.searchsorted(found[[span.start for span in self._spans[1:]]])
+        columns = rows, samples, intervals, near[real[order]]
+        return map(_Run, *(np.split(column, cuts) for column in columns))
 
-    def _look(self, seen: Perception, span: slice, wanted: NDArray[np.bool_]) -> None:
+    def _cut(self, run: _Run) -> strip.Strip:
+        return strip.cut(self._recording, run.samples, run.intervals)
+
+    def _look(self, seen: Perception, run: _Run, wanted: NDArray[np.bool_] | slice) -> None:
         """Fill in the rows of the `wanted` beats of a strip."""
-        beats, rows = self._cut(seen, span), wanted[seen.real[span]]
+        beats = self._cut(run)
         probabilities, beliefs = self._model.perceive(beats)
-        seen.probabilities[span][wanted] = probabilities[rows]
-        seen.codes[span][wanted] = self.coder.codes(beats, beliefs)[rows]
+        seen.probabilities[run.rows[wanted]] = probabilities[wanted]
+        seen.codes[run.rows[wanted]] = self.coder.codes(beats, beliefs, wanted)
 
 
-def _near_false_marks(real: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    near: NDArray[np.bool_] = real & ndimage.maximum_filter1d(~real, 2 * _REACH + 1)
-    return near
-
-
-def _same(one: Perception, other: Perception, span: slice) -> bool:
-    return np.array_equal(one.real[span], other.real[span]) and np.array_equal(
-        one.intervals[span], other.intervals[span], equal_nan=True
-    )
+def _copy(source: Perception, target: Perception, rows: NDArray[np.intp] | slice) -> None:
+    target.probabilities[rows], target.codes[rows] = source.probabilities[rows], source.codes[rows]

@@ -20,6 +20,8 @@ export function coloured(made, colour) {
 
 export const tag = (label) => coloured(element("span", { className: "tag" }, label.name), label.colour);
 
+export const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
+
 export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
 export const count = (number, one, many = `${one}s`) =>

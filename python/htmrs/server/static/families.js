@@ -1,7 +1,7 @@
 // Families: a gallery of them all, and one with its members overlaid.
 
 import { floats, get } from "./api.js";
-import { $, INK, MUTED, blank, count, element, largest, painter, quantile, tag, trace } from "./drawing.js";
+import { $, INK, MUTED, blank, count, element, largest, painter, quantile, tag, total, trace } from "./drawing.js";
 
 const [IN_A_THUMBNAIL, IN_THE_OVERLAY] = [5, 40];
 
@@ -38,24 +38,35 @@ export class Families {
     this.redraw = painter($("overlay"), () => this.drawOverlay());
     // Only the thumbnails in sight are read from the recording.
     this.inSight = new Set();
-    const watcher = new IntersectionObserver((entries) => {
+    this.watcher = new IntersectionObserver((entries) => {
       for (const { target, isIntersecting } of entries) {
         const number = this.tiles.indexOf(target);
+        if (number < 0) continue;
         this.inSight[isIntersecting ? "add" : "delete"](number);
         if (isIntersecting) this.drawThumbnail(number).catch(on.error);
       }
     });
-    this.tiles = about.families.map(({ typical }) => {
-      const parts = ["caption", "makeup"].map((className) => element("span", { className }));
-      const tile = element("button", { onclick: () => on.select(typical) }, parts[0], element("canvas"), parts[1]);
-      watcher.observe(tile);
-      return tile;
-    });
-    $("gallery").append(...this.tiles);
+    this.tiles = [];
     this.filters = [{ name: "All" }, ...labels].map(({ name }, place) =>
       element("button", { onclick: () => this.show(this.state, place - 1) }, name),
     );
     $("filters").append(...this.filters);
+  }
+
+  /** A tile for each family. They come and go with the beats that are added. */
+  fitTiles(typical) {
+    while (this.tiles.length > typical.length) {
+      this.tiles.pop().remove();
+      this.inSight.delete(this.tiles.length);
+      this.fetched.clear();
+    }
+    for (const beat of typical.slice(this.tiles.length)) {
+      const parts = ["caption", "makeup"].map((className) => element("span", { className }));
+      const tile = element("button", { onclick: () => this.on.select(beat) }, parts[0], element("canvas"), parts[1]);
+      this.tiles.push(tile);
+      this.watcher.observe(tile);
+      $("gallery").append(tile);
+    }
   }
 
   /** The family's typical beat and then some members, each as a list of leads. */
@@ -75,13 +86,14 @@ export class Families {
   show(state, filter = this.filter) {
     if (filter !== this.filter) $("gallery").scrollTop = 0;
     this.state = state;
+    this.fitTiles(state.typical);
     this.filter = state.counts[filter] ? filter : -1;
     this.filters.forEach((button, place) => {
       button.ariaPressed = place - 1 === this.filter;
       button.hidden = state.counts[place - 1] === 0;
     });
     this.tiles.forEach((tile, number) => {
-      const [counts, { size }] = [state.families[number], this.about.families[number]];
+      const [counts, size] = [state.families[number], total(state.families[number])];
       const done = state.given[number] === size ? "✓ " : "";
       let before = 0;
       const stops = counts.map((beats, label) => `${this.labels[label].colour} 0 ${(100 * (before += beats)) / size}%`);
@@ -104,7 +116,7 @@ export class Families {
     }
     this.beat = beat;
     const counts = this.state.families[beat.family];
-    $("family-name").textContent = `Its family: ${count(this.about.families[beat.family].size, "beat")}`;
+    $("family-name").textContent = `Its family: ${count(total(counts), "beat")}`;
     $("family-makeup").textContent = this.labels
       .flatMap(({ name }, label) => (counts[label] ? `${counts[label].toLocaleString("en")} ${name}` : []))
       .join(" · ");
@@ -115,14 +127,14 @@ export class Families {
   }
 
   drawOverlay() {
-    if (!this.beat) return;
+    if (!this.tiles[this.beat?.family]) return;
     const { colour } = this.labelOf(this.beat.family);
     overlay($("overlay"), this.overlaid, this.beat.shape.map(floats), this.leads, colour, this.about.leads);
   }
 
   async drawThumbnail(number) {
     const [typical, ...others] = await this.members(number, IN_A_THUMBNAIL);
-    const canvas = this.tiles[number].querySelector("canvas");
-    overlay(canvas, others, typical, this.leads.slice(0, 2), this.labelOf(number).colour);
+    const canvas = this.tiles[number]?.querySelector("canvas");
+    if (canvas) overlay(canvas, others, typical, this.leads.slice(0, 2), this.labelOf(number).colour);
   }
 }

@@ -1,7 +1,7 @@
 // The page. It shows only what the server has confirmed, so nothing on it can be unsaved.
 
 import { Refusal, get, post } from "./api.js";
-import { $, clock, coloured, count, element, tag } from "./drawing.js";
+import { $, clock, coloured, count, element, tag, total } from "./drawing.js";
 import { Families } from "./families.js";
 import { Strip } from "./strip.js";
 import { Timeline } from "./timeline.js";
@@ -33,10 +33,12 @@ const skipped = new Set();
 
 const strip = new Strip($("strip"), about, labels, {
   select: (index) => act(() => select(index)),
+  add: (time) => add(time),
   error: complain,
   view(from, to, gain) {
     timeline.mark(from, to);
-    $("scale").textContent = `${(to - from).toFixed(1)} s · ${gain} mm/mV · small square 40 ms`;
+    const assumed = about.estimatedUnit ? `, if the file is in ${about.estimatedUnit}` : "";
+    $("scale").textContent = `${(to - from).toFixed(1)} s · ${gain} mm/mV${assumed} · small square 40 ms`;
   },
 });
 const timeline = new Timeline($("timeline"), about, labels, (time, label) => go(0, { label }, time));
@@ -78,13 +80,12 @@ async function select(index, { recentre = false, question = false } = {}) {
 async function ask() {
   if (state.suggestions.every((index) => skipped.has(index))) skipped.clear();
   const next = state.suggestions.find((index) => !skipped.has(index));
-  await select(next ?? beat?.index ?? 0, { recentre: true, question: next !== undefined });
+  await select(next ?? (beat?.index < total(state.counts) ? beat.index : 0), { recentre: true, question: next !== undefined });
 }
 
 function show(latest) {
   state = latest;
-  const total = state.counts.slice(0, -1).reduce((sum, beats) => sum + beats);
-  $("summary").textContent = `${count(total, "beat")} in ${clock(about.duration)}`;
+  $("summary").textContent = `${count(total(state.counts.slice(0, -1)), "beat")} in ${clock(about.duration)}`;
   $("saved").textContent = `${count(state.corrections, "answer")} saved`;
   $("undo").disabled = !state.corrections;
   [...$("counts").children].forEach((button, number) => {
@@ -97,7 +98,7 @@ function show(latest) {
 
 async function reload() {
   show(await get("state"));
-  await select(beat.index);
+  await select(beat.index).catch(ask);
 }
 
 async function change(name, body, failure) {
@@ -121,6 +122,13 @@ const label = (number, family = false) =>
     const others = followed ? `${count(followed, "other beat")} changed` : "no other beat changed";
     $("news").textContent = `${what} is ${value ? name : "no beat"}; ${others}`;
     await (asked ? ask() : select(beat.index));
+  });
+
+const add = (time) =>
+  act(async () => {
+    const reply = await change("add", { milliseconds: Math.round(1000 * time) }, "Not added");
+    $("news").textContent = "Added a beat";
+    await select(reply.beat);
   });
 
 const undo = () =>

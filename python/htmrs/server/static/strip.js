@@ -9,7 +9,7 @@ const GAINS = [0.01, 0.1, 1.25, 2.5, 5, 10, 20, 40, 80, 1000];
 const [HEAD, FOOT] = [38, 16];
 
 export class Strip {
-  /** `on` has the callbacks `select(index)`, `view(from, to, gain)` and `error(error)`. */
+  /** `on` has the callbacks `select(index)`, `add(time)`, `view(from, to, gain)` and `error(error)`. */
   constructor(canvas, about, labels, on) {
     Object.assign(this, { canvas, about, labels, on });
     this.centre = 0;
@@ -112,7 +112,9 @@ export class Strip {
       canvas.onpointermove = null;
       const distance = (beat) => Math.abs(beat.time - this.timeAt(down));
       const [nearest] = this.piece.beats.toSorted((a, b) => distance(a) - distance(b));
-      if (!moved && nearest) this.on.select(nearest.index);
+      if (moved) return;
+      if (down.shiftKey) this.on.add(this.timeAt(down));
+      else if (nearest) this.on.select(nearest.index);
     };
   }
 
