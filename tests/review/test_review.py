@@ -117,6 +117,22 @@ def test_a_false_mark_no_longer_makes_its_neighbours_early(general):
     assert_same(review.annotation, before)
 
 
+def test_deferred_work_ends_as_if_it_was_done_at_once(general, visit, monkeypatch):
+    monkeypatch.setattr("htmrs.ecg.strip._BEATS_A_STRIP", 80)
+    prompt, deferring = (ecg.Review(visit.recording, general, visit.beats) for _ in range(2))
+    deferring.defer()
+    for review in (prompt, deferring):
+        review.correct(79, None)
+        assert review.settled
+        review.correct(range(3, 400, 37), None)
+        review.settle(1)
+        review.correct(review.add(visit.beats[300] + 90) - 1, "V")
+    assert (prompt.settled, deferring.settled) == (True, False)
+    np.testing.assert_array_equal(deferring.annotation.intervals, prompt.annotation.intervals)
+    deferring.settle()
+    assert_same(deferring.annotation, prompt.annotation)
+
+
 def test_a_missed_beat_is_added_and_judged_with_its_neighbours(general):
     """Two strips: one beat is missed before the first, one between them and one after the last."""
     recording, beats, _ = simulated_visit(2, beats=3098)

@@ -3,6 +3,7 @@ import time
 from urllib.parse import urlsplit
 
 import pytest
+from learn_a_patient import simulated_visit
 
 from htmrs.server.app import listen
 
@@ -112,3 +113,14 @@ def test_stepping_from_beat_to_beat(served):
     assert [step(7, f"step={way}") for way in (-1, 0, 1)] == [6, 7, 8]
     assert step(0, "step=-1") is step(399, "step=1") is step(7, "step=1&label=5") is None
     assert step(399, "step=1&label=0") == 0
+
+
+def test_false_marks_all_over_a_long_recording_are_settled_later(serve, visit, tmp_path):
+    served = serve(type(visit)(*simulated_visit(3, beats=6100)).write(tmp_path), tmp_path)
+    struck = correction(served, beat=served.get("state")["typical"][0], label="", family=True)
+    state = json.loads(served.request("api/correct", struck)[1])["state"]
+    assert (state["settled"], state["counts"][-1]) == (False, sum(state["families"][0]))
+    deadline = time.monotonic() + 30
+    while not served.get("state")["settled"]:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

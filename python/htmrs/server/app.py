@@ -1,10 +1,12 @@
 """The review's routes, and who may use them."""
 
+import asyncio
 import secrets
 import socket
 import threading
 import webbrowser
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from importlib.resources import files
 from typing import Any
 
@@ -18,6 +20,7 @@ from htmrs.files import explain
 from htmrs.server.views import Views
 
 HOST = "127.0.0.1"
+_BREATH_SECONDS = 0.02
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -50,6 +53,7 @@ class Server:
     def __init__(self, folder: ReviewFolder, listener: socket.socket) -> None:
         self._folder, self._review, self._listener = folder, folder.review, listener
         self._views = Views(folder)
+        self._review.defer()
         port = listener.getsockname()[1]
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
         self._token, self._ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
@@ -82,7 +86,22 @@ class Server:
         for name in ("correct", "add", "undo", "export"):
             app.router.add_post(f"{base}/api/{name}", self._writing(getattr(self, f"_{name}")))
         app.router.add_get(base + "/{name:[a-z.]*}", self._file)
+        app.cleanup_ctx.append(self._settling)
         web.run_app(app, sock=self._listener, print=None, access_log=None, shutdown_timeout=1)
+
+    async def _settling(self, _: web.Application) -> AsyncIterator[None]:
+        """Between requests, do a little of what the review has deferred."""
+
+        async def settle() -> None:
+            while True:
+                await asyncio.sleep(_BREATH_SECONDS * (10 if self._review.settled else 1))
+                # If the recording cannot be read, the page's own requests say so.
+                with suppress(OSError, ValueError):
+                    self._review.settle(1)
+
+        task = asyncio.create_task(settle())
+        yield
+        task.cancel()
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -154,6 +173,7 @@ class Server:
         from htmrs.report.recording import recording_report
 
         review, folder = self._review, self._folder
+        review.settle()
         findings, page = Findings(review.annotation, review.recording.duration), ""
         if len(findings.annotation):
             given = int((review.sources != "model").sum())

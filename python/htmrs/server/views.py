@@ -67,6 +67,7 @@ class Views:
         by_family = tally(self._families, len(review.families))
         return {
             "revision": self._folder.journal.revision,
+            "settled": review.settled,
             "corrections": review.corrections,
             "counts": by_family.sum(axis=0).tolist(),
             "suggestions": review.suggest(_SUGGESTIONS),

@@ -25,6 +25,8 @@ from htmrs.progress import Progress, quietly
 
 # No heart beats again this soon, in seconds.
 _REFRACTORY = 0.1
+# One mark has neighbours in no more strips than this.
+_STRIPS_AT_ONCE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,8 @@ class Review:
             on where it stopped, with the beats that it had.
         branch: The branch that learns the patient's own waves.
     """
+
+    _deferring = False
 
     def __init__(
         self,
@@ -203,6 +207,24 @@ class Review:
             self._state = self._after(tuple(corrections), self._state.perception)
             self.journal.revision = revision
 
+    def defer(self) -> None:
+        """From now on, leave it to `settle` to judge the neighbours of widespread false marks.
+
+        That takes a second on a day, which a page should not wait for.
+        """
+        self._deferring = True
+
+    @property
+    def settled(self) -> bool:
+        """Whether nothing is left for `settle`, as is always so without `defer`."""
+        return not self._state.perception.due
+
+    def settle(self, strips: int | None = None) -> None:
+        """Do what was deferred, or the part for so many `strips` of about half an hour."""
+        if not self.settled:
+            seen = self._perceiver.caught_up(self._state.perception, strips)
+            self._state = self._after(self._state.corrections, seen)
+
     def _change(self, corrections: tuple[Correction, ...]) -> None:
         state = self._after(corrections, self._state.perception)
         try:
@@ -221,6 +243,8 @@ class Review:
         outer, inner = np.append(outer, len(inner) + more), np.append(inner, len(outer) + more)
         given = Given.of(corrections, len(outer), classes)
         seen = self._perceiver.keeping(given.labels < len(classes), added, earlier)
+        if not self._deferring or len(seen.due) <= _STRIPS_AT_ONCE:
+            seen = self._perceiver.caught_up(seen)
         taught = given.examples[seen.real[given.examples]]
         lesson = Lesson.learn(seen.codes[taught], seen.probabilities[taught], given.labels[taught])
         beliefs = lesson.applied(seen.codes, seen.probabilities)

@@ -1,7 +1,7 @@
 """What a model makes of each beat of a recording, kept true as marks are struck out or added."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -41,6 +41,8 @@ class Perception:
     runs: tuple[_Run, ...]
     probabilities: Floats
     codes: Floats
+    due: tuple[int, ...] = ()
+    """The runs that have changed, and are still to be looked at again."""
 
 
 class Perceiver:
@@ -68,18 +70,25 @@ class Perceiver:
     def keeping(
         self, real: NDArray[np.bool_], added: NDArray[np.int64], earlier: Perception
     ) -> Perception:
-        """The perception with marks `added` at these samples, and only the `real` ones as beats."""
+        """What is due with marks `added` at these samples, and only the `real` ones as beats."""
         if np.array_equal(real, earlier.real) and np.array_equal(added, earlier.added):
             return earlier
-        new = self._blank(real, added)
-        for span, run, before in zip(self._spans, new.runs, earlier.runs, strict=True):
-            same = all(map(partial(np.array_equal, equal_nan=True), run, before))
+        new, due = self._blank(real, added), []
+        equal = partial(np.array_equal, equal_nan=True)
+        for number, (span, run) in enumerate(zip(self._spans, new.runs, strict=True)):
+            same = number not in earlier.due and all(map(equal, run, earlier.runs[number]))
             _copy(earlier if same else self.first, new, span)
             if same:
                 _copy(earlier, new, run.rows[run.rows >= span.stop])
             elif run.near_a_change.any():
-                self._look(new, run, run.near_a_change)
-        return new
+                due.append(number)
+        return replace(new, due=tuple(due))
+
+    def caught_up(self, seen: Perception, most: int | None = None) -> Perception:
+        """Look at the runs that are due, or at the `most` first. It fills in `seen`'s own rows."""
+        for run in (seen.runs[number] for number in seen.due[:most]):
+            self._look(seen, run, run.near_a_change)
+        return replace(seen, due=() if most is None else seen.due[most:])
 
     def _blank(self, real: NDArray[np.bool_], added: NDArray[np.int64]) -> Perception:
         classes = len(self._model.classes)

@@ -86,7 +86,7 @@ async function ask() {
 function show(latest) {
   state = latest;
   $("summary").textContent = `${count(total(state.counts.slice(0, -1)), "beat")} in ${clock(about.duration)}`;
-  $("saved").textContent = `${count(state.corrections, "answer")} saved`;
+  $("saved").textContent = `${count(state.corrections, "answer")} saved${state.settled ? "" : "; judging their neighbours…"}`;
   $("undo").disabled = !state.corrections;
   [...$("counts").children].forEach((button, number) => {
     button.lastChild.textContent = state.counts[number].toLocaleString("en");
@@ -98,7 +98,7 @@ function show(latest) {
 
 async function reload() {
   show(await get("state"));
-  await select(beat.index).catch(ask);
+  await select(beat.index, { question: asked }).catch(ask);
 }
 
 async function change(name, body, failure) {
@@ -233,7 +233,7 @@ function listen() {
   setInterval(async () => {
     const seen = state.revision;
     const latest = await get("revision").catch(complain);
-    if (latest && latest !== seen && seen === state.revision) act(reload);
+    if (latest && (latest !== seen || !state.settled) && seen === state.revision) act(reload);
   }, POLL_MILLISECONDS);
 }
 
