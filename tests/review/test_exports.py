@@ -97,11 +97,10 @@ def test_a_label_of_ones_own_is_exported_as_the_symbol_it_came_from(record, visi
     assert find_records(record.parent) == find_records(record.parent, "reviewed") == [record]
 
 
-def test_any_file_of_a_review_names_it_for_training(record, cli):
+def test_a_shell_pattern_names_a_review_for_training(record, cli):
     folder = ReviewFolder(record, record.parent)
-    assert cli("train", folder.journal.path).refused("has not been exported")
+    assert cli("train", folder.journal.path).refused("export the review, and give visit.reviewed")
     export = folder.export(b"a report")[0]
-    assert find_records(folder.journal.path) == [export]
     assert find_records(sorted(record.parent.iterdir())) == [export]
 
 

@@ -58,10 +58,13 @@ class LabelledRecord:
 
 def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> list[Path]:
     """The records that are named, and the annotated or reviewed ones in the folders that are."""
-    records = []
-    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        path = Path(given).expanduser()
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
+    named, records = dict.fromkeys(Path(path).expanduser() for path in given), []
+    for path in named:
         found = [export_of(path)]
+        # The export may lack later corrections, so nothing else is taken to mean it.
+        if found[0] not in named and not path.is_dir():
+            raise ValueError(f"{path} is no record: export the review, and give {found[0].name}")
         if path.is_dir():
             found = annotated_records(path, annotator)
             found += sorted({*path.glob(f"*{EXPORT}")} - {Path(f"{own}{EXPORT}") for own in found})

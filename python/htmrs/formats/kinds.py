@@ -1,6 +1,5 @@
 """Finding a file and telling its format, without the readers' slow libraries."""
 
-import os
 from pathlib import Path
 
 EDF_SUFFIXES = (".edf", ".bdf")
@@ -24,6 +23,9 @@ def in_any_case(path: Path) -> Path:
     """`path` or, if there is no such file, one whose name differs only in letter case."""
     if path.is_file() or not path.parent.is_dir():
         return path
-    # Making a path of each name would take five times as long in a folder of thousands.
-    names, wanted = os.listdir(path.parent), path.name.lower()  # noqa: PTH208
-    return min((path.with_name(name) for name in names if name.lower() == wanted), default=path)
+    # The usual spellings spare a search for each of a folder's thousands of records.
+    for name in (path.name.upper(), path.stem + path.suffix.upper(), path.name.lower()):
+        if (file := path.parent / name).is_file():
+            return file
+    alike = (file for file in path.parent.iterdir() if file.name.lower() == path.name.lower())
+    return min(alike, default=path)

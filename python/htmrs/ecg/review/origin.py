@@ -22,8 +22,6 @@ def content_hash(content: bytes) -> str:
 def reviewed_recording(export: Path) -> Recording:
     """The recording that `export` labels: beside it, or else where its review found it."""
     path = export.with_suffix(JOURNAL)
-    if path.exists() and not export.exists():
-        raise ValueError(f"{path} has not been exported: open its review, and press E")
     notes = Journal(path).notes() if path.exists() else {}
     if content_hash(export.read_bytes()) not in notes.get("exported", ()):
         if (record := locate(export.with_suffix(""))).is_file():
