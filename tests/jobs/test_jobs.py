@@ -1,7 +1,12 @@
 """Jobs on a cluster give what they give here."""
 
+import json
+import logging
 import os
+import signal
 import socket
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -88,6 +93,28 @@ def test_a_wrong_address_is_refused_before_any_work(cli, monkeypatch):
         assert cli("evaluate", "nab", "--scheduler", address).refused("cannot reach")
     assert cli("evaluate", "nab", "--scheduler", "").refused("address")
     assert cli("evaluate", "nab", "--scheduler", address.replace("tcp", "tls")).refused("certif")
+
+
+def test_a_lost_scheduler_is_one_plain_error(tmp_path, caplog, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
+    file = tmp_path / "scheduler.json"
+    options = ["--host=127.0.0.1", "--no-dashboard", "--dashboard-address=127.0.0.1:0"]
+    scheduler, worker = (
+        subprocess.Popen([sys.executable, "-m", "dask", *own, *options, "--scheduler-file", file])
+        for own in (["scheduler", "--port=0"], ["worker", "--no-nanny", "--nthreads=1"])
+    )
+    try:
+        while scheduler.poll() is None and not (file.exists() and file.stat().st_size):
+            time.sleep(0.05)
+        jobs = Jobs(scheduler=json.loads(file.read_text())["address"])
+        with pytest.raises(ConnectionError, match="lost the scheduler"):
+            jobs.map(partial(os.kill, scheduler.pid), [signal.SIGKILL], "")
+    finally:
+        for process in (scheduler, worker):
+            process.kill()
+            process.wait()
+    assert "Traceback" not in caplog.text
 
 
 def test_records_are_scored_alike(cli, scheduler, data, monkeypatch):

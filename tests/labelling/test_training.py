@@ -125,7 +125,7 @@ def test_split_beats_share_no_label_and_ablations_differ(records):
     for row, recipe in labelling.ablations(QUICK):
         outcome.score(model := learn(examples, recipe), test, row)
         found.add(model.probabilities(first.recording, first.samples).tobytes())
-    assert len(found) == 3
+    assert len(found) == 4
     assert {int(own.counts.sum()) for own in outcome.rows.values()} == {tested.sum()}
     assert outcome.rows["htmrs"].accuracy > 99
 

@@ -103,10 +103,11 @@ def train(
 
 
 def _names_records(path: Path) -> bool:
+    from htmrs.ecg.formats.results import export_of
     from htmrs.formats.kinds import in_any_case
 
     files = path.iterdir() if path.is_dir() else [path]
-    named = any(file.suffix.lower() in (".hea", ".reviewed") for file in files)
+    named = any(file.suffix.lower() in (".hea", ".reviewed") for file in map(export_of, files))
     return named or in_any_case(Path(f"{path}.hea")).exists()
 
 

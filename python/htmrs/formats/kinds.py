@@ -3,6 +3,7 @@
 from pathlib import Path
 
 EDF_SUFFIXES = (".edf", ".bdf")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 # The first eight bytes of an EDF file and of a BDF file.
 _EDF_VERSIONS = (b"0       ", b"\xffBIOSEMI")
 
@@ -22,5 +23,9 @@ def in_any_case(path: Path) -> Path:
     """`path` or, if there is no such file, one whose name differs only in letter case."""
     if path.is_file() or not path.parent.is_dir():
         return path
+    # The usual spellings spare a search for each of a folder's thousands of records.
+    for name in (path.name.upper(), path.stem + path.suffix.upper(), path.name.lower()):
+        if (file := path.parent / name).is_file():
+            return file
     alike = (file for file in path.parent.iterdir() if file.name.lower() == path.name.lower())
     return min(alike, default=path)

@@ -1,5 +1,6 @@
 """A Dask cluster as workers."""
 
+import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
@@ -23,6 +24,7 @@ T = TypeVar("T")
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
 # Jobs enough for workers that join during the run.
 _QUEUED = 500
+_CLIENT_LOG = logging.getLogger("distributed.client")
 
 
 def connect(address: str) -> Client:
@@ -42,6 +44,7 @@ class Cluster:
 
     def __init__(self, address: str, key: str) -> None:
         self._address, self._key, self._client = address, key, connect(address)
+        _CLIENT_LOG.addFilter(self._is_connected)
         try:
             self._client.wait_for_workers(1, _WORKER_SECONDS)
             self._client.register_plugin(_Holder(key, cloudpickle.dumps(SHARED[key])), name=key)
@@ -73,10 +76,15 @@ class Cluster:
             with suppress(OSError, ValueError):
                 self._client.unregister_worker_plugin(self._key)
         self._client.close()
+        _CLIENT_LOG.removeFilter(self._is_connected)
 
     def serving_joblib(self) -> AbstractContextManager[Any]:
         config: AbstractContextManager[Any] = joblib.parallel_config(_Backend(self), n_jobs=-1)
         return config
+
+    def _is_connected(self, _: logging.LogRecord) -> bool:
+        """Dask logs tracebacks as it tries to reconnect, where `_lost` says all in a line."""
+        return bool(self._client.status == "running")
 
     def _lost(self) -> ConnectionError:
         return ConnectionError(f"lost the scheduler at {self._address}")

@@ -4,11 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
+from htmrs.ecg.formats.results import JOURNAL
 from htmrs.ecg.reading import locate, read
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.journal import Journal, fingerprint
-
-JOURNAL, EXPORT = ".review", ".reviewed"
 
 
 def note_origin(journal: Journal, file: Path, fs: float | None, leads: Sequence[str]) -> None:

@@ -74,8 +74,8 @@ fn against_motion(traits: &Traits, timing: &Timing) -> f32 {
     let breadth = if timing.pace < -0.6 { (-2.0 - traits.sharpness).max(0.0) } else { 0.0 };
     let haste = 20.0 * (-0.7 - timing.pace).max(0.0) + 25.0 * breadth;
     let has_twin = 4.0 * (-3.1 - traits.novelty);
-    // Beats that keep time are a heart's, however the recorder has mangled their shape.
-    let keeps_time = 4.0 * (-2.6 - timing.unevenness);
+    // Keeping time excuses beats that the recorder has mangled. Noise can too, so it proves nothing.
+    let keeps_time = (4.0 * (-2.6 - timing.unevenness)).min(-0.3);
     (calm + rhythm + haste + (-2.0 - traits.novelty)).max(has_twin).max(keeps_time)
 }
 
