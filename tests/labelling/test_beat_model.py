@@ -149,9 +149,10 @@ def test_labelling_does_not_import_scikit_learn():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_a_stored_model_still_labels(case):
+@pytest.mark.parametrize("name", ["beats-v1.htmrs", "beats-with-context-v1.htmrs"])
+def test_a_stored_model_still_labels(case, name):
     signal, marks, truth = case
-    model = htmrs.load(STORED / "beats-v1.htmrs")
+    model = htmrs.load(STORED / name)
     assert np.mean(labels(signal, marks, model=model) == truth) > 0.98
 
 

@@ -87,7 +87,7 @@ def test_two_reviews_of_one_journal_lose_nothing(start, path):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 3", "upgrade htmrs"),
+        ("PRAGMA user_version = 2", "upgrade htmrs"),
         ("PRAGMA application_id = 0", "no htmrs review"),
         ("UPDATE corrections SET label = 'LBBB'", "LBBB, which this model lacks"),
         ("UPDATE corrections SET beats = x'00'", "damaged"),
@@ -115,25 +115,6 @@ def test_a_foreign_file_is_kept(start, path, content):
 
 def test_a_stored_journal_still_resumes(stored, path):
     shutil.copy(stored / "journal-v1.review", path)
-    review = ecg.Review(ecg.Recording(np.arange(3000) % 250, 250), journal=path)
-    assert review.annotation.samples.tolist() == list(range(250, 3000, 250))
-    assert decided(review) == {
-        0: "F",
-        1: "F",
-        2: "V",
-        3: "V",
-        4: "F",
-        5: "",
-        6: "F",
-        7: "F",
-        8: "F",
-        9: "F",
-        10: "F",
-    }
-
-
-def test_a_stored_journal_keeps_its_added_beat(stored, path):
-    shutil.copy(stored / "journal-v2.review", path)
     review = ecg.Review(ecg.Recording(np.arange(3000) % 250, 250), journal=path)
     assert review.annotation.samples.tolist() == [*range(250, 3000, 250), 620]
     assert [decided(review)[beat] for beat in (2, 5, 11)] == ["V", "", "S"]

@@ -18,16 +18,16 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.corrections import Correction
 from htmrs.files import StrPath
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 _APPLICATION = int.from_bytes(b"HTMR")
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION}",
-    "PRAGMA user_version = 1",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
     "CREATE TABLE review (recording TEXT, samples BLOB, unreadable BLOB, revision TEXT)",
-    "CREATE TABLE corrections (number INTEGER PRIMARY KEY, label TEXT, beats BLOB, kin BLOB)",
+    "CREATE TABLE corrections "
+    "(number INTEGER PRIMARY KEY, label TEXT, beats BLOB, kin BLOB, added INTEGER)",
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT)",
 )
-_TO_VERSION_2 = ("ALTER TABLE corrections ADD COLUMN added INTEGER", "PRAGMA user_version = 2")
 _VALUES_A_READ = 1 << 21
 
 
@@ -73,9 +73,6 @@ class Journal:
                 row = self.recording, self._samples, _packed(beats.unreadable), _new_revision()
                 database.execute("INSERT INTO review VALUES (?, ?, ?, ?)", row)
             self._row(database, "revision")
-            if database.execute("PRAGMA user_version").fetchone() == (1,):
-                for statement in _TO_VERSION_2:
-                    database.execute(statement)
 
     def news(self) -> tuple[str, list[Correction]] | None:
         """The revision and all the corrections, unless they are those last seen."""
