@@ -19,7 +19,7 @@ _SUSTAINED, _FAST = 20, np.log(0.6)
 def episodes(timing: Timing) -> Measures:
     logs, last = timing.logs, len(timing.logs) - 1
     start, stop = nearest_above(logs, _BREAK)
-    began, ended, pace = start >= 0, stop <= last, running(logs, 5)
+    began, ended, pace = start >= 0, stop <= last, timing.smoothed
     wavering = np.abs(logs - shifted(logs, -1)).clip(max=0.15).cumsum()
     inside, length = _at(wavering, stop - 1) - _at(wavering, start + 1), stop - start - 1
     return {
@@ -35,7 +35,7 @@ def episodes(timing: Timing) -> Measures:
 
 def steady_beats(timing: Timing) -> NDArray[np.intp]:
     """All but those of a sustained tachycardia that set in at once, which must not become usual."""
-    pace = running(timing.logs, 5)
+    pace = timing.smoothed
     start, stop = nearest_above(pace, _JUMP)
     sudden = (start >= 0) & (_at(pace, start - 1) - _at(pace, start + 3) > _JUMP)
     return np.flatnonzero(~(sudden & (stop - start > _SUSTAINED) & (pace < _FAST)))

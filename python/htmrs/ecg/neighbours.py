@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs import _core
+from htmrs import _checks, _core
 
 Floats = NDArray[np.float32]
 Measures = Mapping[str, tuple[Floats, float]]
@@ -16,7 +16,7 @@ def running(values: Floats, beats: int, percentile: int = 50) -> Floats:
     """A percentile of the odd number of `beats` around each, mirrored at the ends."""
     if values.ndim > 1:
         return np.stack([running(row, beats, percentile) for row in values])
-    return _core.running_percentile(np.ascontiguousarray(values, np.float32), beats, percentile)
+    return _core.running_percentile(_checks.packed(values, np.float32), beats, percentile)
 
 
 def shifted(values: Floats, by: int) -> Floats:

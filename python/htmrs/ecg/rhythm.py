@@ -15,6 +15,8 @@ class Timing(NamedTuple):
 
     logs: Floats
     """The logarithm of the seconds before it."""
+    smoothed: Floats
+    """The median of the five `logs` around it."""
     disorder: Floats
     """How far intervals nearby are from repeating."""
     measures: Measures
@@ -40,6 +42,7 @@ def timing(intervals: Floats) -> Timing:
     pace = around(pairs, 17)
     before = np.where(known, logs[latest], pace)
     earlier, after = np.append(pace[0], before[:-1]), np.append(before[1:], pace[-1])
+    smoothed = running(before, 5)
     later, longest = np.append(after[1:], pace[-1]), running(before, 9, 100)
 
     def surprise(usual: Floats, beats: int, percentile: int) -> Floats:
@@ -62,7 +65,7 @@ def timing(intervals: Floats) -> Timing:
         "lengthening": (after - before, 0.4),
         "compensation": (np.log((np.exp(before) + np.exp(after)) / 2) - pace, 0.2),
         "seconds": (before + 0.4, 0.6),
-        "against the last five": (before - shifted(running(before, 5), -3), 0.3),
+        "against the last five": (before - shifted(smoothed, -3), 0.3),
         "against the longest before": (before - shifted(longest, -5), 0.6),
         "against the longest after": (before - shifted(longest, 5), 0.6),
         "against the long pace": (before - long_pace[latest], 0.4),
@@ -76,4 +79,4 @@ def timing(intervals: Floats) -> Timing:
         "unevenness when steady": (np.log(around(changes[0], 61, 30) / 0.015 + 0.03), 2),
         "disorder": (disorder, 0.1),
     }
-    return Timing(before, disorder, measures)
+    return Timing(before, smoothed, disorder, measures)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from htmrs import _core
+from htmrs import _checks, _core
 from htmrs.ecg.episodes import steady_beats
 from htmrs.ecg.neighbours import Floats, running
 from htmrs.ecg.rhythm import Timing
@@ -28,7 +28,7 @@ class Comparison:
 def compare(windows: Floats, timing: Timing) -> Comparison:
     """Set each of a strip's `windows` against the usual beat of the minutes around it."""
     beats, departures, table, names = _core.compare_beats(
-        np.ascontiguousarray(windows, np.float32),
+        _checks.packed(windows, np.float32),
         np.exp(timing.logs),
         timing.measures["against slow beats"][0],
         steady_beats(timing).view(np.uintp),

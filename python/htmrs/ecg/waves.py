@@ -7,11 +7,6 @@ import numpy as np
 from htmrs.ecg.neighbours import Floats
 
 
-def dot(a: Floats, b: Floats) -> Floats:
-    products: Floats = np.einsum("...t,...t->...", a, b)
-    return products
-
-
 def centred(waves: Floats) -> Floats:
     means: Floats = np.einsum("...t->...", waves) / waves.shape[-1]
     return waves - means[..., None]

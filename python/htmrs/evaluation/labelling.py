@@ -27,6 +27,10 @@ MODEL = "htmrs"
 TEST_SHARE = 0.2
 _MITDB = "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001)"
 _PHYSIONET = ", from PhysioNet (Goldberger et al. 2000)."
+SVDB_CREDIT = (
+    f"{_MITDB}, Supraventricular Arrhythmia Database (Greenwald 1990) and Noise Stress "
+    f"Test Database (Moody, Muldrow & Mark 1984){_PHYSIONET}"
+)
 
 
 @dataclass
@@ -120,8 +124,7 @@ class Setup:
             "svdb",
             "Tested on every third svdb record, at the reference positions. Trained on the others "
             "and on MIT-BIH, as the default model is.",
-            f"{_MITDB}, Supraventricular Arrhythmia Database (Greenwald 1990) and Noise Stress "
-            f"Test Database (Moody, Muldrow & Mark 1984){_PHYSIONET}",
+            SVDB_CREDIT,
             _open("mitdb", MITDB_RECORDS, data) + _open("svdb", splits.SVDB_TRAIN, data),
             _open("svdb", splits.SVDB_TEST, data),
             noise=[read(path) for path in physionet_records("nstdb", splits.NOISE, data)],

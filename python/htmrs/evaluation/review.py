@@ -10,17 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.branch import Branch
-from htmrs.ecg import read
 from htmrs.ecg.labelled import LabelledRecord, relabel
 from htmrs.ecg.model import BeatModel
 from htmrs.ecg.recipe import Recipe
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.coder import BRANCH
 from htmrs.ecg.review.engine import Review
-from htmrs.evaluation import splits
 from htmrs.evaluation.confusion import Confusion
-from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
-from htmrs.evaluation.labelling import MODEL, ablations, learn_with_ablations
+from htmrs.evaluation.labelling import MODEL, SVDB_CREDIT, Setup, ablations, learn_with_ablations
 from htmrs.evaluation.protocol import Cells, Result, cell
 from htmrs.files import StrPath
 from htmrs.jobs import HERE, Jobs
@@ -35,11 +32,6 @@ _METHOD = (
     "and gets their true labels. The other beats are scored, at their reference positions. The "
     "model for DS2 learned DS1; that for svdb's test records learned MIT-BIH and the rest of svdb. "
     f"Random choice is pooled over {_RANDOM_DRAWS} draws."
-)
-_CREDIT = (
-    "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001), Supraventricular Arrhythmia "
-    "Database (Greenwald 1990) and Noise Stress Test Database (Moody, Muldrow & Mark 1984), from "
-    "PhysioNet (Goldberger et al. 2000)."
 )
 
 Scores = dict[tuple[str, int], Confusion]
@@ -80,15 +72,8 @@ class Trial:
 
 
 def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> dict[str, Trial]:
-    def records(database: str, names: Sequence[str]) -> list[LabelledRecord]:
-        return [LabelledRecord.read(path) for path in physionet_records(database, names, data)]
-
-    noise = [read(path) for path in physionet_records("nstdb", splits.NOISE, data)]
-    most = records("mitdb", MITDB_RECORDS) + records("svdb", splits.SVDB_TRAIN)
-    return {
-        "DS2": measure(records("mitdb", splits.DS1), records("mitdb", splits.DS2), (), jobs),
-        "svdb": measure(most, records("svdb", splits.SVDB_TEST), noise, jobs),
-    }
+    setups = {"DS2": Setup.patients(data), "svdb": Setup.svdb(data)}
+    return {name: measure(own.train, own.test, own.noise, jobs) for name, own in setups.items()}
 
 
 def measure(
@@ -127,7 +112,7 @@ def result(trials: dict[str, Trial]) -> Result:
             "records": {record: own.as_json() for record, own in records.items()},
             "curves": {"labels": list(COUNTS), **curves},
         }
-    return Result("review", _METHOD, _CREDIT, tables, measured)
+    return Result("review", _METHOD, SVDB_CREDIT, tables, measured)
 
 
 def by_count(name: str) -> str:
