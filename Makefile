@@ -38,7 +38,7 @@ bench: install .venv/.group-bench
 
 # Retrains the default beat model on the records in HTMRS_DATA, or else on downloaded ones.
 model: install
-	$(BIN)/python -m htmrs.evaluation.default_model
+	$(BIN)/python -m htmrs.evaluation.beats.default_model
 
 # Installs the sdist, the wheel and the last commit, each into an empty environment, and runs the demo.
 check-install: .venv/.tools

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import htmrs
 from htmrs import ecg
-from htmrs.evaluation import pictures as protocol
+from htmrs.evaluation.pictures import protocol
 
 ALL_THREADS = htmrs.get_num_threads()
 

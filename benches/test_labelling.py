@@ -5,11 +5,11 @@ import pytest
 
 from cnn import signal_cnn
 from htmrs import ecg
-from htmrs.ecg import strip
-from htmrs.ecg.model import default_model
-from htmrs.ecg.window import AFTER, BEFORE
+from htmrs.ecg.beats.model import default_model
+from htmrs.ecg.features import segments
+from htmrs.ecg.features.windows import AFTER, BEFORE
+from htmrs.evaluation.beats.splits import DS1
 from htmrs.evaluation.datasets import physionet_records
-from htmrs.evaluation.splits import DS1
 
 pytestmark = pytest.mark.skipif(not os.environ.get("HTMRS_DATA"), reason="needs HTMRS_DATA")
 
@@ -33,7 +33,7 @@ def native_windows(recording, samples):
 
 def model_windows(recording, samples):
     """The very windows that the beat model cuts: 0.8 s of each lead at 100 Hz."""
-    windows = strip.cut(recording, samples, np.ones(len(samples), np.float32)).windows
+    windows = segments.cut(recording, samples, np.ones(len(samples), np.float32)).windows
     return windows - windows.mean(axis=2, keepdims=True)
 
 

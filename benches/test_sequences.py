@@ -5,7 +5,7 @@ import pyppmd
 import pytest
 
 from htmrs import SequenceMemory, StreamNetwork
-from htmrs.evaluation.sources import context_tree, phrases
+from htmrs.evaluation.sequences.sources import context_tree, phrases
 
 LENGTH = 3_000_000
 STREAMS = {

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import htmrs
-from htmrs.evaluation import bonn
+from htmrs.evaluation.eeg import bonn
 
 pytestmark = pytest.mark.skipif(not os.environ.get("HTMRS_DATA"), reason="needs HTMRS_DATA")
 NAMES = ["htmrs", "extra trees"]

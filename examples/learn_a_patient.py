@@ -4,7 +4,7 @@ import numpy as np
 
 import htmrs
 from htmrs import ecg
-from htmrs.ecg.window import BEFORE, RATE
+from htmrs.ecg.features.windows import BEFORE, RATE
 
 
 def simulated_visit(seed, beats=400):

@@ -7,7 +7,7 @@ over five sources of each kind.
 import numpy as np
 
 import htmrs
-from htmrs.evaluation.sources import ORDERS, SOURCES, chain_losses
+from htmrs.evaluation.sequences.sources import ORDERS, SOURCES, chain_losses
 
 LEARNED = 30_000
 

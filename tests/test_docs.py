@@ -17,7 +17,8 @@ ROOT = Path(__file__).parent.parent
 README, REFERENCE = ROOT / "README.md", ROOT / "docs/api.md"
 DOCS = sorted(ROOT.glob("docs/**/*.md"))
 HTMRS = typer.main.get_command(app)
-MODULES = ["htmrs", *(f"htmrs.{name}" for name in sorted(htmrs._SUBMODULES))]
+SUBMODULES = {name for name in htmrs.__all__ if inspect.ismodule(getattr(htmrs, name))}
+MODULES = ["htmrs", *(f"htmrs.{name}" for name in sorted(SUBMODULES))]
 
 every_page = pytest.mark.parametrize(
     "page", [README, ROOT / "CHANGELOG.md", *DOCS], ids=lambda file: file.name
@@ -74,7 +75,7 @@ def options(command):
 
 def public_names(module):
     if hasattr(module, "__all__"):
-        return set(module.__all__)
+        return set(module.__all__) - (SUBMODULES if module is htmrs else set())
     own = inspect.getmembers(module, lambda value: inspect.getmodule(value) is module)
     return {name for name, _ in own if not name.startswith("_")}
 

@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from htmrs import _checks, _core
+from htmrs import _core
 from htmrs._core import backend
+from htmrs._utils import checks
 
 __all__ = [
     "backend",
@@ -42,8 +43,8 @@ def learn_coincidences(
     at `max_coincidences`.
     """
     table = _patterns(patterns, "patterns")
-    distance = _checks.number(max_distance, "max_distance")
-    room = _checks.whole(max_coincidences, "max_coincidences")
+    distance = checks.number(max_distance, "max_distance")
+    room = checks.whole(max_coincidences, "max_coincidences")
     return table[_core.learn_coincidences(table, distance, room)]
 
 
@@ -60,10 +61,10 @@ def time_adjacency(
     a new sweep begins; no transition crosses one. With `out`, the counts are added to that matrix,
     which is returned, and is left as it was if the call fails.
     """
-    size = _checks.whole(size, "size", most=MAX_ADJACENCY_SIZE)
-    memory = _checks.whole(memory, "memory")
-    sequence = _checks.array(winners, "winners", ("n",), "iu")
-    sequence = _checks.packed(
+    size = checks.whole(size, "size", most=MAX_ADJACENCY_SIZE)
+    memory = checks.whole(memory, "memory")
+    sequence = checks.array(winners, "winners", ("n",), "iu")
+    sequence = checks.packed(
         sequence,
         np.int32 if sequence.dtype.itemsize <= 2 or sequence.dtype == np.int32 else np.int64,
     )
@@ -71,7 +72,7 @@ def time_adjacency(
     if starts is not None and np.size(starts) > 0:
         # A negative start becomes a huge one here, and is refused as out of range.
         boundaries = np.sort(
-            _checks.array(starts, "starts", ("sweeps",), "iu").astype(np.uintp), kind="stable"
+            checks.array(starts, "starts", ("sweeps",), "iu").astype(np.uintp), kind="stable"
         )
     if out is None:
         out = np.zeros((size, size), np.float32)
@@ -84,7 +85,7 @@ def time_adjacency(
             else type(out).__name__
         )
         raise ValueError(f"out must be a float32 array of shape {(size, size)}, got {got}")
-    matrix = _checks.packed(out, np.float32)
+    matrix = checks.packed(out, np.float32)
     _core.add_time_adjacency(sequence, boundaries, memory, matrix)
     if matrix is not out:
         out[...] = matrix
@@ -97,7 +98,7 @@ def temporal_groups(adjacency: ArrayLike, n_groups: int) -> NDArray[np.int64]:
     Groups that follow each other most often, relative to chance, are joined first.
     """
     matrix = _floats(adjacency, "adjacency", ("k", "k"))
-    return _core.temporal_groups(matrix, _checks.whole(n_groups, "n_groups"))
+    return _core.temporal_groups(matrix, checks.whole(n_groups, "n_groups"))
 
 
 def propagate(
@@ -112,23 +113,23 @@ def propagate(
     groups' messages. `rule` sums or maximises likelihood times membership over the coincidences.
     A row for which no coincidence is possible gets a flat belief.
     """
-    _checks.choice(rule, "rule", ("sum", "max"))
+    checks.choice(rule, "rule", ("sum", "max"))
     inputs = _floats(messages, "messages", ("n", "children", "child groups"))
-    tuples = _checks.array(coincidences, "coincidences", ("k", "children"), "iu")
+    tuples = checks.array(coincidences, "coincidences", ("k", "children"), "iu")
     if tuples.shape[1] != inputs.shape[1]:
         raise ValueError(
             f"messages come from {inputs.shape[1]} children and coincidences name {tuples.shape[1]}"
         )
     weights = _floats(membership, "membership", ("k", "groups"))
-    return _core.propagate(inputs, _checks.packed(tuples, np.int64), weights, rule == "max")
+    return _core.propagate(inputs, checks.packed(tuples, np.int64), weights, rule == "max")
 
 
 def _patterns(values: ArrayLike, name: str) -> NDArray[Any]:
-    table = _checks.array(values, name, ("rows", "dimensions"))
+    table = checks.array(values, name, ("rows", "dimensions"))
     if table.dtype.type not in (np.uint8, np.float32):
         raise ValueError(f"{name} must have dtype uint8 or float32, got {table.dtype}")
-    return _checks.packed(table, table.dtype.type)
+    return checks.packed(table, table.dtype.type)
 
 
 def _floats(values: ArrayLike, name: str, axes: tuple[str, ...]) -> NDArray[np.float32]:
-    return _checks.packed(_checks.array(values, name, axes), np.float32)
+    return checks.packed(checks.array(values, name, axes), np.float32)

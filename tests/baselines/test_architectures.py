@@ -14,7 +14,7 @@ from htmrs.baselines.layered import Denoiser, Rbm
 from htmrs.baselines.network import Sizes
 from htmrs.baselines.training import Examples, Trainer
 from htmrs.baselines.transcribers import transducer_loss
-from htmrs.evaluation.strings import Strings
+from htmrs.evaluation.eeg.strings import Strings
 
 CPU = torch.device("cpu")
 

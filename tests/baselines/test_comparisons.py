@@ -10,10 +10,14 @@ import wfdb
 import htmrs
 from htmrs import ecg
 from htmrs.baselines import catalogue
-from htmrs.ecg.labelled import LabelledRecord
-from htmrs.ecg.recipe import Recipe
-from htmrs.ecg.window import BEFORE, RATE
-from htmrs.evaluation import beat_rivals, bonn, eeg_rivals, labelling, pictures
+from htmrs.ecg.beats.recipe import Recipe
+from htmrs.ecg.features.windows import BEFORE, RATE
+from htmrs.ecg.io.labelled import LabelledRecord
+from htmrs.evaluation.beats import labelling
+from htmrs.evaluation.beats import rivals as beat_rivals
+from htmrs.evaluation.eeg import bonn
+from htmrs.evaluation.eeg import rivals as eeg_rivals
+from htmrs.evaluation.pictures import protocol as pictures
 from htmrs.evaluation.rivals import Rival
 
 

@@ -20,7 +20,7 @@ from fuzzing import (
 )
 
 import htmrs
-from htmrs import storage
+from htmrs._utils import storage
 
 
 def attempt(file, calls, altered, case):

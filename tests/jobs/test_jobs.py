@@ -16,8 +16,8 @@ from sklearn.datasets import load_digits
 
 import htmrs
 from htmrs import ecg
-from htmrs.evaluation import pictures
-from htmrs.evaluation.results import Table
+from htmrs.evaluation.pictures import protocol as pictures
+from htmrs.evaluation.pictures.results import Table
 from htmrs.jobs import HERE, Jobs
 
 

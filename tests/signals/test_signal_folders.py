@@ -17,7 +17,7 @@ import htmrs
 from htmrs import signals
 
 FS, PITCHES = 100, {"low": 0.3, "=high": 0.9}
-STORED = Path(__file__).parent.parent / "stored" / "signal-files-v1.htmrs"
+STORED = Path(__file__).parents[1] / "stored" / "signal-files-v1.htmrs"
 
 
 def hum(label, length, seed=0):

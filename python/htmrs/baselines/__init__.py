@@ -3,7 +3,8 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from htmrs import _lazy
+import lazy_loader
+
 from htmrs.baselines.catalogue import NAMES
 from htmrs.baselines.label_errors import label_error_rate
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = ["NAMES", "NeuralClassifier", "label_error_rate"]
 
-_load = _lazy.loader(__name__, {"NeuralClassifier": "classifier"})
+_load = lazy_loader.attach(__name__, submod_attrs={"classifier": ["NeuralClassifier"]})[0]
 
 
 def require_extra() -> None:

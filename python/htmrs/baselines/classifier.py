@@ -18,7 +18,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 from torch import Tensor, nn
 
-from htmrs import _checks
+from htmrs._utils import checks
 from htmrs.baselines import given
 from htmrs.baselines.autoeeg import AutoEeg
 from htmrs.baselines.catalogue import NAMES, SCHEDULES, TRANSCRIBERS, USUAL, Settings
@@ -30,7 +30,7 @@ from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.recurrent import Recurrent
 from htmrs.baselines.training import Examples, Trainer
 from htmrs.baselines.transcribers import Ctc, Transducer
-from htmrs.level import Auto
+from htmrs.networks.level import Auto
 
 _NETWORKS: dict[str, Callable[[Sizes], Network]] = {
     "cnn2d": Cnn2d,
@@ -112,7 +112,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: Any) -> Self:
         """Learn from inputs and their labels, starting afresh."""
-        settings, seed = self._settings(), _checks.seed(self.random_state)
+        settings, seed = self._settings(), checks.seed(self.random_state)
         inputs = given.Inputs.of(X, self.name, self.input_shape)
         classes, targets = given.targets(y, len(inputs.measures), self.name)
         front = Front(inputs, settings.subject)
@@ -184,23 +184,23 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
             yield network, batch.to(device)
 
     def _settings(self) -> Settings:
-        _checks.choice(self.name, "name", NAMES)
-        _checks.choice(self.schedule, "schedule", SCHEDULES)
+        checks.choice(self.name, "name", NAMES)
+        checks.choice(self.schedule, "schedule", SCHEDULES)
         usual = USUAL[self.name]
         if self.schedule == "restarts":
             usual = replace(usual, learning_rate=usual.learning_rate * _SGD_OVER_ADAMW)
-        checks: dict[str, Callable[[object, str], Any]] = {
-            "width": partial(_checks.whole, most=4096),
-            "epochs": _checks.whole,
-            "batch_size": partial(_checks.whole, least=2),
-            "learning_rate": partial(_checks.number, least=1e-12),
-            "weight_noise": _checks.number,
-            "validation_fraction": _checks.number,
+        checkers: dict[str, Callable[[object, str], Any]] = {
+            "width": partial(checks.whole, most=4096),
+            "epochs": checks.whole,
+            "batch_size": partial(checks.whole, least=2),
+            "learning_rate": partial(checks.number, least=1e-12),
+            "weight_noise": checks.number,
+            "validation_fraction": checks.number,
         }
         chosen = {
             name: check(value, name)
-            for name, check in checks.items()
-            if not _checks.is_auto(value := getattr(self, name))
+            for name, check in checkers.items()
+            if not checks.is_auto(value := getattr(self, name))
         }
         if chosen.get("validation_fraction", 0) >= 1:
             raise ValueError(f"validation_fraction must be below 1, got {self.validation_fraction}")
@@ -208,9 +208,9 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
 
     def _trainer(self, settings: Settings, count: int, device: torch.device) -> Trainer:
         epochs, batches = settings.epochs, max(1, count // settings.batch_size)
-        if _checks.is_auto(self.epochs):
+        if checks.is_auto(self.epochs):
             epochs = max(epochs, math.ceil(settings.least_steps / batches))
-        patience = _checks.auto_or(_checks.whole, self.patience, "patience")
+        patience = checks.auto_or(checks.whole, self.patience, "patience")
         return Trainer(
             epochs,
             settings.batch_size,
@@ -232,7 +232,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         return torch.tensor(weights / weights.mean(), dtype=torch.float32)
 
     def _device(self) -> torch.device:
-        if _checks.is_auto(self.device):
+        if checks.is_auto(self.device):
             return torch.device("cuda" if torch.cuda.is_available() else "cpu")
         try:
             return torch.empty(0, device=self.device).device

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_array, column_or_1d
 from torch import Tensor
 
-from htmrs import _checks, _labels
+from htmrs._utils import checks
+from htmrs._utils import labels as _labels
 from htmrs.baselines.catalogue import TRANSCRIBERS, suited_to
 from htmrs.baselines.training import rows_a_pass
 
@@ -71,7 +72,7 @@ def _numbers(X: Any) -> Tensor:
 def _unflattened(table: Tensor, input_shape: object, name: str) -> tuple[Tensor, Tensor]:
     if not isinstance(input_shape, list | tuple) or len(input_shape) not in (1, 2):
         raise ValueError(f"input_shape must be one or two sizes in a tuple, got {input_shape!r}")
-    shape = [_checks.whole(side, "input_shape") for side in input_shape]
+    shape = [checks.whole(side, "input_shape") for side in input_shape]
     size, takes_measures = math.prod(shape), name in suited_to("beats")
     if table.ndim != 2 or table.shape[1] < size or (table.shape[1] > size and not takes_measures):
         raise ValueError(

@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from htmrs._utils.files import DRAFTS, StrPath, check_folder, explain, write_atomically
+from htmrs._utils.progress import Progress, quietly
 from htmrs.batch import receipts, summary
 from htmrs.batch.results import Destination, annotate_file
 from htmrs.batch.sources import Source, survey
 from htmrs.batch.summary import Entry, Summary
-from htmrs.ecg.annotation import checked_model
-from htmrs.ecg.formats.channels import ChannelError
-from htmrs.ecg.model import BeatModel
-from htmrs.files import DRAFTS, StrPath, check_folder, explain, write_atomically
+from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.io.leads import ChannelError
+from htmrs.ecg.labelling import checked_model
 from htmrs.jobs import Jobs
 from htmrs.jobs.workers import CrashError
-from htmrs.progress import Progress, quietly
 
 # These would fail every other recording too.
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)

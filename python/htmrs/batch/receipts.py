@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import htmrs
+from htmrs._utils.files import write_atomically
 from htmrs.batch.results import Destination
 from htmrs.batch.sources import Source
-from htmrs.ecg.model import BeatModel
-from htmrs.ecg.writing import saved
-from htmrs.files import write_atomically
+from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.io.writing import saved
 
 
 def model_digest(model: BeatModel) -> str:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from htmrs import ecg
-from htmrs.ecg import writing
-from htmrs.ecg.findings import Findings
-from htmrs.ecg.formats.results import ENDINGS
-from htmrs.ecg.reference import read_positions
-from htmrs.files import check_folder, drafted
-from htmrs.progress import Progress, quietly
+from htmrs._utils.files import check_folder, drafted
+from htmrs._utils.progress import Progress, quietly
+from htmrs.ecg.io import writing
+from htmrs.ecg.io.reference import read_positions
+from htmrs.ecg.io.results import ENDINGS
+from htmrs.ecg.rhythm.findings import Findings
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from pathlib import Path
 import wfdb
 
 from htmrs.batch import summary
-from htmrs.ecg.formats.results import ENDINGS, is_result
-from htmrs.ecg.formats.wfdb_record import read_header
-from htmrs.formats.kinds import EDF_SUFFIXES, TEXT_SUFFIXES
+from htmrs.ecg.io.results import ENDINGS, is_result
+from htmrs.ecg.io.wfdb_record import read_header
+from htmrs.io.kinds import EDF_SUFFIXES, TEXT_SUFFIXES
 
 _SUFFIXES = {".hea", ".wfdb", ".rec", *EDF_SUFFIXES, *TEXT_SUFFIXES}
 _PAPERWORK = {"readme", "license", "licence", "sha256sums", "records", "annotators"}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from htmrs.ecg.findings import ECTOPIC
-from htmrs.files import spreadsheet_row
+from htmrs._utils.files import spreadsheet_row
+from htmrs.ecg.rhythm.findings import ECTOPIC
 
 FILE_NAME = "summary.csv"
 _FIRST = ["file", "status", "duration_s", "fs", "leads", "beats"]

@@ -19,7 +19,7 @@ from htmrs.cli.output import (
 
 if TYPE_CHECKING:
     from htmrs.batch import Summary
-    from htmrs.ecg.findings import Findings
+    from htmrs.ecg.rhythm.findings import Findings
 
 RateOption = Annotated[
     float | None, typer.Option(metavar="HZ", help="The sampling rate of a text file.")
@@ -82,7 +82,7 @@ def annotate(
     from htmrs import ecg
     from htmrs.batch import annotate_folder
     from htmrs.batch.results import Destination, annotate_file
-    from htmrs.ecg.reading import locate
+    from htmrs.ecg.io.reading import locate
 
     source, chosen = locate(file), ecg.BeatModel.load(model) if model else None
     if source.is_dir():
@@ -115,7 +115,7 @@ def annotate(
 
 
 def _print_summary(summary: "Summary", json: bool) -> None:
-    from htmrs.ecg.findings import clock_time
+    from htmrs.ecg.rhythm.findings import clock_time
 
     for entry in summary.failed:
         print_error(ValueError(f"{entry.file}: {entry.error}"))
@@ -147,7 +147,7 @@ def _print_counts(counts: dict[str, int]) -> None:
 
 
 def print_findings(findings: "Findings") -> None:
-    from htmrs.ecg.findings import clock_time
+    from htmrs.ecg.rhythm.findings import clock_time
 
     total, rate = len(findings.annotation), findings.mean_rate
     pace = "" if rate is None else f", {rate:.0f} a minute"

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from htmrs._utils.files import check_targets, write_atomically
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, track, working
-from htmrs.files import check_targets, write_atomically
 
 
 def _file(help: str, *names: str) -> typer.models.OptionInfo:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from htmrs._utils.files import spreadsheet_row
 from htmrs.cli import pictures, signals
 from htmrs.cli.output import BAD_INPUT, JsonOption, print_error, print_json, track
-from htmrs.files import spreadsheet_row
 
 if TYPE_CHECKING:
-    from htmrs.network import Network
+    from htmrs.networks.image.network import Network
 
 _PICTURES_AT_ONCE = 256
 _Results = list[dict[str, Any]]
@@ -35,9 +35,9 @@ def classify(
 
     A file that cannot be read is reported and the rest go on; the exit status is then 2.
     """
-    from htmrs import storage
-    from htmrs.class_folders import PICTURES, SIGNALS
-    from htmrs.network import Network
+    from htmrs._utils import storage
+    from htmrs.io.class_folders import PICTURES, SIGNALS
+    from htmrs.networks.image.network import Network
     from htmrs.signals import Marker
 
     if json and csv:
@@ -70,7 +70,7 @@ def classify(
 
 
 def _assess(network: "Network", files: Sequence[Path]) -> _Results:
-    from htmrs.picture_files import read_for
+    from htmrs.io.pictures import read_for
 
     results: _Results = []
     for start in track(range(0, len(files), _PICTURES_AT_ONCE), "Classifying"):

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from htmrs._utils.files import check_page, write_atomically
 from htmrs.cli.annotate import print_findings
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, working
-from htmrs.files import check_page, write_atomically
 
 
 def demo(

@@ -25,16 +25,16 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from htmrs._utils.files import check_page, write_atomically
 from htmrs.cli.output import JsonOption, SchedulerOption, print_json, print_table, printable, track
-from htmrs.evaluation.protocol import Result
-from htmrs.files import check_page, write_atomically
+from htmrs.evaluation.result import Result
 from htmrs.jobs import Jobs
 
 if TYPE_CHECKING:
     from htmrs.baselines.catalogue import Subject
     from htmrs.ecg import Beats
+    from htmrs.evaluation.page import Exhibit
     from htmrs.evaluation.rivals import Rival
-    from htmrs.report.evaluation import Exhibit
 
 app = typer.Typer(help="Run an evaluation protocol and print its table.", rich_markup_mode=None)
 
@@ -104,7 +104,7 @@ def show(
         if result.credit:
             print(f"\n{textwrap.fill(result.credit, 100)}")
     if report:
-        from htmrs.report.evaluation import evaluation_page
+        from htmrs.evaluation.page import evaluation_page
 
         write_atomically(report, evaluation_page(result, figures).encode())
         print(f"Wrote {printable(report)}", file=sys.stderr)
@@ -122,14 +122,14 @@ def _picture_protocol(name: str, module: str, summary: str) -> None:
         report: ReportOption = None,
         json: JsonOption = False,
     ) -> None:
-        from htmrs.evaluation.pictures import load_beats
+        from htmrs.evaluation.pictures.protocol import load_beats
 
         networks, jobs = rivals(model, schedule, name, "pictures"), Jobs(track, scheduler)
         beats, chosen = load_beats(data, track), range(first_draw, first_draw + draws)
         if networks is None:
             _show_pictures(module, beats, chosen, jobs, report, json)
         else:
-            from htmrs.evaluation.picture_rivals import compare
+            from htmrs.evaluation.pictures.rivals import compare
 
             show(compare(name, beats, networks, chosen, jobs), report, json)
 
@@ -143,7 +143,7 @@ def learning_curve(
     json: JsonOption = False,
 ) -> None:
     """Accuracy against training pictures and sweeps."""
-    from htmrs.evaluation.pictures import load_beats
+    from htmrs.evaluation.pictures.protocol import load_beats
 
     jobs, chosen = Jobs(track, scheduler), range(first_draw, first_draw + draws)
     _show_pictures("learning_curve", load_beats(data, track), chosen, jobs, report, json)
@@ -152,12 +152,12 @@ def learning_curve(
 def _show_pictures(
     module: str, beats: "Beats", draws: range, jobs: Jobs, report: Path | None, json: bool
 ) -> None:
-    from htmrs.report.picture_protocols import exhibits
+    from htmrs.evaluation.pictures.plots import exhibits
 
-    evaluation = import_module(f"htmrs.evaluation.{module}").evaluate(beats, draws, jobs)
+    evaluation = import_module(f"htmrs.evaluation.pictures.{module}").evaluate(beats, draws, jobs)
     show(evaluation.result(), report, json, exhibits(evaluation))
 
 
-_picture_protocol("pictures", "pictures", "Classify pictures of MIT-BIH beats: normal, LBBB, RBBB.")
+_picture_protocol("pictures", "protocol", "Classify pictures of MIT-BIH beats: normal, LBBB, RBBB.")
 _picture_protocol("damage", "damaged", "Classify those pictures under noise and with parts hidden.")
 app.command()(learning_curve)

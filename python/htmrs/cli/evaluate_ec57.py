@@ -12,6 +12,6 @@ def ec57(
     json: JsonOption = False,
 ) -> None:
     """Find and label the beats of unseen MIT-BIH patients, clean and under noise."""
-    from htmrs.evaluation import ec57
+    from htmrs.evaluation.beats import ec57
 
     show(ec57.evaluate(data, Jobs(track, scheduler)), report, json)

@@ -19,8 +19,10 @@ def eeg(
     json: JsonOption = False,
 ) -> None:
     """Classify the Bonn EEG segments: seizure or not, three classes, and all five sets."""
-    from htmrs.evaluation import bonn, eeg, eeg_rivals
-    from htmrs.report.eeg import exhibits
+    from htmrs.evaluation.eeg import bonn
+    from htmrs.evaluation.eeg import protocol as eeg
+    from htmrs.evaluation.eeg import rivals as eeg_rivals
+    from htmrs.evaluation.eeg.plots import exhibits
 
     networks, jobs = rivals(model, schedule, "eeg", "eeg"), Jobs(track, scheduler)
     if networks is None:

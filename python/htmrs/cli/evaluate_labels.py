@@ -21,7 +21,8 @@ def _protocol(name: str, summary: str) -> Callable[..., None]:
         report: ReportOption = None,
         json: JsonOption = False,
     ) -> None:
-        from htmrs.evaluation import beat_rivals, labelling
+        from htmrs.evaluation.beats import labelling
+        from htmrs.evaluation.beats import rivals as beat_rivals
 
         networks, jobs = rivals(model, schedule, name, "beats"), Jobs(track, scheduler)
         if networks is None:
@@ -57,8 +58,8 @@ def records(
     json: JsonOption = False,
 ) -> None:
     """Score a beat model on your own annotated records."""
-    from htmrs.ecg.model import BeatModel
-    from htmrs.evaluation import labelling
+    from htmrs.ecg.beats.model import BeatModel
+    from htmrs.evaluation.beats import labelling
 
     chosen = BeatModel.load(model) if model else None
     outcome = labelling.own_records(paths, chosen, annotator, Jobs(track, scheduler))

@@ -12,8 +12,9 @@ def motion(
     json: JsonOption = False,
 ) -> None:
     """Tell walking, running, jumping, dancing and climbing apart in CMU motion capture."""
-    from htmrs.evaluation import mocap, motion
-    from htmrs.report.motion import exhibits
+    from htmrs.evaluation.motion import mocap
+    from htmrs.evaluation.motion import protocol as motion
+    from htmrs.evaluation.motion.plots import exhibits
 
     evaluation = motion.evaluate(mocap.load(data), Jobs(track, scheduler))
     show(evaluation.result(), report, json, exhibits(evaluation))

@@ -12,8 +12,8 @@ def review(
     json: JsonOption = False,
 ) -> None:
     """Learn each unseen patient from thirty labels, and score the other beats."""
-    from htmrs.evaluation import review as protocol
-    from htmrs.report.review import exhibits
+    from htmrs.evaluation.review import protocol
+    from htmrs.evaluation.review.plots import exhibits
 
     trials = protocol.evaluate(data, Jobs(track, scheduler))
     show(protocol.result(trials), report, json, exhibits(trials))

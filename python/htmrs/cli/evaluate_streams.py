@@ -12,7 +12,7 @@ def nab(
     json: JsonOption = False,
 ) -> None:
     """Score the anomaly detector on the Numenta Anomaly Benchmark."""
-    from htmrs.evaluation import nab
+    from htmrs.evaluation.streams import nab
 
     show(nab.compare(data, Jobs(track, scheduler)), report, json)
 
@@ -24,6 +24,6 @@ def taxi(
     json: JsonOption = False,
 ) -> None:
     """Forecast New York's taxi passengers five half-hours ahead, learning online."""
-    from htmrs.evaluation import taxi
+    from htmrs.evaluation.streams import taxi
 
     show(taxi.compare(data, Jobs(track, scheduler)), report, json)

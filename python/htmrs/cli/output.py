@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from htmrs.files import explain
+from htmrs._utils.files import explain
 
 T = TypeVar("T")
 

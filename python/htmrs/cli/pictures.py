@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from htmrs._utils.files import check_page, write_atomically
 from htmrs.cli.output import JsonOption, print_json, print_table, printable, track, working
-from htmrs.files import check_page, write_atomically
 
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A file that `htmrs train` wrote.")
@@ -21,7 +21,7 @@ def train(
     from collections import Counter
 
     import htmrs
-    from htmrs.anatomy import settings_in_force
+    from htmrs.networks.image.anatomy import settings_in_force
 
     found = htmrs.read_picture_folder(folder, track)
     with working("Tuning" if tune else "Learning"):
@@ -63,9 +63,9 @@ def inspect(
     json: JsonOption = False,
 ) -> None:
     """Write one self-contained HTML page that shows what a model learned."""
-    from htmrs.class_folders import PICTURES
-    from htmrs.network import Network
-    from htmrs.picture_files import read_for
+    from htmrs.io.class_folders import PICTURES
+    from htmrs.io.pictures import read_for
+    from htmrs.networks.image.network import Network
     from htmrs.report.inspection import check_count, inspection_page, warnings_about
 
     network, files = Network.load(model), PICTURES.find(pictures or [])

@@ -31,7 +31,7 @@ def train(
     """Learn to classify signals, from a folder with one subfolder a class."""
     from collections import Counter
 
-    from htmrs.formats.channels import listed
+    from htmrs.io.channels import listed
     from htmrs.signals import read_folder
 
     found = read_folder(folder, fs=fs, channels=channels, window=window, progress=track)

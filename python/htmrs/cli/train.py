@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from htmrs._utils.files import check_targets
 from htmrs.cli import pictures, signals
 from htmrs.cli.output import JsonOption, SchedulerOption, print_json, print_table, printable, track
-from htmrs.files import check_targets
 
 AnnotatorOption = Annotated[
     str, typer.Option(metavar="EXT", help="The extension of the records' annotation files.")
@@ -63,7 +63,7 @@ def train(
     json: JsonOption = False,
 ) -> None:
     """Learn to classify pictures or signals, or to label the beats of ECG recordings."""
-    from htmrs.class_folders import holds_signals
+    from htmrs.io.class_folders import holds_signals
 
     if scheduler is not None and not tune:
         raise ValueError("--scheduler is for --tune")
@@ -103,8 +103,8 @@ def train(
 
 
 def _names_records(path: Path) -> bool:
-    from htmrs.ecg.formats.results import export_of
-    from htmrs.formats.kinds import in_any_case
+    from htmrs.ecg.io.results import export_of
+    from htmrs.io.kinds import in_any_case
 
     files = path.iterdir() if path.is_dir() else [path]
     named = any(file.suffix.lower() in (".hea", ".reviewed") for file in map(export_of, files))

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from htmrs._utils.files import StrPath, write_atomically
 from htmrs.compat.errors import out_of_scope, require, translated
 from htmrs.cortical.model import Arrays, Model, Stored
-from htmrs.files import StrPath, write_atomically
 
 _TEXT_VERSION = 1
 
@@ -57,7 +57,7 @@ class Saveable(Stored, Scoped):
 
     @translated
     def loadFromFile(self, file: StrPath, fmt: str = "BINARY") -> None:
-        from htmrs import storage
+        from htmrs._utils import storage
 
         try:
             if _is_text(fmt):

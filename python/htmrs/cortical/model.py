@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.files import StrPath
+from htmrs._utils.files import StrPath
 
 if TYPE_CHECKING:
-    from htmrs.storage import State
+    from htmrs._utils.storage import State
 
 Arrays = dict[str, NDArray[Any]]
 Shape = int | Iterable[int]
@@ -65,7 +65,7 @@ class Stored:
 
     def save(self, path: StrPath) -> None:
         """Write a file from which `htmrs.load` resumes bit for bit."""
-        from htmrs import storage
+        from htmrs._utils import storage
 
         storage.save(path, self._kind(), storage.State(*self._contents()))
 

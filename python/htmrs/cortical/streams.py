@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from htmrs.threads import get_num_threads
+from htmrs._utils.threads import get_num_threads
 
 
 def run_streams(

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs import _core
+from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.recording import Recording
-from htmrs.progress import Progress, quietly
 
 PAUSE_SECONDS = 2.0
 # An interval this many times as long as the longer of the usual ones may have lost a beat.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from htmrs.files import StrPath
+from htmrs._utils.files import StrPath
 
 PHYSIONET = "https://physionet.org/files"
 

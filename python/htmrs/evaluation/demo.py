@@ -11,9 +11,9 @@ from PIL import Image
 from sleepecg.utils import get_toy_ecg
 
 from htmrs import damage
+from htmrs._utils.files import write_atomically
 from htmrs.ecg import Recording, draw_beats, simulate_beats
-from htmrs.files import write_atomically
-from htmrs.network import Network
+from htmrs.networks.image.network import Network
 
 TRAINING_BEATS, TEST_BEATS = 75, 250
 REAL_ECG = (

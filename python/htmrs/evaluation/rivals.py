@@ -12,9 +12,10 @@ from typing import Any, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from htmrs import baselines, threads
+from htmrs import baselines
+from htmrs._utils import threads
 from htmrs.baselines.catalogue import NAMES, SCHEDULES, Subject, suited_to
-from htmrs.evaluation.protocol import Cells, Result, cell
+from htmrs.evaluation.result import Cells, Result, cell
 
 T = TypeVar("T")
 

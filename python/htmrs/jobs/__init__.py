@@ -18,8 +18,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Generic, TypeVar
 
+from htmrs._utils.progress import Progress, quietly
 from htmrs.jobs.workers import SHARED, CrashError, Pool, as_done
-from htmrs.progress import Progress, quietly
 
 Item = TypeVar("Item")
 T = TypeVar("T")
@@ -52,9 +52,9 @@ class Jobs:
 
     def __post_init__(self) -> None:
         if self.processes is not None:
-            from htmrs import _checks
+            from htmrs._utils import checks
 
-            _checks.whole(self.processes, "the number of processes")
+            checks.whole(self.processes, "the number of processes")
         if self.scheduler is not None:
             from htmrs.jobs.cluster import connect
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import cloudpickle
 import joblib
 
+from htmrs._utils.threads import set_num_threads
 from htmrs.jobs.workers import SHARED, CrashError
-from htmrs.threads import set_num_threads
 
 try:
     from distributed import Client, KilledWorker, Security, Worker, WorkerPlugin

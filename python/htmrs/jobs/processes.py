@@ -11,8 +11,8 @@ from typing import TypeVar
 import joblib
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+from htmrs._utils.threads import get_num_threads, set_num_threads
 from htmrs.jobs.workers import SHARED, CrashError
-from htmrs.threads import get_num_threads, set_num_threads
 
 T = TypeVar("T")
 

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike, NDArray
 
-from htmrs import _checks
-from htmrs.anatomy import NodeAnatomy
-from htmrs.network import Network
+from htmrs._utils import checks
+from htmrs.networks.image.anatomy import NodeAnatomy
+from htmrs.networks.image.network import Network
 from htmrs.report.page import ACCENT, INK, MUTED, literal, new_figure
 
 _MOST_GROUPS, _MOST_MEMBERS, _MOST_CLASSES = 32, 16, 24
@@ -143,10 +143,10 @@ def plot_picture(network: Network, picture: ArrayLike) -> Figure:
 
 def chosen_node(network: Network, level: int, node: int | None) -> NodeAnatomy:
     levels = network.levels_
-    nodes = levels[_checks.whole(level, "level", 0, len(levels) - 1)].nodes
+    nodes = levels[checks.whole(level, "level", 0, len(levels) - 1)].nodes
     if node is None:
         return max(nodes, key=lambda candidate: len(candidate.groups))
-    return nodes[_checks.whole(node, "node", 0, len(nodes) - 1)]
+    return nodes[checks.whole(node, "node", 0, len(nodes) - 1)]
 
 
 def _show(axes: Axes, picture: NDArray[Any], title: str, **limits: Any) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from htmrs.anatomy import LevelAnatomy, settings_in_force
-from htmrs.network import Network
-from htmrs.progress import Progress, quietly
+from htmrs._utils.progress import Progress, quietly
+from htmrs.networks.image.anatomy import LevelAnatomy, settings_in_force
+from htmrs.networks.image.network import Network
 from htmrs.report import figures
 from htmrs.report.page import render
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from htmrs.ecg import families
 from htmrs.ecg.annotation import MEANINGS
-from htmrs.ecg.findings import Episodes, Findings, clock_time
+from htmrs.ecg.beats import families
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.findings import Episodes, Findings, clock_time
 from htmrs.report.ecg_figures import STRIP_SECONDS, plot_family, plot_strip, plot_trends
 from htmrs.report.page import render
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs import storage
+from htmrs._utils import storage
 from htmrs.cortical import AnomalyDetector, clock
 from htmrs.series.reading import Series
 

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs.files import StrPath
-from htmrs.series import cells
-from htmrs.series.layout import SAMPLE, TIME_NAME, Layout, filled_rows
+from htmrs._utils.files import StrPath
+from htmrs.io import cells
+from htmrs.io.layout import SAMPLE, TIME_NAME, Layout, filled_rows
 
 MAX_FILE_BYTES = 256 << 20
 # Short rows are filled up, which must not take far more room than the file.

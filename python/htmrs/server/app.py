@@ -13,10 +13,10 @@ from typing import Any
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from htmrs.ecg.findings import Findings
+from htmrs._utils.files import explain
+from htmrs.ecg.io.journal import ConflictError
 from htmrs.ecg.review.folder import ReviewFolder
-from htmrs.ecg.review.journal import ConflictError
-from htmrs.files import explain
+from htmrs.ecg.rhythm.findings import Findings
 from htmrs.server.views import Views
 
 HOST = "127.0.0.1"

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg import families
 from htmrs.ecg.annotation import MEANINGS, NO_BEAT, Annotation
-from htmrs.ecg.findings import Findings
+from htmrs.ecg.beats import families
 from htmrs.ecg.review.folder import ReviewFolder
+from htmrs.ecg.rhythm.findings import Findings
 
 _TIMELINE_BINS, _SHORTEST_BIN_SECONDS = 720, 5
 _SUGGESTIONS, _MOST_OVERLAID = 12, 40

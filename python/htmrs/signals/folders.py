@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs import _checks
-from htmrs.class_folders import SIGNALS
-from htmrs.files import StrPath
-from htmrs.formats.channels import Channel, Samples
-from htmrs.formats.errors import naming
-from htmrs.progress import Progress, quietly
+from htmrs._utils import checks
+from htmrs._utils.files import StrPath
+from htmrs._utils.progress import Progress, quietly
+from htmrs.io.channels import Channel, Samples
+from htmrs.io.class_folders import SIGNALS
+from htmrs.io.errors import naming
 from htmrs.signals import windows
 from htmrs.signals.reading import Setup, choose_channels, open_signal
 
 if TYPE_CHECKING:
-    from htmrs.signal_classifier import SignalClassifier
+    from htmrs.networks.signal.classifier import SignalClassifier
 
 MAX_VALUES = 1 << 30
 # Files that are longer than this, or fewer in a class, are cut into windows of the usual length.
@@ -41,7 +41,7 @@ class SignalFolder:
 
     def learn(self, random_state: int = 0) -> "SignalClassifier":
         """A classifier of these windows, which also remembers how its files were recorded."""
-        from htmrs.signal_classifier import SignalClassifier
+        from htmrs.networks.signal.classifier import SignalClassifier
 
         model = SignalClassifier(cells=1 if self.is_cut else "auto", random_state=random_state)
         model.fit(self.signals[:, 0] if self.signals.shape[1] == 1 else self.signals, self.labels)
@@ -71,7 +71,7 @@ def read_folder(
     wanted = [channels] if isinstance(channels, str) else channels
     setup, opened = _open_all(files, fs, wanted, progress)
     lengths = np.array([samples.length for samples in opened])
-    window = _window(lengths, labels) if window is None else _checks.whole(window, "window")
+    window = _window(lengths, labels) if window is None else checks.whole(window, "window")
     if int(lengths.sum()) * len(setup.channels) > MAX_VALUES:
         raise ValueError(f"{folder} holds over 2^30 values: choose fewer files, or --channel")
 

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs import storage
-from htmrs._signal_model import SignalModel, Wiring
-from htmrs.files import StrPath
-from htmrs.formats.channels import Channel, Samples
-from htmrs.formats.errors import naming
+from htmrs._utils import storage
+from htmrs._utils.files import StrPath
+from htmrs.io.channels import Channel, Samples
+from htmrs.io.errors import naming
+from htmrs.networks.signal.model import SignalModel, Wiring
 from htmrs.signals import windows
 from htmrs.signals.reading import Setup
 

@@ -11,8 +11,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.formats.channels import Channel, Choose, Samples, find, listed, millivolts_in
-from htmrs.formats.kinds import is_edf
+from htmrs.io.channels import Channel, Choose, Samples, find, listed, millivolts_in
+from htmrs.io.kinds import is_edf
 
 # Rates this close differ by a clock's drift, or by rounded times.
 _RATE_TOLERANCE = 0.01
@@ -94,10 +94,10 @@ def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
         raise ValueError(f"expected a sampling rate above 0 Hz, got {fs:g}")
     # Each reader is imported only when needed, since their libraries are slow to load.
     if is_edf(path):
-        from htmrs.formats import edf
+        from htmrs.io import edf
 
         return edf.read(path, choose)
-    from htmrs.formats.text import TextFile
+    from htmrs.io.text import TextFile
 
     file = TextFile(path)
     if file.is_sideways:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from htmrs._signal_model import LARGEST
-from htmrs.formats.channels import Samples
+from htmrs.io.channels import Samples
+from htmrs.networks.signal.model import LARGEST
 
 # The share of a window that may be missing, and is then interpolated.
 _MOST_MISSING = 0.1

@@ -6,22 +6,23 @@ from functools import cache, cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from htmrs import _checks
-from htmrs.branch import Branch
-from htmrs.ecg.annotation import NO_BEAT, Annotation, checked_model, checked_recording, find_beats
-from htmrs.ecg.model import BeatModel
-from htmrs.ecg.neighbours import Floats
+from htmrs._utils import checks
+from htmrs._utils.files import StrPath
+from htmrs._utils.progress import Progress, quietly
+from htmrs.ecg.annotation import NO_BEAT, Annotation
+from htmrs.ecg.beats.adapted import AdaptedModel
+from htmrs.ecg.beats.adapter import Lesson
+from htmrs.ecg.beats.embedding import BRANCH
+from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.corrections import SOURCES, Correction, Given, added_by
+from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
+from htmrs.ecg.labelling import checked_model, checked_recording, find_beats
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.review.adapted import AdaptedModel
-from htmrs.ecg.review.coder import BRANCH
-from htmrs.ecg.review.corrections import SOURCES, Correction, Given, added_by
 from htmrs.ecg.review.grouping import Family, gather
-from htmrs.ecg.review.journal import ConflictError, Journal, fingerprint
-from htmrs.ecg.review.lesson import Lesson
 from htmrs.ecg.review.perception import Perceiver, Perception
-from htmrs.ecg.review.questions import most_telling
-from htmrs.files import StrPath
-from htmrs.progress import Progress, quietly
+from htmrs.ecg.review.query_strategy import most_telling
+from htmrs.networks.branch import Branch
 
 # No heart beats again this soon, in seconds.
 _REFRACTORY = 0.1
@@ -137,7 +138,7 @@ class Review:
 
     def suggest(self, n: int = 1) -> list[int]:
         """The `n` beats whose labels would teach most, best first; fewer if few are left."""
-        state, n = self._state, _checks.whole(n, "n", least=0)
+        state, n = self._state, checks.whole(n, "n", least=0)
         unlabelled = np.flatnonzero(state.given.sources == 0)
         codes, answered = state.perception.codes, state.given.examples
         chosen = most_telling(codes, state.beliefs, unlabelled, answered, n)
@@ -171,7 +172,7 @@ class Review:
 
     def add(self, sample: int) -> int:
         """Add a beat that was missed, for the model to label. Returns its index, a new last one."""
-        sample, beats = _checks.whole(sample, "the sample", least=0), self.annotation
+        sample, beats = checks.whole(sample, "the sample", least=0), self.annotation
         if sample >= len(self.recording):
             raise ValueError(f"sample {sample} is outside the {len(self.recording)} recorded")
         reach = np.where(beats.labels == NO_BEAT, 1, _REFRACTORY * beats.fs)

@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg import writing
-from htmrs.ecg.formats.results import EXPORTS, JOURNAL
-from htmrs.ecg.labelled import relabel
-from htmrs.ecg.model import BeatModel
-from htmrs.ecg.reading import locate, read
-from htmrs.ecg.reference import read_positions
+from htmrs._utils.files import StrPath, check_targets, write_atomically
+from htmrs._utils.progress import Progress, quietly
+from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.io import writing
+from htmrs.ecg.io.labelled import relabel
+from htmrs.ecg.io.origin import content_hash, note_origin
+from htmrs.ecg.io.reading import locate, read
+from htmrs.ecg.io.reference import read_positions
+from htmrs.ecg.io.results import EXPORTS, JOURNAL
 from htmrs.ecg.review.engine import Review
-from htmrs.ecg.review.origin import content_hash, note_origin
-from htmrs.files import StrPath, check_targets, write_atomically
-from htmrs.progress import Progress, quietly
 
 
 class ReviewFolder:

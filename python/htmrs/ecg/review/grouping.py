@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs import kernels
-from htmrs.ecg.neighbours import Floats
+from htmrs.ecg.features.neighbours import Floats
 
 _DISTANCE, _WIDENING = 0.4, 1.2
 _MOST_FOUNDERS, _TIGHT_FAMILIES, _LOOSE_FAMILIES = 256, 24, 8

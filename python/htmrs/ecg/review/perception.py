@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from htmrs.branch import Branch
-from htmrs.ecg import strip
+from htmrs._utils.progress import Progress
+from htmrs.ecg.beats.embedding import LENGTH, Coder
+from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.detection import Detection
-from htmrs.ecg.model import BeatModel
-from htmrs.ecg.neighbours import Floats
+from htmrs.ecg.features import segments
+from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.review.coder import LENGTH, Coder
-from htmrs.progress import Progress
+from htmrs.networks.branch import Branch
 
 _STRIPS_TO_LEARN_FROM = 8
 # Beats farther than this from a false or added mark stay as they are, so labels do not flicker.
@@ -58,7 +58,7 @@ class Perceiver:
     ) -> None:
         self._recording, self._beats, self._model = recording, beats, model
         count = len(beats.samples)
-        self._spans = list(strip.spans(count))
+        self._spans = list(segments.spans(count))
         self.first = self._blank(np.ones(count, bool), np.empty(0, np.int64))
         runs = self.first.runs
         some = runs[:: -(-len(runs) // _STRIPS_TO_LEARN_FROM)]
@@ -107,13 +107,13 @@ class Perceiver:
         near = ndimage.maximum_filter1d(real[order] != (order < len(found)), 2 * _REACH + 1)
         rows = order[real[order]]
         samples = marks[rows]
-        intervals = strip.intervals(samples, self._recording.fs, unreadable)
+        intervals = segments.intervals(samples, self._recording.fs, unreadable)
         cuts = samples.searchsorted(found[[span.start for span in self._spans[1:]]])
         columns = rows, samples, intervals, near[real[order]]
         return map(_Run, *(np.split(column, cuts) for column in columns))
 
-    def _cut(self, run: _Run) -> strip.Strip:
-        return strip.cut(self._recording, run.samples, run.intervals)
+    def _cut(self, run: _Run) -> segments.Strip:
+        return segments.cut(self._recording, run.samples, run.intervals)
 
     def _look(self, seen: Perception, run: _Run, wanted: NDArray[np.bool_] | slice) -> None:
         """Fill in the rows of the `wanted` beats of a strip."""

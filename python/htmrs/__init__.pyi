@@ -1,0 +1,29 @@
+from . import baselines as baselines
+from . import batch as batch
+from . import compat as compat
+from . import cortical as cortical
+from . import damage as damage
+from . import ecg as ecg
+from . import kernels as kernels
+from . import report as report
+from . import series as series
+from . import signals as signals
+from ._utils.storage import load as load
+from ._utils.threads import get_num_threads as get_num_threads
+from ._utils.threads import set_num_threads as set_num_threads
+from .io.pictures import read_picture as read_picture
+from .io.pictures import read_picture_folder as read_picture_folder
+from .networks.branch import Branch as Branch
+from .networks.image.classifier import ImageClassifier as ImageClassifier
+from .networks.image.model import Assessment as Assessment
+from .networks.image.network import Network as Network
+from .networks.image.selection import select_examples as select_examples
+from .networks.image.tuning import tune as tune
+from .networks.level import Level as Level
+from .networks.level import Sweep as Sweep
+from .networks.sequence_memory import Recollection as Recollection
+from .networks.sequence_memory import SequenceMemory as SequenceMemory
+from .networks.signal.classifier import SignalClassifier as SignalClassifier
+from .networks.stream import StreamNetwork as StreamNetwork
+
+__version__: str

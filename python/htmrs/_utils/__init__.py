@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: checks, labels, files, storage, progress and threads."""

@@ -1,0 +1,16 @@
+from .annotation import Annotation as Annotation
+from .beats.adapted import AdaptedModel as AdaptedModel
+from .beats.model import BeatModel as BeatModel
+from .beats.training import train as train
+from .conduction.pictures import draw_beats as draw_beats
+from .detection import detect as detect
+from .features.windows import Beats as Beats
+from .io.beat_windows import read_beats as read_beats
+from .io.leads import MissingLeadError as MissingLeadError
+from .io.reading import read as read
+from .io.reference import read_reference as read_reference
+from .labelling import annotate as annotate
+from .recording import Recording as Recording
+from .review.engine import Review as Review
+from .rhythm.findings import Findings as Findings
+from .synthetic.beats import simulate_beats as simulate_beats

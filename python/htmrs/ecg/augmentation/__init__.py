@@ -1,6 +1,0 @@
-"""Variations on a labelled strip: other leads, rhythms and noise, and beats made from others."""
-
-from htmrs.ecg.augmentation.stock import Stock, noise_windows, ventricular_windows
-from htmrs.ecg.augmentation.variation import Chances, vary
-
-__all__ = ["Chances", "Stock", "noise_windows", "vary", "ventricular_windows"]

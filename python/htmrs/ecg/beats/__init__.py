@@ -1,0 +1,1 @@
+"""The beat level: models that label each beat, and their training."""

@@ -1,0 +1,68 @@
+"""A beat model that has learned one patient."""
+
+from dataclasses import dataclass, fields
+from typing import Self
+
+from htmrs import _core
+from htmrs._utils import storage
+from htmrs._utils.files import StrPath
+from htmrs.ecg.beats.adapter import Lesson
+from htmrs.ecg.beats.embedding import Coder
+from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.features import segments
+from htmrs.ecg.features.neighbours import Floats
+from htmrs.networks import parts as _parts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AdaptedModel(BeatModel):
+    """A general model, with what each review of one patient taught it. It suits no one else."""
+
+    _reviews: tuple[tuple[Coder, Lesson], ...]
+
+    @classmethod
+    def of(cls, model: BeatModel, *reviews: tuple[Coder, Lesson]) -> Self:
+        general = {field.name: getattr(model, field.name) for field in fields(BeatModel)}
+        earlier = model._reviews if isinstance(model, AdaptedModel) else ()
+        taught = (review for review in reviews if len(review[1].landmarks))
+        return cls(**general, _reviews=(*earlier, *taught))
+
+    def __repr__(self) -> str:
+        return f"AdaptedModel(classes={self.classes}, reviews={len(self._reviews)})"
+
+    def _label(self, beats: segments.Strip) -> Floats:
+        return self.perceive(beats)[0]
+
+    def perceive(self, beats: segments.Strip) -> tuple[Floats, Floats]:
+        probabilities, beliefs = super().perceive(beats)
+        for coder, lesson in self._reviews:
+            probabilities = lesson.applied(coder.codes(beats, beliefs), probabilities)
+        return probabilities, beliefs
+
+    def save(self, path: StrPath) -> None:
+        storage.save(path, "AdaptedModel", self._state())
+
+    def _state(self) -> storage.State:
+        state = super()._state()
+        state.settings["reviews"] = len(self._reviews)
+        for number, (coder, lesson) in enumerate(self._reviews):
+            branch = _parts.store(**{f"patient{number}": coder.branch})
+            arrays = {"axes": coder.axes, **vars(lesson)}
+            state.settings.update(branch.settings)
+            state.arrays.update(branch.arrays)
+            state.arrays.update({f"review{number}.{name}": own for name, own in arrays.items()})
+        return state
+
+    @classmethod
+    def _from_state(cls, state: storage.State) -> Self:
+        general, reviews = BeatModel._from_state(state), []
+        for number in range(state.settings["reviews"]):
+            axes, landmarks, weights = (
+                state.arrays[f"review{number}.{name}"] for name in ("axes", "landmarks", "weights")
+            )
+            fitting = landmarks.shape[1:] == axes.shape[1:] and axes.ndim == 2
+            if not fitting or weights.shape != (len(landmarks), len(general.classes)):
+                raise ValueError("its landmarks do not fit its codes and classes")
+            branch = _core.Branches.restore(_parts.stored(state, f"patient{number}"))
+            reviews.append((Coder(branch, axes), Lesson(landmarks, weights)))
+        return cls.of(general, *reviews)

@@ -1,0 +1,142 @@
+"""The beat model: branches for shape and for rhythm under one top node."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
+
+from htmrs._utils import checks, storage
+from htmrs._utils.files import StrPath
+from htmrs.ecg.features import segments
+from htmrs.ecg.features.extraction import INPUTS, sense
+from htmrs.ecg.recording import Recording
+from htmrs.networks.signal.model import Inputs, SignalModel
+
+DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
+# The beats over which a class's share is taken, and a share that any patient may have of it.
+_NEARBY, _RARE = 401, 0.003
+
+
+@dataclass(frozen=True, eq=False)
+class BeatModel:
+    """Labels beats whose positions are known. `ecg.train` makes one, and `ecg.annotate` uses it.
+
+    Attributes:
+        labels: The label that it learned for each WFDB beat symbol.
+        counts: How many beats of each class its training records hold.
+        fingerprints: One for each of those records, which tells it from others and nothing more.
+    """
+
+    _network: SignalModel
+    _senses: int
+    _priors: NDArray[np.float32]
+    labels: dict[str, str]
+    counts: dict[str, int]
+    fingerprints: frozenset[str]
+
+    def __post_init__(self) -> None:
+        known = self._network.classes.by_number.tolist()
+        if not set(self.classes) == set(known) == set(self.labels.values()):
+            raise ValueError(f"its network does not know the classes {self.classes}")
+        if (
+            self._priors.shape != (len(known),)
+            or not 0 < min(self._priors) <= sum(self._priors) < 1e30
+        ):
+            raise ValueError("expected a positive weight for each class")
+        if not any(self.counts.values()):
+            raise ValueError("it has learned no beats")
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The labels that it can give."""
+        return tuple(self.counts)
+
+    def __repr__(self) -> str:
+        return f"BeatModel(classes={self.classes})"
+
+    def probabilities(
+        self, recording: Recording, samples: ArrayLike, unreadable: ArrayLike = ()
+    ) -> NDArray[np.float32]:
+        """A row for each beat, with a column for each of `classes`.
+
+        `samples` are the positions of all the beats, ascending. No interval counts across any of
+        the `unreadable` (start, stop) ranges.
+        """
+        marks = np.asarray(samples, np.int64)
+        if marks.ndim != 1 or (np.diff(marks) < 0).any():
+            raise ValueError("expected the beats' samples in ascending order")
+        breaks = np.asarray(unreadable, np.int64).reshape(-1, 2)
+        intervals = segments.intervals(marks, recording.fs, breaks)
+        probabilities = np.empty((len(marks), len(self.classes)), np.float32)
+        for span in segments.spans(len(marks)):
+            probabilities[span] = self._label(segments.cut(recording, marks[span], intervals[span]))
+        return probabilities
+
+    def perceive(self, beats: segments.Strip) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """Each beat's `probabilities`, and the beliefs that its branches hand to the top node."""
+        inputs = self._inputs(beats)
+        return self._classify(inputs, beats.intervals), self._network.transform(inputs)
+
+    def _label(self, beats: segments.Strip) -> NDArray[np.float32]:
+        return self._classify(self._inputs(beats), beats.intervals)
+
+    def _inputs(self, beats: segments.Strip) -> Inputs:
+        return sense(beats).inputs[: INPUTS[self._senses]]
+
+    def _classify(self, inputs: Inputs, intervals: NDArray[np.float32]) -> NDArray[np.float32]:
+        probabilities = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        # A doubtful beat more likely belongs to a class that this patient is showing much of.
+        counts = np.array(list(self.counts.values()), np.float32)
+        nearby = ndimage.uniform_filter1d(probabilities, _NEARBY, axis=0)
+        probabilities *= np.sqrt((nearby + _RARE) / (counts / counts.sum() + _RARE))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        if {"N", "S"} <= set(self.classes):
+            # An S beat is an early one, and a beat with no interval before it cannot be seen to be.
+            untimed, (normal, early) = ~np.isfinite(intervals), map(self.classes.index, "NS")
+            probabilities[untimed, normal] += probabilities[untimed, early]
+            probabilities[untimed, early] = 0
+        return probabilities
+
+    def save(self, path: StrPath) -> None:
+        """Write the model to a file, atomically, for `htmrs.load`."""
+        storage.save(path, "BeatModel", self._state())
+
+    def _state(self) -> storage.State:
+        return self._network.state(
+            senses=self._senses,
+            priors=self._priors.tolist(),
+            symbols=self.labels,
+            counts=self.counts,
+            fingerprints=sorted(self.fingerprints),
+        )
+
+    @classmethod
+    def load(cls, path: StrPath) -> "BeatModel":
+        """Like `htmrs.load`, but refuses any model that does not label beats."""
+        model: BeatModel = storage.load_kind(path, "BeatModel", "AdaptedModel")
+        return model
+
+    @classmethod
+    def _from_state(cls, state: storage.State) -> Self:
+        settings = state.settings
+        if settings["senses"] not in INPUTS:
+            raise ValueError("it measures beats in a way that this release lacks; upgrade htmrs")
+        return cls(
+            SignalModel.from_state(state),
+            settings["senses"],
+            np.array(settings["priors"], np.float32),
+            dict(settings["symbols"]),
+            {label: checks.whole(n, "a count", 0) for label, n in settings["counts"].items()},
+            frozenset(settings["fingerprints"]),
+        )
+
+
+@cache
+def default_model() -> BeatModel:
+    """The model that comes with htmrs. It labels beats N, S, V, F or Q."""
+    return BeatModel.load(DEFAULT_MODEL)

@@ -1,0 +1,49 @@
+"""The settings with which a beat model is made, chosen by cross-validation over whole records."""
+
+from dataclasses import dataclass
+
+from htmrs.ecg.beats.augmentation import Chances
+from htmrs.networks.branch import Branch
+from htmrs.networks.signal.model import Top
+
+_TOP, _CHANCES = Top(landmarks=512, sharpness=3.5, ridge=1.0), Chances()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults suit patients that the model has never seen.
+
+    Attributes:
+        branches: One for each of `Senses.inputs`.
+        variations: The most variations of each strip.
+        quota: The most beats with one symbol that are taken from a variation. Normal beats get
+            three times as many.
+        original_quota: The same for the strip as it was recorded.
+        prior: How far classes get back their natural frequency, from 0 to 1.
+    """
+
+    branches: tuple[Branch, ...] = (
+        Branch("shape", field=8, stride=2, cells=5, mixed=True, quiet=0.1),
+        Branch("shape", field=8, stride=2, cells=7, mixed=True, quiet=0.1),
+        Branch("shape", field=6, step=4, cells=3, mixed=True, quiet=0.5, weight=0.7),
+        Branch("level", groups=6, weight=2.8),
+        Branch("level", groups=6, weight=1.8),
+        Branch("level", groups=6, weight=1.9),
+    )
+    top: Top = _TOP
+    chances: Chances = _CHANCES
+    variations: int = 36
+    quota: int = 16
+    original_quota: int = 150
+    prior: float = 0.45
+
+
+KNOWN_PATIENTS = Recipe(
+    top=Top(landmarks=1536, sharpness=4.0, ridge=0.03),
+    chances=Chances.never(),
+    variations=2,
+    quota=60,
+    original_quota=400,
+    prior=0,
+)
+"""For further beats of the very patients that were learned, where detail pays."""

@@ -1,0 +1,1 @@
+"""Pictures of beats, in which a bundle branch block shows."""

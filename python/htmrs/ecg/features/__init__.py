@@ -1,0 +1,1 @@
+"""What is measured of beats: segments, RR intervals, templates and morphology."""

@@ -1,1 +1,0 @@
-"""What is particular to ECGs in reading a file: leads, millivolts and WFDB."""

@@ -1,0 +1,1 @@
+"""ECG files: WFDB, text, leads and units, annotation files and review journals."""

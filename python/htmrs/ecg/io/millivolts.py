@@ -1,0 +1,47 @@
+"""A file's samples as a recording in millivolts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg.recording import Recording
+from htmrs.io.channels import Samples, millivolts_in
+
+_PROBES, _PROBE_LENGTH = 16, 1 << 14
+
+
+def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
+    """Leads whose unit is blank, or no voltage, get the one that their size suggests."""
+    if samples.fs is None:
+        raise ValueError("neither its times nor its header shows the rate: give it with --fs")
+
+    def fetch(start: int, stop: int) -> NDArray[np.float32]:
+        values = samples.fetch(start, stop)
+        # numpy is slow along short rows, so this goes lead by lead.
+        with np.errstate(over="ignore"):
+            for lead in np.flatnonzero(gains != 1):
+                values[:, lead] *= gains[lead]
+        return values
+
+    stated = [millivolts_in(channel.unit) for channel in samples.channels]
+    recording = Recording.on_demand(fetch, (samples.length, len(stated)), samples.fs, names)
+    unstated = [lead for lead, gain in enumerate(stated) if gain is None]
+    recording.estimated_unit = _likely_unit(samples, unstated) if unstated else None
+    gains = np.array([gain or millivolts_in(recording.estimated_unit or "") for gain in stated])
+    return recording
+
+
+def _likely_unit(samples: Samples, leads: list[int]) -> str:
+    """The unit of leads for which the file names none. An ECG spans about one millivolt."""
+    size = min(samples.length, _PROBE_LENGTH)
+    count = min(_PROBES, -(-samples.length // size))
+    starts = np.linspace(0, samples.length - size, count).astype(int).tolist()
+    probes = np.concatenate([samples.fetch(start, start + size)[:, leads] for start in starts])
+    for lead in np.where(np.isinf(probes), np.nan, probes).astype(np.float64).T:
+        # Flat stretches and dead leads say nothing of the unit.
+        moving = lead[1:][np.abs(np.diff(lead)) > 0]
+        if len(moving):
+            span = np.ptp(np.quantile(moving, [0.005, 0.995]))
+            return "V" if span < 0.03 else "µV" if span > 30 else "mV"
+    return "mV"

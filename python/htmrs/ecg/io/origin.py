@@ -1,0 +1,38 @@
+"""The way back from a review's exported labels to their recording, for training."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from htmrs.ecg.io.journal import Journal, fingerprint
+from htmrs.ecg.io.reading import locate, read
+from htmrs.ecg.io.results import JOURNAL
+from htmrs.ecg.recording import Recording
+
+
+def note_origin(journal: Journal, file: Path, fs: float | None, leads: Sequence[str]) -> None:
+    journal.note("origin", {"path": str(file.resolve()), "fs": fs, "leads": list(leads)})
+
+
+def content_hash(content: bytes) -> str:
+    """What a journal keeps of each file that it exported, to know it again."""
+    return hashlib.sha256(content).hexdigest()
+
+
+def reviewed_recording(export: Path) -> Recording:
+    """The recording that `export` labels: beside it, or else where its review found it."""
+    path = export.with_suffix(JOURNAL)
+    notes = Journal(path).notes() if path.exists() else {}
+    if content_hash(export.read_bytes()) not in notes.get("exported", ()):
+        if (record := locate(export.with_suffix(""))).is_file():
+            return read(record)
+        raise ValueError(
+            f"{export} needs its WFDB record, or the {path.name} that wrote it, beside it"
+        )
+    origin = notes["origin"]
+    for file in (export.with_name(Path(origin["path"]).name), origin["path"]):
+        if Path(file).is_file():
+            recording = read(file, fs=origin["fs"], leads=origin["leads"])
+            if fingerprint(recording) == notes["recording"]:
+                return recording
+    raise ValueError(f"the recording that {export} labels has moved or changed; put it beside it")

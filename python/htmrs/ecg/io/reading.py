@@ -1,0 +1,64 @@
+"""Opening a recording, whatever its format."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from htmrs._utils.files import StrPath
+from htmrs.ecg.io.leads import choose_leads, lead_names
+from htmrs.ecg.io.millivolts import as_recording
+from htmrs.ecg.io.results import is_result
+from htmrs.ecg.recording import Recording
+from htmrs.io.errors import naming
+from htmrs.io.kinds import in_any_case, is_edf
+
+# The files that lie beside a WFDB header.
+_PARTS = (".dat", ".mat", ".atr")
+
+
+def read(path: StrPath, *, fs: float | None = None, leads: str | Sequence[str] = ()) -> Recording:
+    """Open a WFDB record (named with or without `.hea`), an EDF or BDF file, or a CSV or text file.
+
+    `fs` is the sampling rate of a text file, in Hz. `leads` chooses channels by name or by number
+    from 1; the default is every ECG channel.
+    """
+    wanted = [leads] if isinstance(leads, str) else list(leads)
+    with naming(path):
+        recording = _open(locate(path), wanted, fs)
+        if fs is not None and not math.isclose(fs, recording.fs):
+            raise ValueError(f"its header gives a rate of {recording.fs:g} Hz, not {fs:g}")
+    return recording
+
+
+def locate(path: StrPath) -> Path:
+    """The file that describes the recording: for a WFDB record, its header."""
+    given = Path(path).expanduser()
+    if given.suffix.lower() == ".hea":
+        return in_any_case(given)
+    stems = [given, given.with_suffix("")] if given.suffix.lower() in _PARTS else [given]
+    # A file that is a recording in itself spares the search of its folder.
+    spelled = Path if given.is_file() and len(stems) == 1 else in_any_case
+    headers = (spelled(Path(f"{stem}.hea")) for stem in stems)
+    return next(filter(Path.is_file, headers), given)
+
+
+def _open(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
+    if path.is_dir():
+        raise ValueError("it is a folder: name one recording in it")
+    looks_like_edf = is_edf(path)
+    if is_result(path):
+        raise ValueError("it holds results of htmrs, not a signal: name the recording itself")
+    # Each reader is imported only when needed, since their libraries are slow to load.
+    if path.suffix.lower() in (".hea", ".wfdb"):
+        from htmrs.ecg.io import wfdb_record
+
+        return wfdb_record.read(path.absolute(), wanted)
+    if looks_like_edf:
+        from htmrs.io import edf
+
+        samples = edf.read(path.absolute(), partial(choose_leads, wanted=wanted))
+        return as_recording(samples, lead_names(samples.channels))
+    from htmrs.ecg.io import text
+
+    return text.read(path, wanted, fs)

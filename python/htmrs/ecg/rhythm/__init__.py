@@ -1,0 +1,1 @@
+"""What a recording's beats add up to: rates, runs and pauses."""

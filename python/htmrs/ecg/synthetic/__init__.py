@@ -1,0 +1,1 @@
+"""Simulated ECG, for demonstrations and tests."""

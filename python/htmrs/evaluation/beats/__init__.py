@@ -1,0 +1,1 @@
+"""Protocols on finding and labelling beats."""

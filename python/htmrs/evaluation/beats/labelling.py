@@ -1,0 +1,267 @@
+"""How well beats are labelled at their reference positions: `patients`, `beats` and `svdb`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import wfdb
+from numpy.typing import NDArray
+
+from htmrs._utils.files import StrPath
+from htmrs.ecg import read
+from htmrs.ecg.beats.model import BeatModel, default_model
+from htmrs.ecg.beats.recipe import KNOWN_PATIENTS, Recipe
+from htmrs.ecg.beats.training import gather, learn
+from htmrs.ecg.io.labelled import LabelledRecord, find_records, label_map, relabel
+from htmrs.ecg.recording import Recording
+from htmrs.evaluation.beats import splits
+from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
+from htmrs.evaluation.metrics import Confusion
+from htmrs.evaluation.result import Cells, Result, cell
+from htmrs.jobs import HERE, Jobs
+from htmrs.networks.branch import Branch
+
+MODEL = "htmrs"
+TEST_SHARE = 0.2
+_MITDB = "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001)"
+_PHYSIONET = ", from PhysioNet (Goldberger et al. 2000)."
+SVDB_CREDIT = (
+    f"{_MITDB}, Supraventricular Arrhythmia Database (Greenwald 1990) and Noise Stress "
+    f"Test Database (Moody, Muldrow & Mark 1984){_PHYSIONET}"
+)
+
+
+@dataclass
+class Outcome:
+    """What a protocol measured."""
+
+    protocol: str
+    method: str
+    credit: str = ""
+    rows: dict[str, Confusion] = field(default_factory=dict)
+    """The model over all beats, and then other models and other ways to count."""
+    records: dict[str, Confusion] = field(default_factory=dict)
+    fibrillation: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each record with atrial fibrillation, its other beats then and how many were called S."""
+
+    def score(
+        self,
+        model: BeatModel,
+        records: Sequence[LabelledRecord],
+        row: str = MODEL,
+        jobs: Jobs = HERE,
+    ) -> None:
+        parts = {}
+        calls = jobs.map(partial(call_beats, model), records, "Labelling")
+        for record, called in zip(records, calls, strict=True):
+            truth = relabel(record.symbols, model.labels)
+            name = str(record.path) if record.path.name in parts else record.path.name
+            parts[name] = Confusion.of(model.classes, truth, called)
+            if row == MODEL and "S" in model.classes:
+                during = called[_fibrillating(record) & ~np.isin(truth, ["S", ""])]
+                if len(during):
+                    wrong = int((during == "S").sum())
+                    self.fibrillation[name] = {"beats": len(during), "false_s": wrong}
+        self.rows[row] = Confusion.total(parts.values())
+        if row == MODEL:
+            self.records = parts
+
+    def tables(self) -> dict[str, Cells]:
+        whole = self.rows[MODEL]
+        by_class = zip(whole.by_class().items(), whole.counts.tolist(), strict=True)
+        tables = {
+            "Percent": _summary("model", self.rows),
+            "By class": (
+                ["class", "beats", "Se", "+P", "F1", *(f"as {label}" for label in whole.classes)],
+                [[label, *map(cell, [*own.values(), *row])] for (label, own), row in by_class],
+            ),
+            "By record": _summary("record", self.records),
+        }
+        if self.fibrillation:
+            tables["False S calls in atrial fibrillation"] = (
+                ["record", "beats", "called S"],
+                [[name, *map(cell, own.values())] for name, own in self.fibrillation.items()],
+            )
+        return tables
+
+    def result(self) -> Result:
+        scores = {"results": self.rows, "records": self.records}
+        measured: dict[str, Any] = {
+            key: {name: own.as_json() for name, own in rows.items()} for key, rows in scores.items()
+        }
+        measured["atrial_fibrillation"] = self.fibrillation
+        return Result(self.protocol, self.method, self.credit, self.tables(), measured)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A protocol's records, and the recipe with which it trains."""
+
+    protocol: str
+    method: str
+    credit: str
+    train: Sequence[LabelledRecord]
+    test: Sequence[LabelledRecord]
+    recipe: Recipe = field(default_factory=Recipe)
+    noise: Sequence[Recording] = ()
+
+    @classmethod
+    def patients(cls, data: StrPath | None = None) -> Self:
+        return cls(
+            "patients",
+            "Trained on DS1 and tested on DS2, which are other patients, at the reference "
+            "positions.",
+            _MITDB + _PHYSIONET,
+            _open("mitdb", splits.DS1, data),
+            _open("mitdb", splits.DS2, data),
+        )
+
+    @classmethod
+    def svdb(cls, data: StrPath | None = None) -> Self:
+        return cls(
+            "svdb",
+            "Tested on every third svdb record, at the reference positions. Trained on the others "
+            "and on MIT-BIH, as the default model is.",
+            SVDB_CREDIT,
+            _open("mitdb", MITDB_RECORDS, data) + _open("svdb", splits.SVDB_TRAIN, data),
+            _open("svdb", splits.SVDB_TEST, data),
+            noise=[read(path) for path in physionet_records("nstdb", splits.NOISE, data)],
+        )
+
+    @classmethod
+    def beats(cls, data: StrPath | None = None) -> Self:
+        return cls(
+            "beats",
+            "A stratified random 80/20 split of the beats of all 48 MIT-BIH records. The same "
+            "patients are on both sides, which flatters.",
+            _MITDB + _PHYSIONET,
+            *split_beats(_open("mitdb", MITDB_RECORDS, data)),
+            KNOWN_PATIENTS,
+        )
+
+
+def patients(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
+    outcome = _with_ablations(Setup.patients(data), jobs)
+    # Record 232 has three quarters of DS2's S beats.
+    others = (own for name, own in outcome.records.items() if name != "232")
+    outcome.rows[f"{MODEL}, without 232"] = Confusion.total(others)
+    return outcome
+
+
+def svdb(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
+    return _with_ablations(Setup.svdb(data), jobs)
+
+
+def beats(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
+    outcome = _with_ablations(Setup.beats(data), jobs)
+    outcome.rows[f"{MODEL}, classes weighted equally"] = outcome.rows[MODEL].balanced()
+    return outcome
+
+
+def own_records(
+    paths: Sequence[StrPath],
+    model: BeatModel | None = None,
+    annotator: str = "atr",
+    jobs: Jobs = HERE,
+) -> Outcome:
+    """Score a model on annotated records. The default one is not scored on those it learned."""
+    records = [LabelledRecord.read(path, annotator) for path in find_records(paths, annotator)]
+    scored = model or default_model()
+    seen = [record for record in records if record.fingerprint in scored.fingerprints]
+    method = "Beats are labelled at their annotated positions."
+    if seen:
+        method += f" The model learned from {', '.join(record.path.name for record in seen)}"
+        method += ", so the scores flatter it." if model else ", which are left out."
+    if not model and not (records := [record for record in records if record not in seen]):
+        raise ValueError(
+            "the default model learned from these records; try htmrs evaluate patients"
+        )
+    outcome = Outcome("records", method)
+    outcome.score(scored, records, jobs=jobs)
+    return outcome
+
+
+def split_beats(
+    records: Sequence[LabelledRecord],
+) -> tuple[list[LabelledRecord], list[LabelledRecord]]:
+    """The records twice over, each time with the symbols of the other side's beats blanked."""
+    from sklearn.model_selection import train_test_split
+
+    labels = relabel(np.concatenate([record.symbols for record in records]), label_map())
+    tested = np.zeros(len(labels), bool)
+    indices = np.arange(len(labels))
+    tested[train_test_split(indices, test_size=TEST_SHARE, stratify=labels, random_state=0)[1]] = 1
+    masks = np.split(tested, np.cumsum([len(record.symbols) for record in records])[:-1])
+    train, test = (
+        [
+            replace(record, symbols=np.where(mask == side, record.symbols, ""))
+            for record, mask in zip(records, masks, strict=True)
+        ]
+        for side in (False, True)
+    )
+    return train, test
+
+
+def ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
+    """The recipe; the same without what its shape nodes learn; and with no node at all."""
+
+    def raw(branch: Branch) -> Branch:
+        return replace(branch, sense="raw", field=1, stride=1, cells=1)
+
+    yield MODEL, recipe
+    shuffled = tuple(replace(own, random_groups=True) for own in recipe.branches)
+    yield "random groups", replace(recipe, branches=shuffled)
+    bare = tuple(raw(own) if own.sense == "shape" else own for own in recipe.branches)
+    yield "top node on raw windows", replace(recipe, branches=bare)
+    yield "top node on raw windows and measures", replace(recipe, branches=tuple(map(raw, bare)))
+
+
+def learn_with_ablations(
+    records: Sequence[LabelledRecord], recipe: Recipe, jobs: Jobs, noise: Sequence[Recording] = ()
+) -> dict[str, BeatModel]:
+    examples = gather(records, label_map(), recipe, noise, progress=jobs.progress)
+    recipes = dict(ablations(recipe))
+    models = jobs.map(partial(learn, examples), list(recipes.values()), "Learning")
+    return dict(zip(recipes, models, strict=True))
+
+
+def _with_ablations(setup: Setup, jobs: Jobs) -> Outcome:
+    outcome = Outcome(setup.protocol, setup.method, setup.credit)
+    for row, model in learn_with_ablations(setup.train, setup.recipe, jobs, setup.noise).items():
+        outcome.score(model, setup.test, row, jobs)
+    return outcome
+
+
+def call_beats(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
+    best = model.probabilities(record.recording, record.samples).argmax(axis=1)
+    called: NDArray[np.str_] = np.array(model.classes)[best]
+    return called
+
+
+def _open(database: str, names: Iterable[str], data: StrPath | None) -> list[LabelledRecord]:
+    return [LabelledRecord.read(path) for path in physionet_records(database, names, data)]
+
+
+def _fibrillating(record: LabelledRecord) -> NDArray[np.bool_]:
+    """Whether the latest note on rhythm before each beat is atrial fibrillation."""
+    marks = wfdb.read_annotations(record.path, annotator=record.annotator)
+    notes = np.array([note or "" for note in marks.aux_note or [""] * len(marks.sample)], str)
+    changes = np.char.startswith(notes, "(")
+    starts = marks.sample[changes] * record.recording.fs / (marks.fs or record.recording.fs)
+    rhythms = np.append(False, np.char.startswith(notes[changes], "(AFIB"))
+    during: NDArray[np.bool_] = rhythms[np.searchsorted(starts, record.samples, side="right")]
+    return during
+
+
+def _summary(heading: str, rows: dict[str, Confusion]) -> Cells:
+    classes = next(iter(rows.values())).classes
+    lines = [
+        [
+            name,
+            *map(cell, [own.accuracy, own.macro_f1, *(c["f1"] for c in own.by_class().values())]),
+        ]
+        for name, own in rows.items()
+    ]
+    return [heading, "accuracy", "macro F1", *(f"F1 {label}" for label in classes)], lines

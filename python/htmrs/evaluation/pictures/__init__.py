@@ -1,0 +1,1 @@
+"""Protocols on pictures of beats."""

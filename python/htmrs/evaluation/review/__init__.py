@@ -1,0 +1,1 @@
+"""The protocol on learning one patient from a few labels."""

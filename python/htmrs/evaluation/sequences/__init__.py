@@ -1,0 +1,1 @@
+"""Sources of symbols on which sequence memory is measured."""

@@ -1,0 +1,1 @@
+"""Protocols on streams of numbers: anomalies and forecasts."""

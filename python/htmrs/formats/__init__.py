@@ -1,1 +1,0 @@
-"""Files that hold sampled signals of any kind, one reader a module."""

@@ -1,0 +1,108 @@
+"""How a table of delimited text is laid out: its separator, its header and where its data start."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from htmrs.io import cells
+
+# The layout is judged from this many rows.
+SAMPLE = 200
+# Where two fit equally well, the earlier wins: a comma may be a decimal mark, a semicolon never is.
+_SEPARATORS = ("\t", ";", "|", ",", " ")
+TIME_NAME = re.compile(r"(?i)^(t|ts|ds|epoch.*|unix.*|(date|time)(stamp|time)?([\W_].*)?)$")
+_GROUPED = re.compile(r"\D*[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:,\d\d)*(?:,\d{3})+\.\d*)\D*")
+_COMMENT = re.compile(r"#(?!N/A|$)|```")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    above: list[list[str]]
+    """The rows above the data: titles, the header and any row of units."""
+    header: list[str]
+    first_line: int
+    pattern: str
+    """What a typical row holds: for each cell m (moment), n (number), - (missing) or t (text)."""
+
+    @staticmethod
+    def of(text: str) -> "Layout":
+        """Judge the layout from the first rows of `text`."""
+        separator = _separator(text)
+        sample = list(islice(filled_rows(text[: 1 << 20], separator), SAMPLE))
+        data = [row for _, row in sample if _is_data(row)]
+        if not data:
+            raise ValueError("found no rows of numbers; expected a table such as a CSV file")
+        # A title may hold a date or a number too, but not in the pattern of the data.
+        pattern = max(patterns := list(map(_pattern, data)), key=patterns.count)
+        start = next(i for i, (_, row) in enumerate(sample) if _pattern(row) == pattern)
+        while start and _continues(sample[start - 1][1], pattern):
+            start -= 1
+        above = [row for _, row in sample[:start]]
+        header = max(above[:-3:-1], key=_likeness_to_header, default=[])
+        return Layout(separator, above, header, sample[start][0], pattern)
+
+
+def filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that holds something, with its line number."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    for row in reader:
+        row = list(map(str.strip, row))
+        if separator == " " and row and not row[-1]:
+            row.pop()
+        if not any(row) or _COMMENT.match(row[0]):
+            continue
+        if len(row) == 1 or not cells.MISSING.issuperset(row):
+            yield reader.line_num, row
+
+
+def _is_data(row: list[str]) -> bool:
+    return any(map(cells.is_number, row))
+
+
+def _separator(text: str) -> str:
+    fits = {separator: _fit(text, separator) for separator in _SEPARATORS}
+    # Gaps and titles sway the counts a little, so any that is near the highest will do.
+    enough = max(count for count, _ in fits.values()) / 2
+    return max(fits, key=lambda separator: (fits[separator][0] >= enough, fits[separator][1]))
+
+
+def _fit(text: str, separator: str) -> tuple[int, bool]:
+    """How many rows have a number when cut at `separator`, and whether it cuts them cleanly."""
+    rows = [row for _, row in islice(filled_rows(text[: 1 << 20], separator), SAMPLE)]
+    data = [row for row in rows if _is_data(row)]
+    # A heading that the separator does not cut shows that those in the data are decimal marks.
+    heading = rows[rows.index(data[0]) - 1] if data else []
+    titled = len(heading) <= 1 and not (separator == "," and any(map(_is_several_numbers, data)))
+    return len(data), bool(data) and len(data[0]) > 1 and not titled
+
+
+def _is_several_numbers(row: list[str]) -> bool:
+    """Whether the cells have decimal points, and cannot be one number that commas have cut."""
+    whole = ",".join(row)
+    return all(map(cells.is_number, row)) and "." in whole and not _GROUPED.fullmatch(whole)
+
+
+def _likeness_to_header(row: list[str]) -> bool:
+    """Tells the names from a row of units below them."""
+    return len(row) > 1 and any(map(TIME_NAME.match, row)) and set(_pattern(row)) <= set("t-")
+
+
+def _pattern(row: list[str]) -> str:
+    """A letter for each cell: a moment, a number, missing, or other text."""
+    tests: dict[str, Callable[[str], bool]] = {
+        "m": cells.is_moment,
+        "n": cells.is_number,
+        "-": lambda cell: cell.lower() in cells.MISSING,
+    }
+    return "".join(next((k for k, test in tests.items() if test(cell)), "t") for cell in row)
+
+
+def _continues(row: list[str], pattern: str) -> bool:
+    """Whether a row above the first typical one is data too, with a gap or a mistake in it."""
+    own = _pattern(row)
+    agrees = any(a == b != "t" and b != "-" for a, b in zip(own, pattern, strict=False))
+    return len(own) >= len(pattern) and (agrees or set(own) == {"-"})

@@ -1,0 +1,1 @@
+"""First-generation HTM: networks over pictures, signals and streams, and sequence memory."""

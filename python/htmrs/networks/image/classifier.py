@@ -1,0 +1,37 @@
+"""The network as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.exceptions import NotFittedError
+
+from htmrs.networks.image.network import Network
+from htmrs.networks.image.pictures import PictureInput
+
+
+class ImageClassifier(Network, ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Classifies pictures of any size and either polarity, and needs no arguments.
+
+    It is a `Network`, which describes the parameters, that also works with `clone`, `Pipeline`,
+    `GridSearchCV` and the rest of scikit-learn.
+    """
+
+    _kind = "ImageClassifier"
+    _not_fitted = NotFittedError
+
+    def fit(self, X: PictureInput, y: ArrayLike | None = None) -> Self:
+        """Learn from pictures and their labels."""
+        if y is None:
+            raise ValueError("ImageClassifier requires y to be passed, but the target y is None")
+        return super().fit(X, y)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        tags.input_tags.two_d_array = self.image_shape is not None
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags

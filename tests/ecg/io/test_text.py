@@ -1,0 +1,235 @@
+"""CSV and text, as devices and people save them."""
+
+from datetime import datetime, timedelta
+
+import numpy as np
+import pytest
+
+from htmrs import ecg
+from htmrs.ecg.io.reference import read_positions
+from htmrs.io import table
+
+FS = 360
+# What stands above the rows, and a row. {t} is in seconds and {v} in millivolts.
+FORMS = {
+    "plain": ("time_s,ecg_mV\n", "{t:.4f},{v:.3f}"),
+    "no header": ("", "{t:.4f} {v:.3f}"),
+    "NumPy": ("# time (s)\tII (V)\n", "{t:.18e}\t{volts:.18e}"),
+    "quoted": ('"Time [ms]","Lead I [µV]"\n', '"{ms:.0f}","{uv:.0f}"'),
+    "index": (",t,ecg\n", "{i},{t:.3f},{v:.3f}"),
+    "rounded times": ("Time;ECG\n", "{t:.2f};{v:.3f}"),
+    "unnamed units": ("timestamp|value\n", "{ns}|{uv:.0f}"),
+    "row of units": ("Elapsed time,MLII\nseconds,uV\n", "{t:.3f},{uv:.0f}"),
+    "clock": ("Time,ECG\n", "2024-03-05T12:00:{t:06.3f}+01:00,{v:.3f}"),
+    "PhysioNet": ("'Elapsed time','MLII'\n'hh:mm:ss.mmm','mV'\n", "'0:{t:06.3f}',{v:.3f}"),
+    "other columns": ("n,time,hr,ecg,note,\n", "{i},{t:.4f},75,{v:.3f},ok,"),
+    "watch": ("Name,Ann Lee\nSample Rate,360 hertz\n\n\nLead,Lead I\nUnit,µV\n\n", "{uv:.3f}"),
+    "stated rate": ("# Sampling frequency (Hz): 360\nsample,ecg\n", "{i},{volts:.6f}"),
+    "whole seconds": ("time,ecg\n", "{night:%H:%M:%S},{v:.3f}"),
+    "day first": ("time,ecg\n", "{night:%d/%m/%Y %H:%M:%S.%f},{v:.3f}"),
+    "month first": ("time,ecg\n", "{night:%m/%d/%y %I:%M:%S.%f %p},{v:.3f}"),
+    "minutes and seconds": ("time,ecg\n", "{night:%M:%S.%f},{v:.3f}"),
+    "spreadsheet days": ("time,ecg\n", "{days:.10f},{v:.3f}"),
+    "device columns": ("t,seq,value,battery,lead_off\n", "{t:.4f},{byte},{v:.3f},97,0"),
+    "trailing spaces": ("fs=360\n", "{v:.3f}  "),
+    "title and no header": ("Resting ECG\n", "{t:.4f},{v:.3f}"),
+    "lead V": ("t,Lead V\n", "{t:.4f},{v:.3f}"),
+    "wordy lead": ("t,ECG thorax realtime\n", "{t:.4f},{v:.3f}"),
+    "paper gain": ("Gain,10 mm/mV\nt,ecg\n", "{t:.4f},{uv:.0f}"),
+    "decimal commas": ("Ruhe-EKG, 5. März\n\nZeit (s);EKG (mV)\n", "{t:.4f};{v:.3f}"),
+    "decimal commas, watch": ("Name,Ann Lee\nMessrate,360 Hertz\nEinheit,µV\n\n", "{uv:.3f}"),
+    "decimal commas, quoted": ("t,ecg\n", '"{t:.4f}","{v:.3f}"'),
+}
+
+
+@pytest.fixture(scope="module")
+def lead(minute):
+    return minute.signal[: 5 * FS]
+
+
+def lines(lead, form="plain"):
+    above, row = FORMS[form]
+    rows = [
+        row.format(
+            i=i,
+            byte=i % 256,
+            t=t,
+            ms=1e3 * t,
+            ns=17 * 10**17 + int(1e9 * t),
+            night=datetime(2024, 3, 5, 23, 59, 57, 500_001) + timedelta(seconds=t),
+            days=45_000.5 + t / 86_400,
+            v=v,
+            uv=1e3 * v,
+            volts=v / 1e3,
+        )
+        for i, (t, v) in enumerate(zip(np.arange(len(lead)) / FS, lead, strict=True))
+    ]
+    return [above, *(f"{row.replace('.', ',') if 'commas' in form else row}\n" for row in rows)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_lines(content, encoding="utf-8", **options):
+        (tmp_path / "ecg.csv").write_bytes("".join(content).encode(encoding))
+        return ecg.read(tmp_path / "ecg.csv", **options)
+
+    return read_lines
+
+
+def assert_holds(recording, lead):
+    assert recording.fs == FS
+    np.testing.assert_allclose(recording.signal, lead[:, None], atol=6e-4)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms(read, lead, form):
+    assert_holds(read(lines(lead, form)), lead)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+@pytest.mark.parametrize("form", ["quoted", "watch"])
+def test_encodings_and_line_ends(read, lead, encoding, newline, form):
+    assert_holds(read([row.replace("\n", newline) for row in lines(lead, form)], encoding), lead)
+
+
+@pytest.mark.parametrize("form", ["plain", "watch", "decimal commas"])
+def test_stray_rows_are_passed_over(read, lead, form, monkeypatch):
+    monkeypatch.setattr(table, "_CELLS_AT_ONCE", 1000)
+    rows = lines(lead, form)
+    rows[700:700] = ["\n", "# electrode checked\n", "\n"]
+    assert_holds(read([*rows, "\n" * 30, "Total\n"]), lead)
+
+
+@pytest.mark.parametrize("hole", ["rows left out", "", "NaN", "#N/A"])
+def test_gaps_keep_their_length(read, lead, hole):
+    rows, holed = lines(lead), lead.copy()
+    holed[500:900] = np.nan
+    blanked = [f"{row.split(',')[0]},{hole}\n" for row in rows[501:901]]
+    rows[501:901] = [] if hole == "rows left out" else blanked
+    assert_holds(read(rows), holed)
+
+
+@pytest.mark.parametrize("form", ["stated rate", "whole seconds"])
+def test_an_index_or_a_coarse_clock_shows_a_gap(read, minute, form):
+    holed = minute.signal[: 9 * FS].copy()
+    rows = lines(holed, form)
+    del rows[901:1621]
+    holed[900:1620] = np.nan
+    assert_holds(read(rows), holed)
+
+
+def test_rows_without_a_time_are_kept(read, lead):
+    rows = [f"{'' if i % 3 == 2 else i / FS},{v}\n" for i, v in enumerate(lead)]
+    assert_holds(read(["t,ecg\n", *rows]), lead)
+
+
+@pytest.mark.parametrize("fs", [800, 1000, 1024])
+def test_unix_milliseconds(read, lead, fs):
+    rows = [f"{1.7e12 + 1000 * i / fs:.0f},{v}\n" for i, v in enumerate(lead)]
+    assert read(["timestamp,ecg\n", *rows]).fs == fs
+
+
+@pytest.mark.parametrize("stated", ["Sample rate: 1,000 Hz", "fs=1 kHz", "sample_rate_hz,1000"])
+def test_stated_rates(read, lead, stated):
+    assert read([f"{stated}\necg\n", *(f"{v:.3f}\n" for v in lead)]).fs == 1000
+
+
+def test_a_dead_lead_does_not_decide_the_unit(read, lead):
+    recording = read(["t,I,II\n", *(f"{i / FS},0,{1000 * v}\n" for i, v in enumerate(lead))])
+    np.testing.assert_allclose(recording.signal[:, 1], lead, atol=1e-5)
+
+
+def test_a_start_without_values(read, lead):
+    holed = np.r_[np.full(400, np.nan), lead[400:]]
+    for form in ("plain", "watch"):
+        assert_holds(read(lines(holed, form)), holed)
+
+
+def test_a_second_lead_may_start_empty(read, lead):
+    rows = [f"{i / FS},{v},{v if i >= 400 else ''},\n" for i, v in enumerate(lead)]
+    recording = read(["t,I,II,note\n", *rows])
+    assert recording.leads == ("I", "II")
+    assert np.isnan(recording.signal).sum(axis=0).tolist() == [0, 400]
+
+
+def test_an_unknown_rate_is_asked_for(read, lead):
+    for rows in (
+        [f"{v:.3f}\n" for v in lead],
+        [f"{i},{v:.3f}\n" for i, v in enumerate(lead)],
+        ["Time (samples),ecg\n", *(f"{2 * i},{v:.3f}\n" for i, v in enumerate(lead))],
+        [f"{2 * i},{v:.3f}\n" for i, v in enumerate(lead)],
+        ["tick,ecg\n", *(f"{5000 + 4 * i},{v:.3f}\n" for i, v in enumerate(lead))],
+        [f"{2.5 * i},{v:.3f}\n" for i, v in enumerate(lead)],
+        ["Sample rate: unknown; gain 200\necg\n", *(f"{v:.3f}\n" for v in lead)],
+    ):
+        with pytest.raises(ValueError, match="--fs"):
+            read(rows)
+        assert_holds(read(rows, fs=FS), lead)
+
+
+def test_a_stated_rate_counts_beside_a_column_that_may_count_anything(read, lead):
+    assert_holds(read(["fs: 360\n", *(f"{2 * i},{v:.3f}\n" for i, v in enumerate(lead))]), lead)
+
+
+@pytest.mark.parametrize("start", [datetime(2024, 3, 5, 10), datetime(2024, 1, 31, 23, 59, 59)])
+@pytest.mark.parametrize(
+    "date", ["%d/%m/%Y ", "%m/%d/%Y ", "%d.%m.%y ", "%y-%m-%d ", "%d/%m/%Y,", "%Y-%m-%d,"]
+)
+def test_a_gap_keeps_its_days(read, lead, start, date, monkeypatch):
+    monkeypatch.setattr(table, "_CELLS_AT_ONCE", 1500)
+    gap = (2 * 86_400 + 60) * FS
+    places = np.arange(len(lead)) + gap * (np.arange(len(lead)) >= 900)
+    moments = [start + timedelta(seconds=place / FS) for place in places.tolist()]
+    rows = [f"{at:{date}%H:%M:%S.%f},{v:.3f}\n" for at, v in zip(moments, lead, strict=True)]
+    recording = read(["date," * date.count(",") + "time,ecg\n", *rows])
+    assert (recording.fs, len(recording)) == (FS, len(lead) + gap)
+    after = recording.window(899 + gap, len(recording))[:, 0]
+    np.testing.assert_allclose(after, np.r_[np.nan, lead[900:]], atol=6e-4)
+
+
+def test_leads_are_chosen_by_name(read, lead):
+    rows = ["t,I,V1 (mV),resp\n", *(f"{i / FS},{v},{-v},1\n" for i, v in enumerate(lead))]
+    assert read(rows).leads == ("I", "V1")
+    assert_holds(read(rows, leads="v1"), -lead)
+    with pytest.raises(ecg.MissingLeadError, match="it has I, V1, resp"):
+        read(rows, leads="II")
+
+
+@pytest.mark.parametrize(
+    "above", ["Name,Ann Lee", "Title,ECG of Ann Lee", "t,ECG 1961-02-01", "t,ECG\nName,Ann Lee"]
+)
+def test_a_name_above_the_data_is_no_lead_name(read, lead, above):
+    assert read([f"{above}\n", *lines(lead)[1:]]).leads is None
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda rows: [], "empty"),
+        (lambda rows: rows[:1], "no rows of numbers"),
+        (lambda rows: rows[:2], "--fs"),
+        (lambda rows: [*rows[:900], "2.4972,oops\n", *rows[901:]], "line 901: 'oops'"),
+        (lambda rows: rows + rows[1:], "backwards"),
+        (lambda rows: [*rows, "1e12,0\n"], "split it"),
+        (lambda rows: [",".join(["0.5"] * 2000)], "a row for each sample"),
+    ],
+)
+def test_faults_are_named(read, lead, change, cause):
+    with pytest.raises(ValueError, match=cause):
+        read(change(lines(lead)))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "180\n540\n",
+        "0.5\n1.5\n",
+        "time_s,label\n0.5,N\n1.5,V\n",
+        "beat;Time (ms)\n1;500\n2;1500\n",
+        "sample,time_s,label\n180,0.5,N\n540,1.5,V\n",
+    ],
+)
+def test_known_positions(tmp_path, content):
+    (tmp_path / "beats.txt").write_text(content)
+    assert read_positions(tmp_path / "beats.txt", FS).tolist() == [180, 540]
