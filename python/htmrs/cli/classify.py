@@ -70,7 +70,7 @@ def classify(
 
 
 def _assess(network: "Network", files: Sequence[Path]) -> _Results:
-    from htmrs.io.pictures import read_for
+    from htmrs.networks.image.reading import read_for
 
     results: _Results = []
     for start in track(range(0, len(files), _PICTURES_AT_ONCE), "Classifying"):

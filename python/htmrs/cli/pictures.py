@@ -64,8 +64,8 @@ def inspect(
 ) -> None:
     """Write one self-contained HTML page that shows what a model learned."""
     from htmrs.io.class_folders import PICTURES
-    from htmrs.io.pictures import read_for
     from htmrs.networks.image.network import Network
+    from htmrs.networks.image.reading import read_for
     from htmrs.report.inspection import check_count, inspection_page, warnings_about
 
     network, files = Network.load(model), PICTURES.find(pictures or [])

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,9 @@ from htmrs._utils.files import StrPath
 from htmrs._utils.progress import Progress, quietly
 from htmrs.io.class_folders import PICTURES
 
-if TYPE_CHECKING:
-    from htmrs.networks.image.network import Network
-
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
 # A folder's pictures are held at no more than this, which is ample for any retina.
-_KEPT_PIXELS = 1 << 17
+KEPT_PIXELS = 1 << 17
 _DEEP_WHITE = 65_535
 
 
@@ -62,23 +59,13 @@ def read_picture(path: StrPath, max_pixels: int | None = None) -> NDArray[Any]:
     return pixels
 
 
-def read_for(network: "Network", path: StrPath) -> NDArray[Any]:
-    """A picture as `network` takes it: stretched to the usual shape if its proportions differ."""
-    picture = read_picture(path, _KEPT_PIXELS)
-    if network.takes((picture.shape[0], picture.shape[1])):
-        return picture
-    return np.asarray(
-        Image.fromarray(picture).resize(network.picture_shape_[::-1], Image.Resampling.BILINEAR)
-    )
-
-
 def read_picture_folder(folder: StrPath, progress: Progress = quietly) -> PictureFolder:
     """Read every picture under each subfolder of `folder`, labelled with that subfolder's name.
 
     Hidden files and files of other types are passed over. An unreadable picture is an error.
     """
     files, labels, skipped = PICTURES.labelled(folder)
-    pictures = [read_picture(file, _KEPT_PIXELS) for file in progress(files, "Reading pictures")]
+    pictures = [read_picture(file, KEPT_PIXELS) for file in progress(files, "Reading pictures")]
     return PictureFolder(pictures, labels, files, skipped)
 
 
