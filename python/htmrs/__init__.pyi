@@ -15,7 +15,7 @@ from .io.pictures import read_picture as read_picture
 from .io.pictures import read_picture_folder as read_picture_folder
 from .networks.branch import Branch as Branch
 from .networks.image.classifier import ImageClassifier as ImageClassifier
-from .networks.image.model import Assessment as Assessment
+from .networks.image.hierarchy import Assessment as Assessment
 from .networks.image.network import Network as Network
 from .networks.image.selection import select_examples as select_examples
 from .networks.image.tuning import tune as tune

@@ -165,7 +165,7 @@ def core_calls():
     """Each function and method of `_core` outside `cortical`, and the kernels over them."""
     pictures = [ecg.draw_beats(ecg.simulate_beats(2, "NV", random_state=0).windows)]
     network, labels = htmrs.load(STORED[0].with_name("pictures-v1.htmrs")), np.uint32([0, 1, 0, 1])
-    design, seeing, top = network.design_, network._model.hierarchy, network._model.top
+    design, seeing, top = network.design_, network._model.levels, network._model.top.node
     settings = {"landmarks": 8, "sharpness": 1.0, "ridge": 0.1, "feedback": False}
     plan = json.loads(design.plan(0))
     training = {"top": settings, "variations": plan["sweeps"][0], "variations_each": 1, "seed": 0}

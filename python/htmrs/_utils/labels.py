@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def checked(y: ArrayLike, count: int | None = None) -> NDArray[Any]:
+def checked_labels(y: ArrayLike, count: int | None = None) -> NDArray[Any]:
     """`y` as one label for each of `count` examples."""
     labels = np.asarray(y)
     if labels.ndim == 2 and labels.shape[1] == 1:
@@ -36,7 +36,7 @@ def require_two_classes(labels: NDArray[Any]) -> None:
         raise ValueError(f"expected at least two classes, got only one class: {labels[0].item()!r}")
 
 
-def sample(
+def balanced_sample(
     count: int, numbers: NDArray[np.uint32] | None, most: int, seed: int
 ) -> NDArray[np.intp]:
     """Up to `most` of `count` examples, for which the classes take turns, two at a time."""
@@ -75,11 +75,3 @@ class Classes:
     def numbers(self, labels: NDArray[Any]) -> NDArray[np.uint32]:
         order = np.argsort(self.by_number)
         return order[np.searchsorted(self.by_number, labels, sorter=order)].astype(np.uint32)
-
-
-def restored(stored: ArrayLike, learned: int) -> Classes:
-    """The classes in a model file, whose top node knows the first `learned` of them."""
-    labels = checked(stored)
-    if not learned <= len(labels) == len(np.unique(labels)):
-        raise ValueError(f"its top node has {learned} classes, and it has {len(labels)} labels")
-    return Classes(labels)

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_array, column_or_1d
 from torch import Tensor
 
 from htmrs._utils import checks
-from htmrs._utils import labels as _labels
+from htmrs._utils.labels import checked_labels, require_two_classes
 from htmrs.baselines.catalogue import TRANSCRIBERS, suited_to
 from htmrs.baselines.training import rows_a_pass
 
@@ -100,9 +100,7 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
         raise ValueError("NeuralClassifier requires y to be passed, but the target y is None")
     lengths = list_lengths(y)
     if lengths is None:
-        labels = _labels.checked(
-            y if np.asarray(y).ndim == 1 else column_or_1d(y, warn=True), count
-        )
+        labels = checked_labels(y if np.asarray(y).ndim == 1 else column_or_1d(y, warn=True), count)
     elif name not in TRANSCRIBERS:
         raise ValueError(
             f"y should be a 1d array: {name} learns one label for each input, and only "
@@ -111,10 +109,10 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
     elif len(lengths) != count:
         raise ValueError(f"expected a list of labels for each of {count} signals, got {len(y)}")
     else:
-        labels = _labels.checked([label for own in y for label in own])
+        labels = checked_labels([label for own in y for label in own])
     if not len(labels):
         raise ValueError("expected at least two classes, got no labels")
-    _labels.require_two_classes(labels)
+    require_two_classes(labels)
     classes, numbers = np.unique(labels, return_inverse=True)
     numbered = torch.tensor(numbers)
     if lengths is not None:

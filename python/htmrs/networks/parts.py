@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from htmrs import _core
 from htmrs._utils.storage import State
 
-Part = _core.Hierarchy | _core.Branches | _core.StreamLevels | _core.TopNode
+Levels = _core.Hierarchy | _core.Branches | _core.StreamLevels
+Part = Levels | _core.TopNode
 
 
 def store(**parts: Part | None) -> State:
@@ -24,12 +25,12 @@ def store(**parts: Part | None) -> State:
 
 def stored(state: State, name: str) -> tuple[str, dict[str, NDArray[Any]]]:
     """One part of what `store` gave, as that part's `restore` takes it."""
-    own = {
+    arrays = {
         key.partition(".")[2]: array
         for key, array in state.arrays.items()
         if key.startswith(f"{name}.")
     }
-    return json.dumps(state.settings[name]), own
+    return json.dumps(state.settings[name]), arrays
 
 
 def _restore(kind: type[Part], stored: Any) -> object:

@@ -10,13 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from htmrs import _core
 from htmrs._utils import checks, storage
-from htmrs._utils import labels as _labels
 from htmrs._utils.files import StrPath
-from htmrs._utils.labels import Classes
-from htmrs.networks import parts as _parts
-from htmrs.networks import top as _top
-from htmrs.networks.image.network import NotFittedError
+from htmrs._utils.labels import checked_labels, require_two_classes
+from htmrs.networks import parts
 from htmrs.networks.level import Auto, Level
+from htmrs.networks.top import LabelledTop, NotFittedError, Top, required
 
 _DEFAULT_LEVEL = Level(field=8, stride=1, rule="sum", order="variable")
 _HIGHEST_POOL, _ENOUGH_GROUPS = 16, 16
@@ -45,47 +43,47 @@ class LevelSize(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Learned:
+class _StreamHierarchy:
     levels: _core.StreamLevels
-    top: _core.TopNode | None
-    classes: NDArray[Any] | None
+    top: LabelledTop | None
 
     @classmethod
     def of(
         cls,
         plans: list[dict[str, Any]],
-        top: _top.Top,
+        top: Top,
         recordings: _Recordings,
         labels: NDArray[Any] | None,
         seed: int,
     ) -> Self:
         levels = _core.StreamLevels.learn(json.dumps(plans), recordings, seed)
-        if labels is None:
-            return cls(levels, None, None)
-        classes = Classes.of(labels)
-        numbers = classes.numbers(labels).tolist()
-        node = levels.learn_top(json.dumps(top.plan()), recordings, numbers, seed)
-        return cls(levels, node, classes.by_number)
 
-    def labelled(self) -> tuple[_core.TopNode, NDArray[Any]]:
-        if self.top is None or self.classes is None:
-            raise NotFittedError("this network was fitted without labels, so it knows no classes")
-        return self.top, self.classes
+        def train(_: object, numbers: NDArray[np.uint32]) -> _core.TopNode:
+            return levels.learn_top(json.dumps(top.plan()), recordings, numbers.tolist(), seed)
+
+        return cls(levels, None if labels is None else LabelledTop.learn(train, labels))
+
+    @property
+    def node(self) -> _core.TopNode | None:
+        return self.top.node if self.top else None
 
     def probabilities(self, recordings: _Recordings) -> NDArray[np.float64]:
-        top, classes = self.labelled()
-        return np.reshape(self.levels.classify(top, recordings), (-1, len(classes)))
+        node = required(self.top).node
+        return np.reshape(self.levels.classify(node, recordings), (-1, node.classes))
+
+    def predict(self, recordings: _Recordings) -> NDArray[Any]:
+        winners = self.probabilities(recordings).argmax(axis=1)
+        return np.asarray(required(self.top).classes.by_number[winners])
 
     def errors(self, recordings: _Recordings, labels: NDArray[Any]) -> int:
-        winners = self.probabilities(recordings).argmax(axis=1)
-        return int((self.labelled()[1][winners] != labels).sum())
+        return int((self.predict(recordings) != labels).sum())
 
 
 class Stream:
     """One stream on its way through a network, from `StreamNetwork.stream`."""
 
-    def __init__(self, learned: _Learned) -> None:
-        self._stream = _core.Stream(learned.levels, learned.top)
+    def __init__(self, learned: _StreamHierarchy) -> None:
+        self._stream = _core.Stream(learned.levels, learned.node)
 
     def step(self, sample: ArrayLike) -> Response:
         """Take one sample: a value for each channel."""
@@ -120,7 +118,7 @@ class StreamNetwork:
         levels_: The coincidences, states and groups of each level.
     """
 
-    _learned: _Learned
+    _learned: _StreamHierarchy
 
     def __init__(
         self,
@@ -146,12 +144,12 @@ class StreamNetwork:
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
         """Learn the levels from recordings and then, given a label for each, the top node."""
         recordings, seed = _recordings(X), checks.seed(self.random_state)
-        labels = None if y is None else _labels.checked(y, len(recordings))
-        top = _top.Top.checked(self.landmarks, self.sharpness, self.ridge)
+        labels = None if y is None else checked_labels(y, len(recordings))
+        top = Top.checked(self.landmarks, self.sharpness, self.ridge)
         if labels is not None:
-            _labels.require_two_classes(labels)
+            require_two_classes(labels)
         plans = self._plans()
-        learned = _Learned.of(plans, top, recordings, labels, seed)
+        learned = _StreamHierarchy.of(plans, top, recordings, labels, seed)
         # A level with few states joins even those that never follow each other, as steady ones.
         finer = [
             plan | {"groups": _ENOUGH_GROUPS}
@@ -160,7 +158,7 @@ class StreamNetwork:
             for plan, (_, _, groups) in zip(plans, learned.levels.sizes(), strict=True)
         ]
         if labels is not None and finer != plans and (errors := learned.errors(recordings, labels)):
-            other = _Learned.of(finer, top, recordings, labels, seed)
+            other = _StreamHierarchy.of(finer, top, recordings, labels, seed)
             learned = other if other.errors(recordings, labels) < errors else learned
         self._learned = learned
         return self
@@ -179,17 +177,17 @@ class StreamNetwork:
 
     def predict(self, X: Iterable[ArrayLike]) -> NDArray[Any]:
         """The likeliest class of each recording."""
-        labels: NDArray[Any] = self.classes_[self.predict_proba(X).argmax(axis=1)]
-        return labels
+        return self._fitted().predict(_recordings(X))
 
     def score(self, X: Iterable[ArrayLike], y: ArrayLike) -> float:
         """The share of recordings that it labels rightly."""
         predicted = self.predict(X)
-        return float(np.mean(predicted == _labels.checked(y, len(predicted))))
+        return float(np.mean(predicted == checked_labels(y, len(predicted))))
 
     @property
     def classes_(self) -> NDArray[Any]:
-        return self._fitted().labelled()[1]
+        top = required(self._fitted().top)
+        return top.classes.by_number[: top.node.classes]
 
     @property
     def levels_(self) -> list[LevelSize]:
@@ -198,23 +196,20 @@ class StreamNetwork:
     def save(self, path: StrPath) -> None:
         """Write the network to a file, atomically, for `htmrs.load`."""
         learned = self._fitted()
-        parts = _parts.store(levels=learned.levels, top=learned.top)
-        own = {
-            "parameters": checks.parameters(self, StreamNetwork),
-            "labels": checks.plain(learned.classes),
-        }
-        storage.save(path, "StreamNetwork", storage.State(parts.settings | own, parts.arrays))
+        state = parts.store(levels=learned.levels, top=learned.node)
+        state.settings["parameters"] = checks.parameters(self, StreamNetwork)
+        state.settings["labels"] = learned.top and self.classes_.tolist()
+        storage.save(path, "StreamNetwork", state)
 
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
         network = cls(**state.settings["parameters"])
         if not checks.is_auto(network.levels):
             network.levels = [Level(**level) for level in state.settings["parameters"]["levels"]]
-        levels = _core.StreamLevels.restore(_parts.stored(state, "levels"))
-        network._learned = _Learned(levels, None, None)
-        if state.settings["top"] is not None:
-            top, classes = _top.restored(state, levels, "labels")
-            network._learned = _Learned(levels, top, classes.by_number[: top.classes])
+        levels = _core.StreamLevels.restore(parts.stored(state, "levels"))
+        labelled = state.settings["top"] is not None
+        top = LabelledTop.restore(state, levels, "labels") if labelled else None
+        network._learned = _StreamHierarchy(levels, top)
         return network
 
     def _plans(self) -> list[dict[str, Any]]:
@@ -230,7 +225,7 @@ class StreamNetwork:
             for index, level in enumerate(levels)
         ]
 
-    def _fitted(self) -> _Learned:
+    def _fitted(self) -> _StreamHierarchy:
         if not hasattr(self, "_learned"):
             raise NotFittedError("this StreamNetwork is not fitted yet; call fit first")
         return self._learned
@@ -249,7 +244,7 @@ def _plan(level: Level, highest: bool) -> dict[str, Any]:
                 f"are single numbers of samples; got {name}={size} and shared={level.shared}"
             )
     limits = {name: getattr(level, name) for name in ("max_distance", "max_coincidences", "groups")}
-    return plan | {name: None if checks.is_auto(own) else own for name, own in limits.items()}
+    return plan | {name: None if checks.is_auto(most) else most for name, most in limits.items()}
 
 
 def _recording(samples: ArrayLike) -> NDArray[np.float32]:

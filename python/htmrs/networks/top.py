@@ -1,16 +1,25 @@
 """The top node, which picture, signal and stream networks all have."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from htmrs import _core
 from htmrs._utils import checks
-from htmrs._utils import labels as _labels
-from htmrs._utils.labels import Classes
+from htmrs._utils.labels import Classes, checked_labels
 from htmrs._utils.storage import State
-from htmrs.networks import parts as _parts
+from htmrs.networks import parts
+
+Trainer = Callable[[_core.TopNode | None, NDArray[np.uint32]], _core.TopNode]
+"""Adds some examples, given their classes' numbers, to an earlier top node or to a new one."""
+
+
+class NotFittedError(ValueError, AttributeError):
+    """A network was used before it had learned anything."""
 
 
 @dataclass(frozen=True)
@@ -52,10 +61,53 @@ def held_out(top: _core.TopNode) -> HeldOut:
     return HeldOut(float(np.square(scores).sum(axis=1).mean()), errors)
 
 
-def restored(
-    state: State, below: _core.Hierarchy | _core.Branches | _core.StreamLevels, labels: str
-) -> tuple[_core.TopNode, Classes]:
-    """The stored top node over `below`, and its classes, from the setting named `labels`."""
-    top = _core.TopNode.restore(_parts.stored(state, "top"))
-    below.check_top(top)
-    return top, _labels.restored(state.settings[labels], top.classes)
+@dataclass(frozen=True)
+class LabelledTop:
+    """A trained top node, which knows classes by number, with the labels that users know.
+
+    It and the networks that hold it are immutable, so that a call that fails or is interrupted
+    leaves a classifier as it was.
+    """
+
+    node: _core.TopNode
+    classes: Classes
+
+    @classmethod
+    def learn(cls, train: Trainer, labels: NDArray[Any], earlier: Self | None = None) -> Self:
+        """A node that knows the examples of `train`, and all that `earlier` knew."""
+        classes = Classes.of(labels)
+        if earlier:
+            classes = earlier.classes.learning(labels, earlier.node.classes)
+        return cls(train(earlier.node if earlier else None, classes.numbers(labels)), classes)
+
+    @classmethod
+    def restore(cls, state: State, below: parts.Levels, key: str) -> Self:
+        """The stored node over `below`, with the labels in the setting named `key`."""
+        node = _core.TopNode.restore(parts.stored(state, "top"))
+        below.check_top(node)
+        labels = checked_labels(state.settings[key])
+        if not node.classes <= len(labels) == len(np.unique(labels)):
+            raise ValueError(
+                f"its top node has {node.classes} classes, and it has {len(labels)} labels"
+            )
+        return cls(node, Classes(labels))
+
+    def announcing(self, labels: NDArray[Any]) -> Self:
+        """This node with a class for each of `labels`, even those that it has not seen."""
+        return replace(self, classes=self.classes.including(labels))
+
+    @cached_property
+    def sorted_labels(self) -> NDArray[Any]:
+        return np.sort(self.classes.by_number)
+
+    def in_order(self, by_number: NDArray[np.float32], order: NDArray[Any]) -> NDArray[np.float32]:
+        """The node's probabilities, with a column for each label in `order`: 0 if never seen."""
+        if unseen := len(self.classes.by_number) - by_number.shape[1]:
+            by_number = np.pad(by_number, [(0, 0), (0, unseen)])
+        return by_number[:, self.classes.numbers(order)]
+
+
+def required(top: LabelledTop | None, error: type[Exception] = NotFittedError) -> LabelledTop:
+    if top is None:
+        raise error("this network was fitted without labels, so it knows no classes")
+    return top

@@ -12,7 +12,7 @@ from htmrs._utils import storage
 from htmrs._utils.files import StrPath
 from htmrs.io.channels import Channel, Samples
 from htmrs.io.errors import naming
-from htmrs.networks.signal.model import SignalModel, Wiring
+from htmrs.networks.signal.network import SignalNetwork, Wiring
 from htmrs.signals import windows
 from htmrs.signals.reading import Setup
 
@@ -51,7 +51,7 @@ class Stretch:
 class Marker:
     """A saved `SignalClassifier`, applied to files. It does not import scikit-learn."""
 
-    model: SignalModel
+    model: SignalNetwork
     wiring: Wiring
     window: int
     setup: Setup
@@ -69,7 +69,7 @@ class Marker:
         wiring = Wiring.from_settings(state.settings, channels)
         setup = Setup.from_json(source) if source else Setup([Channel("", "")] * channels)
         least, most = source.get("sizes") or (0, np.inf)
-        return cls(SignalModel.from_state(state), wiring, window, setup, (least, most))
+        return cls(SignalNetwork.from_state(state), wiring, window, setup, (least, most))
 
     @property
     def classes(self) -> NDArray[Any]:

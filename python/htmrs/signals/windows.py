@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from htmrs.io.channels import Samples
-from htmrs.networks.signal.model import LARGEST
+from htmrs.networks.signal.network import LARGEST
 
 # The share of a window that may be missing, and is then interpolated.
 _MOST_MISSING = 0.1

@@ -14,7 +14,7 @@ from htmrs._utils.files import StrPath
 from htmrs.ecg.features import segments
 from htmrs.ecg.features.extraction import INPUTS, sense
 from htmrs.ecg.recording import Recording
-from htmrs.networks.signal.model import Inputs, SignalModel
+from htmrs.networks.signal.network import Inputs, SignalNetwork
 
 DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
 # The beats over which a class's share is taken, and a share that any patient may have of it.
@@ -31,7 +31,7 @@ class BeatModel:
         fingerprints: One for each of those records, which tells it from others and nothing more.
     """
 
-    _network: SignalModel
+    _network: SignalNetwork
     _senses: int
     _priors: NDArray[np.float32]
     labels: dict[str, str]
@@ -127,7 +127,7 @@ class BeatModel:
         if settings["senses"] not in INPUTS:
             raise ValueError("it measures beats in a way that this release lacks; upgrade htmrs")
         return cls(
-            SignalModel.from_state(state),
+            SignalNetwork.from_state(state),
             settings["senses"],
             np.array(settings["priors"], np.float32),
             dict(settings["symbols"]),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from htmrs.ecg.beats.augmentation import Chances
 from htmrs.networks.branch import Branch
-from htmrs.networks.signal.model import Top
+from htmrs.networks.top import Top
 
 _TOP, _CHANCES = Top(landmarks=512, sharpness=3.5, ridge=1.0), Chances()
 

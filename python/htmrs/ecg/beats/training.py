@@ -20,7 +20,7 @@ from htmrs.ecg.io.labelled import LabelledRecord, Labels, find_records, label_ma
 from htmrs.ecg.io.reading import read
 from htmrs.ecg.io.reference import AAMI
 from htmrs.ecg.recording import Recording
-from htmrs.networks.signal.model import SignalModel
+from htmrs.networks.signal.network import SignalNetwork
 
 # Strips are seen about this many times in all, and past it each gives fewer beats.
 _VIEWS = 2000
@@ -110,7 +110,7 @@ def gather(
 def learn(examples: Examples, recipe: Recipe, seed: int = 0) -> BeatModel:
     classes = np.array(list(examples.natural))
     inputs = examples.senses.inputs
-    network = SignalModel.learn(recipe.branches, recipe.top, inputs, examples.labels, seed)
+    network = SignalNetwork.learn(recipe.branches, recipe.top, inputs, examples.labels, seed)
     # Rare classes were sampled far more often than they occur.
     shown = (examples.labels[:, None] == classes).sum(axis=0)
     priors = ((np.array(list(examples.natural.values())) + 1) / (shown + 1)) ** recipe.prior

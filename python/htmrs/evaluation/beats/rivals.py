@@ -23,7 +23,7 @@ from htmrs.evaluation.metrics import Confusion
 from htmrs.evaluation.result import Result
 from htmrs.evaluation.rivals import HTM, Cost, Rival, Row, comparison, timed
 from htmrs.jobs import HERE, Jobs
-from htmrs.networks.signal.model import Inputs, SignalModel
+from htmrs.networks.signal.network import Inputs, SignalNetwork
 
 
 def compare(setup: Setup, rivals: Sequence[Rival], jobs: Jobs = HERE) -> Result:
@@ -43,13 +43,13 @@ def _rival(setup: Setup, examples: Examples, htm: BeatModel, gathering: float, r
     (table, shape), arranging = timed(tabulated, examples.senses.inputs)
     network, learning = timed(rival.make(0, input_shape=shape).fit, table, examples.labels)
     stand_in = _StandIn(network, Classes.of(np.array(htm.classes)))
-    model = replace(htm, _network=cast(SignalModel, stand_in))
+    model = replace(htm, _network=cast(SignalNetwork, stand_in))
     return _row(setup, model, gathering + arranging + learning)
 
 
 @dataclass(frozen=True)
 class _StandIn:
-    """As much of a `SignalModel` as a beat model needs for labelling."""
+    """As much of a `SignalNetwork` as a beat model needs for labelling."""
 
     network: Any
     classes: Classes

@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs._utils import checks
-from htmrs._utils.labels import sample
-from htmrs.networks import top as _top
+from htmrs._utils.labels import balanced_sample
 from htmrs.networks.image.design import Design, LevelCache
 from htmrs.networks.image.pictures import Pictures
 from htmrs.networks.level import Auto, Level, Pair, Sweep, coarsened, variations
+from htmrs.networks.top import HeldOut, held_out
 
 _DEFAULT_LEVEL = Level(field=5, stride=1)
 _LEAST_PIXELS, _MOST_PIXELS = 24 * 24, 48 * 60
@@ -35,7 +35,7 @@ _VIEWS = 1500
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Settings:
     """A network's parameters, checked. `fixed` goes into the design as it is."""
 
     levels: tuple[Level, ...] | Auto
@@ -51,7 +51,7 @@ class Designer:
     """Finds a design for one training set, and keeps the levels that it trains on the way."""
 
     def __init__(self, pictures: Pictures, numbers: NDArray[np.uint32] | None, seed: int) -> None:
-        chosen = sample(len(pictures), numbers, _SAMPLE, seed)
+        chosen = balanced_sample(len(pictures), numbers, _SAMPLE, seed)
         self.shape = _usual_shape(pictures.shapes())
         self.stacks = pictures.stacks(chosen)
         self.numbers = None if numbers is None else numbers[chosen]
@@ -63,15 +63,15 @@ class Designer:
         if min(extremes) == max(extremes):
             raise ValueError("every picture is blank, so there is nothing to learn")
 
-    def design(self, wishes: Wishes) -> Design:
-        ink = self._ink(wishes)
-        if wishes.paper == "auto" and not ink.any():
-            wishes = replace(wishes, paper=False)
-        paper = wishes.paper is not False
-        centred = wishes.centred
+    def design(self, settings: Settings) -> Design:
+        ink = self._ink(settings)
+        if settings.paper == "auto" and not ink.any():
+            settings = replace(settings, paper=False)
+        paper = settings.paper is not False
+        centred = settings.centred
         if centred == "auto":
             centred = paper and _fills_little_of_the_frame(ink)
-        best = self.draft(wishes, centred, paper)
+        best = self.first_design(settings, centred, paper)
         # Held-out scores mean nothing until the classes have a second example.
         if (
             self.numbers is None
@@ -84,14 +84,14 @@ class Designer:
             return best
 
         # Giving up paper gives up polarity and position too, so clean paper needs a strong reason.
-        if wishes.paper == "auto" and np.mean(ink == 0) > 0.5 and errors < _HOPELESS:
-            wishes = replace(wishes, paper=True)
+        if settings.paper == "auto" and np.mean(ink == 0) > 0.5 and errors < _HOPELESS:
+            settings = replace(settings, paper=True)
         first, least = best, least * _CLEARLY_BETTER
-        for design in self._alternatives(wishes):
+        for design in self._alternatives(settings):
             loss = self._held_out(design).loss if design != first else math.inf
             if loss < least:
                 best, least = design, loss
-        if wishes.sweeps == "auto":
+        if settings.sweeps == "auto":
             wide = replace(best, top_sweeps=_top_sweeps(2.5))
             best = min(best, wide, key=lambda design: self._held_out(design, views=math.inf).loss)
         return best
@@ -101,16 +101,16 @@ class Designer:
         paper = float(np.median([np.median(stack[0]) for stack in self.stacks]))
         return paper, max(self.grey_range, key=lambda grey: abs(grey - paper))
 
-    def draft(self, wishes: Wishes, centred: bool, paper: bool) -> Design:
+    def first_design(self, settings: Settings, centred: bool, paper: bool) -> Design:
         """The design that geometry alone suggests."""
-        given = (_DEFAULT_LEVEL,) if wishes.levels == "auto" else wishes.levels
+        given = (_DEFAULT_LEVEL,) if settings.levels == "auto" else settings.levels
         levels = [
-            _overridden(level, wishes.overrides, index == len(given) - 1)
+            _overridden(level, settings.overrides, index == len(given) - 1)
             for index, level in enumerate(given)
         ]
-        if wishes.retina != "auto":
-            retina = wishes.retina
-        elif wishes.levels != "auto" and levels:
+        if settings.retina != "auto":
+            retina = settings.retina
+        elif settings.levels != "auto" and levels:
             # Fields that the user chose count the pictures' own pixels.
             shrink = min(1, _LONGEST_SIDE / max(self.shape))
             retina = (math.ceil(self.shape[0] * shrink), math.ceil(self.shape[1] * shrink))
@@ -128,8 +128,8 @@ class Designer:
                 )
             level_sweeps.append(
                 _level_sweeps(min(spacing, max(retina)))
-                if wishes.sweeps == "auto"
-                else wishes.sweeps
+                if settings.sweeps == "auto"
+                else settings.sweeps
             )
             pool = checks.sizes(level.pool, "pool")
             spacing, cells = spacing * max(pool), coarsened(cells, pool)
@@ -145,44 +145,41 @@ class Designer:
             tones=None if paper else self.grey_range,
             levels=tuple(levels),
             level_sweeps=tuple(level_sweeps),
-            top_sweeps=_top_sweeps(1) if wishes.sweeps == "auto" else wishes.sweeps,
-            **wishes.fixed,
+            top_sweeps=_top_sweeps(1) if settings.sweeps == "auto" else settings.sweeps,
+            **settings.fixed,
         )
 
-    def _alternatives(self, wishes: Wishes) -> Iterator[Design]:
+    def _alternatives(self, settings: Settings) -> Iterator[Design]:
         for centred, paper in ((False, True), (True, True), (False, False), (True, False)):
-            allowed = wishes.centred in ("auto", centred) and wishes.paper in ("auto", paper)
+            allowed = settings.centred in ("auto", centred) and settings.paper in ("auto", paper)
             # Centring needs a background, so without paper it is tried only on request.
-            if not allowed or (centred and not paper and wishes.centred == "auto"):
+            if not allowed or (centred and not paper and settings.centred == "auto"):
                 continue
-            draft = self.draft(wishes, centred, paper)
-            yield draft
-            highest = _DEFAULT_LEVEL if wishes.levels == "auto" else (wishes.levels or (None,))[-1]
-            if (
-                highest
-                and highest.shared
-                and _overridden(highest, wishes.overrides, True).pool == "auto"
-            ):
-                rows, columns, _ = self.levels.hierarchy(draft.pooled((1, 1))).output_shape
+            first = self.first_design(settings, centred, paper)
+            yield first
+            given = (_DEFAULT_LEVEL,) if settings.levels == "auto" else settings.levels
+            highest = _overridden(given[-1], settings.overrides, True) if given else None
+            if highest and highest.shared and highest.pool == "auto":
+                rows, columns, _ = self.levels.hierarchy(first.pooled((1, 1))).output_shape
                 pools = [pool for pool in _POOLS if pool < max(rows, columns)] + [
                     max(rows, columns)
                 ]
                 for pool in pools:
-                    design = draft.pooled((pool, pool))
-                    if design != draft and rows * columns / pool**2 <= _MOST_CELLS / 4:
+                    design = first.pooled((pool, pool))
+                    if design != first and rows * columns / pool**2 <= _MOST_CELLS / 4:
                         yield design
 
-    def _held_out(self, design: Design, views: float = _VIEWS) -> _top.HeldOut:
+    def _held_out(self, design: Design, views: float = _VIEWS) -> HeldOut:
         assert self.numbers is not None
         design = replace(design, landmarks=min(design.landmarks, _SAMPLE))
         if len(self.numbers) * len(variations(design.top_sweeps)) > views:
             design = replace(design, top_sweeps=())
-        top = design.learn_top(self.levels.hierarchy(design), self.stacks, self.numbers)
-        return _top.held_out(top)
+        top = design.learn_top(self.levels.hierarchy(design), self.stacks, None, self.numbers)
+        return held_out(top)
 
-    def _ink(self, wishes: Wishes) -> NDArray[np.float32]:
+    def _ink(self, settings: Settings) -> NDArray[np.float32]:
         """The pictures as a retina that expects paper sees them."""
-        plain = replace(self.draft(wishes, False, True), levels=())
+        plain = replace(self.first_design(settings, False, True), levels=())
         return np.square(plain.bare_retina().transform(self.stacks).reshape(-1, *plain.retina))
 
 

@@ -52,7 +52,7 @@ class Design:
             "retina": tuple(stored["retina"]),
             "tones": stored["tones"] and tuple(stored["tones"]),
             "levels": tuple(Level(**level) for level in stored["levels"]),
-            "level_sweeps": tuple(tuple(Sweep(**s) for s in own) for own in stored["level_sweeps"]),
+            "level_sweeps": tuple(tuple(Sweep(**s) for s in row) for row in stored["level_sweeps"]),
             "top_sweeps": tuple(Sweep(**sweep) for sweep in stored["top_sweeps"]),
         }
         return cls(**stored | restored)
@@ -86,8 +86,8 @@ class Design:
         self,
         hierarchy: _core.Hierarchy,
         stacks: list[Stack],
+        earlier: _core.TopNode | None,
         numbers: NDArray[np.uint32],
-        earlier: _core.TopNode | None = None,
     ) -> _core.TopNode:
         poses = variations(self.top_sweeps)
         top = Top(self.landmarks, self.sharpness, self.ridge)

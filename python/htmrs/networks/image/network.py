@@ -10,22 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from htmrs import _core
 from htmrs._utils import checks, storage
-from htmrs._utils import labels as _labels
 from htmrs._utils.files import StrPath
-from htmrs._utils.labels import Classes
+from htmrs._utils.labels import Classes, checked_labels, require_two_classes
 from htmrs.networks.image.anatomy import LevelAnatomy, describe_levels
-from htmrs.networks.image.auto_design import Designer, Wishes
+from htmrs.networks.image.auto_design import Designer, Settings
 from htmrs.networks.image.design import Design
-from htmrs.networks.image.model import Assessment, Model
+from htmrs.networks.image.hierarchy import Assessment, PictureHierarchy
 from htmrs.networks.image.pictures import PictureInput, Pictures, Stack
 from htmrs.networks.level import Auto, Level, Pair, Sweep
-from htmrs.networks.top import Top
+from htmrs.networks.top import NotFittedError, Top, required
 
 Drawings = NDArray[np.float32] | list[NDArray[np.float32]]
-
-
-class NotFittedError(ValueError, AttributeError):
-    """A network was used before it had learned anything."""
 
 
 class Network:
@@ -62,7 +57,7 @@ class Network:
 
     _kind: ClassVar[str] = "Network"
     _not_fitted: ClassVar[type[Exception]] = NotFittedError
-    _model: Model
+    _model: PictureHierarchy
 
     def __init__(
         self,
@@ -104,9 +99,9 @@ class Network:
     def fit(self, X: PictureInput, y: ArrayLike | None = None) -> Self:
         """Learn the levels, bottom first, and then, if there are labels, the top node."""
         pictures = self._pictures(X)
-        labels = None if y is None else _labels.checked(y, len(pictures))
+        labels = None if y is None else checked_labels(y, len(pictures))
         if labels is not None:
-            _labels.require_two_classes(labels)
+            require_two_classes(labels)
         return self._learn_afresh(pictures, labels)
 
     def partial_fit(self, X: PictureInput, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
@@ -116,8 +111,8 @@ class Network:
         name classes ahead of their examples, but need not.
         """
         pictures = self._pictures(X)
-        labels = _labels.checked(y, len(pictures))
-        announced = labels if classes is None else _labels.checked(classes)
+        labels = checked_labels(y, len(pictures))
+        announced = labels if classes is None else checked_labels(classes)
         if not hasattr(self, "_model"):
             return self._learn_afresh(pictures, labels, announced)
         self._model.check_proportions(pictures)
@@ -146,7 +141,7 @@ class Network:
 
     def transform(self, X: PictureInput) -> NDArray[np.float32]:
         """The highest level's beliefs, a row a picture: their square roots, scaled to length 1."""
-        hierarchy, pictures = self._fitted().hierarchy, self._known_pictures(X)
+        hierarchy, pictures = self._fitted().levels, self._known_pictures(X)
         features, start = np.empty((len(pictures), np.prod(hierarchy.output_shape)), np.float32), 0
         for stacks in pictures.batches(limit=256):
             batch = hierarchy.transform(stacks)
@@ -167,7 +162,8 @@ class Network:
     def typical(self, label: object) -> NDArray[np.float32]:
         """The typical picture of a class, drawn top-down, in the training pictures' grey levels."""
         model = self._fitted()
-        top, labels = model.labelled
+        top = required(model.top)
+        labels = top.classes.by_number
         if label not in labels.tolist():
             raise ValueError(f"expected one of the classes {self.classes_.tolist()}, got {label!r}")
         if label not in model.drawable:
@@ -175,15 +171,13 @@ class Network:
                 f"the class {label!r} has no landmark to draw: it had no picture of its own, or "
                 "there are fewer landmarks than classes"
             )
-        ink = model.hierarchy.typical(top, labels.tolist().index(label), model.shape)
+        ink = model.levels.typical(top.node, labels.tolist().index(label), model.shape)
         paper, strongest = np.float32(model.greys[0]), np.float32(model.greys[1])
         return paper + (strongest - paper) * ink
 
     @property
     def classes_(self) -> NDArray[Any]:
-        if self._fitted().classes is None:
-            raise self._not_fitted("this network was fitted without labels, so it knows no classes")
-        return self._model.sorted_labels
+        return required(self._fitted().top, self._not_fitted).sorted_labels
 
     @property
     def design_(self) -> Design:
@@ -191,7 +185,7 @@ class Network:
 
     @property
     def levels_(self) -> list[LevelAnatomy]:
-        return describe_levels(self._fitted().hierarchy)
+        return describe_levels(self._fitted().levels)
 
     @property
     def picture_shape_(self) -> Pair:
@@ -221,7 +215,7 @@ class Network:
             if isinstance(parameters[name], list):
                 parameters[name] = tuple(parameters[name])
         network = cls(**parameters)
-        network._model = Model.from_state(state)
+        network._model = PictureHierarchy.from_state(state)
         return network
 
     def _learn_afresh(
@@ -230,12 +224,12 @@ class Network:
         labels: NDArray[Any] | None,
         announced: NDArray[Any] | None = None,
     ) -> Self:
-        wishes = self._wishes()
+        settings = self._settings()
         numbers = None if labels is None else Classes.of(labels).numbers(labels)
-        designer = Designer(pictures, numbers, wishes.fixed["seed"])
-        design = designer.design(wishes)
+        designer = Designer(pictures, numbers, settings.fixed["seed"])
+        design = designer.design(settings)
         proportions = [width / height for height, width in pictures.shapes()]
-        model = Model(
+        model = PictureHierarchy(
             design,
             designer.levels.hierarchy(design),
             designer.shape,
@@ -249,8 +243,8 @@ class Network:
         self._model = model
         return self
 
-    def _wishes(self) -> Wishes:
-        return Wishes(
+    def _settings(self) -> Settings:
+        return Settings(
             levels=checks.auto_or(partial(checks.several, kind=Level), self.levels, "levels"),
             overrides={
                 name: getattr(self, name)
@@ -268,7 +262,7 @@ class Network:
             },
         )
 
-    def _fitted(self) -> Model:
+    def _fitted(self) -> PictureHierarchy:
         if not hasattr(self, "_model"):
             raise self._not_fitted(f"this {type(self).__name__} is not fitted yet; call fit first")
         return self._model
@@ -291,7 +285,7 @@ class Network:
         model = self._fitted()
         pictures = self._known_pictures(X)
         batches = (
-            method(model.hierarchy, model.labelled[0], stacks)
+            method(model.levels, required(model.top).node, stacks)
             for stacks in pictures.batches(limit=256)
         )
         drawings = (drawing for batch in batches for drawing in batch)

@@ -20,7 +20,7 @@ def select_examples(X: PictureInput, n: int, *, random_state: int | None = 0) ->
     pictures = Pictures(X)
     n = checks.whole(n, "n", most=min(len(pictures), _PART // 2))
     seed = checks.seed(random_state)
-    hierarchy = Network(random_state=seed).fit(X)._model.hierarchy
+    hierarchy = Network(random_state=seed).fit(X)._model.levels
 
     def best(indices: NDArray[np.intp]) -> NDArray[np.intp]:
         return indices[hierarchy.select(pictures.stacks(indices), min(n, len(indices)), seed)]

@@ -10,7 +10,7 @@ from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.model_selection import HalvingGridSearchCV, ParameterSampler, StratifiedKFold
 
 from htmrs._utils import checks
-from htmrs._utils import labels as _labels
+from htmrs._utils.labels import checked_labels
 from htmrs.jobs import Jobs, Shared
 from htmrs.networks.image.auto_design import Designer
 from htmrs.networks.image.classifier import ImageClassifier
@@ -59,13 +59,13 @@ def tune(
     jobs = Jobs(scheduler=scheduler)
     seed, pictures = checks.seed(random_state), Pictures(X)
     count = checks.whole(candidates, "candidates", 2, 200)
-    labels = _labels.checked(y, len(pictures))
+    labels = checked_labels(y, len(pictures))
     _, numbers, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     if len(sizes) < 2 or sizes.min() < _FOLDS:
         raise ValueError(f"tuning needs two or more classes of at least {_FOLDS} pictures each")
 
-    stock = _Stock(pictures, Designer(pictures, numbers.astype(np.uint32), seed))
-    auto = stock.designer.design(ImageClassifier(random_state=seed)._wishes())
+    material = _Material(pictures, Designer(pictures, numbers.astype(np.uint32), seed))
+    auto = material.designer.design(ImageClassifier(random_state=seed)._settings())
     start = ImageClassifier(
         list(auto.levels),
         retina=auto.retina,
@@ -79,8 +79,8 @@ def tune(
     ]
     # Trained now, so that no worker trains them again.
     for settings in (start, *others):
-        stock.designer.levels.hierarchy(stock.design(settings))
-    with jobs.sharing(stock) as shared:
+        material.designer.levels.hierarchy(material.design(settings))
+    with jobs.sharing(material) as shared:
         search = HalvingGridSearchCV(
             _Candidate(shared, start),
             {"settings": [start, *others]},
@@ -93,7 +93,7 @@ def tune(
             random_state=seed % 2**32,
         ).fit(np.arange(len(labels))[:, None], numbers)
     model = clone(search.best_params_["settings"]).fit(X, labels)
-    return Tuning(model, search, len(stock.designer.levels))
+    return Tuning(model, search, len(material.designer.levels))
 
 
 def _varied(
@@ -106,30 +106,32 @@ def _varied(
 
 
 @dataclass(frozen=True)
-class _Stock:
+class _Material:
     """What all candidates draw on."""
 
     pictures: Pictures
     designer: Designer
 
-    def design(self, settings: ImageClassifier) -> Design:
-        wishes = settings._wishes()
-        return self.designer.draft(wishes, wishes.centred is True, wishes.paper is True)
+    def design(self, classifier: ImageClassifier) -> Design:
+        settings = classifier._settings()
+        return self.designer.first_design(
+            settings, settings.centred is True, settings.paper is True
+        )
 
 
 class _Candidate(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Trains only a top node, on the shared pictures whose indices it is given."""
 
-    def __init__(self, shared: Shared[_Stock], settings: ImageClassifier) -> None:
+    def __init__(self, shared: Shared[_Material], settings: ImageClassifier) -> None:
         self.shared = shared
         self.settings = settings
 
     def fit(self, indices: NDArray[np.intp], numbers: NDArray[np.intp]) -> Self:
-        stock = self.shared.value
-        design = stock.design(self.settings)
-        self.hierarchy_ = stock.designer.levels.hierarchy(design)
-        stacks = stock.pictures.stacks(indices[:, 0])
-        self.top_ = design.learn_top(self.hierarchy_, stacks, numbers.astype(np.uint32))
+        material = self.shared.value
+        design = material.design(self.settings)
+        self.hierarchy_ = material.designer.levels.hierarchy(design)
+        stacks = material.pictures.stacks(indices[:, 0])
+        self.top_ = design.learn_top(self.hierarchy_, stacks, None, numbers.astype(np.uint32))
         return self
 
     def score(self, indices: NDArray[np.intp], numbers: NDArray[np.intp]) -> float:

@@ -10,13 +10,13 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from htmrs._utils import checks, storage
-from htmrs._utils import labels as _labels
 from htmrs._utils.files import StrPath
-from htmrs.networks import top as _top
+from htmrs._utils.labels import balanced_sample, checked_labels, require_two_classes
 from htmrs.networks.branch import Branch, texture_branches, usual_branches
 from htmrs.networks.level import Auto
-from htmrs.networks.signal import relevance as _relevance
-from htmrs.networks.signal.model import LARGEST, Inputs, SignalModel, Wiring
+from htmrs.networks.signal import relevance
+from htmrs.networks.signal.network import LARGEST, Inputs, SignalNetwork, Wiring
+from htmrs.networks.top import HeldOut, Top, held_out
 
 # Beliefs in contrast all lie near the usual ones, so their cosines differ little.
 _SHARPNESS, _CONTRAST_SHARPNESS = 4.0, 25.0
@@ -29,9 +29,9 @@ _Signals = NDArray[np.float32]
 
 
 class _Trial(NamedTuple):
-    model: SignalModel
+    model: SignalNetwork
     wiring: Wiring
-    held_out: _top.HeldOut
+    held_out: HeldOut
 
 
 class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -90,8 +90,8 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the branches, and then the top node."""
         signals = self._signals(X, fresh=True)
-        labels = _checked_labels(y, len(signals))
-        _labels.require_two_classes(labels)
+        labels = _column_of_labels(y, len(signals))
+        require_two_classes(labels)
         dropping = checks.flag(self.drop_channels, "drop_channels")
         return self._keep(self._learn(X, signals, labels, dropping))
 
@@ -103,8 +103,8 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         """
         fitted = self.__sklearn_is_fitted__()
         signals = self._signals(X, fresh=not fitted)
-        labels = _checked_labels(y, len(signals))
-        announced = labels if classes is None else _labels.checked(classes)
+        labels = _column_of_labels(y, len(signals))
+        announced = labels if classes is None else checked_labels(classes)
         if fitted:
             model = self._model.with_examples(self._inputs(signals), labels)
         else:
@@ -159,12 +159,12 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         loaded.signal_shape_ = tuple(checks.whole(n, "shape") for n in state.settings["shape"])
         loaded._wiring = Wiring.from_settings(state.settings, (1, *loaded.signal_shape_)[-2])
         loaded.n_features_in_ = loaded.signal_shape_[0]
-        loaded._source = state.settings.get("source")
-        return loaded._keep(SignalModel.from_state(state))
+        loaded._source = state.settings["source"]
+        return loaded._keep(SignalNetwork.from_state(state))
 
     def _learn(
         self, X: ArrayLike, signals: _Signals, labels: NDArray[Any], dropping: bool
-    ) -> SignalModel:
+    ) -> SignalNetwork:
         seed, traces = checks.seed(self.random_state), _with_channels(signals)
         trials = self._trials(traces, tuple(range(traces.shape[1])), labels, seed)
         best = min(trials, key=_loss)
@@ -184,15 +184,15 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
     ) -> list[_Trial]:
         def trial(branches: list[Branch]) -> _Trial:
             wiring, top = Wiring(branches, channels), self._top_settings(branches)
-            model = SignalModel.learn(branches, top, wiring.inputs(traces), labels, seed)
-            return _Trial(model, wiring, _top.held_out(model.top))
+            model = SignalNetwork.learn(branches, top, wiring.inputs(traces), labels, seed)
+            return _Trial(model, wiring, held_out(model.top.node))
 
         return [*map(trial, self._candidates(len(channels), traces.shape[2]))]
 
-    def _top_settings(self, branches: list[Branch]) -> _top.Top:
+    def _top_settings(self, branches: list[Branch]) -> Top:
         usual = _CONTRAST_SHARPNESS if all(b.contrast for b in branches) else _SHARPNESS
         sharpness = usual if checks.is_auto(self.sharpness) else self.sharpness
-        return _top.Top.checked(self.landmarks, sharpness, self.ridge)
+        return Top.checked(self.landmarks, sharpness, self.ridge)
 
     def _candidates(self, channels: int, samples: int) -> list[list[Branch]]:
         cells = checks.auto_or(checks.whole, self.cells, "cells")
@@ -207,9 +207,9 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             return [[replace(b, random_groups=True) for b in design] for design in designs]
         return [list(design) for design in designs]
 
-    def _keep(self, model: SignalModel) -> Self:
-        self._model: SignalModel = model
-        self.classes_: NDArray[Any] = np.sort(model.classes.by_number)
+    def _keep(self, model: SignalNetwork) -> Self:
+        self._model: SignalNetwork = model
+        self.classes_: NDArray[Any] = model.top.sorted_labels
         return self
 
     def _signals(self, X: ArrayLike, fresh: bool = False) -> _Signals:
@@ -251,10 +251,10 @@ def _shortlists(
     """Sets of channels that may do better than all, by the beliefs of networks that see all."""
     if (channels := traces.shape[1]) == 1:
         return []
-    chosen = _labels.sample(len(labels), trials[0].model.classes.numbers(labels), _SAMPLE, seed)
+    chosen = balanced_sample(len(labels), trials[0].model.classes.numbers(labels), _SAMPLE, seed)
     some = traces[chosen] if len(chosen) < len(labels) else traces
-    return _relevance.shortlists(
-        _relevance.evidence(
+    return relevance.shortlists(
+        relevance.evidence(
             model.transform(wiring.inputs(some)), wiring.branches, channels, labels[chosen]
         )
         for model, wiring, _ in trials
@@ -265,5 +265,5 @@ def _with_channels(signals: _Signals) -> _Signals:
     return signals.reshape(len(signals), -1, signals.shape[-1])
 
 
-def _checked_labels(y: ArrayLike, count: int) -> NDArray[Any]:
-    return _labels.checked(column_or_1d(y, warn=True), count)
+def _column_of_labels(y: ArrayLike, count: int) -> NDArray[Any]:
+    return checked_labels(column_or_1d(y, warn=True), count)

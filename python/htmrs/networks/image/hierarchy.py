@@ -1,7 +1,7 @@
-"""A trained network: the parts that Rust runs, with the labels and sizes that users know."""
+"""A trained picture network, with the sizes and grey levels of the pictures that it learned."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from htmrs import _core
 from htmrs._utils import checks
-from htmrs._utils.labels import Classes
 from htmrs._utils.storage import State
-from htmrs.networks import parts as _parts
-from htmrs.networks import top as _top
+from htmrs.networks import parts
 from htmrs.networks.image.design import Design
 from htmrs.networks.image.pictures import Pictures, Stack
 from htmrs.networks.level import Pair
+from htmrs.networks.top import LabelledTop, required
 
 # How much wider or narrower than any training picture a picture may be.
 _PROPORTION_TOLERANCE = 1.2
@@ -52,41 +51,29 @@ class Assessment:
 
 
 @dataclass(frozen=True)
-class Model:
-    """Immutable, so that a call that fails or is interrupted leaves its network as it was."""
+class PictureHierarchy:
+    """Trained levels and, if there were labels, their top node."""
 
     design: Design
-    hierarchy: _core.Hierarchy
+    levels: _core.Hierarchy
     shape: Pair
     proportions: tuple[float, float]
     """The least and the greatest width over height among the training pictures."""
     greys: tuple[float, float]
     """The usual grey levels of the training pictures' paper and of their strongest ink."""
-    top: _core.TopNode | None = None
-    classes: Classes | None = None
+    top: LabelledTop | None = None
 
     def with_examples(
         self, stacks: list[Stack], labels: NDArray[Any], announced: NDArray[Any]
     ) -> Self:
-        classes = Classes.of(labels)
-        if self.classes and self.top:
-            classes = self.classes.learning(labels, self.top.classes)
-        classes = classes.including(announced)
-        top = self.design.learn_top(self.hierarchy, stacks, classes.numbers(labels), self.top)
-        return replace(self, top=top, classes=classes)
-
-    @cached_property
-    def labelled(self) -> tuple[_core.TopNode, NDArray[Any]]:
-        """The top node, and the label for each of its numbers."""
-        if self.top is None or self.classes is None:
-            raise ValueError("this network was fitted without labels, so it knows no classes")
-        return self.top, self.classes.by_number
+        train = partial(self.design.learn_top, self.levels, stacks)
+        return replace(self, top=LabelledTop.learn(train, labels, self.top).announcing(announced))
 
     @cached_property
     def drawable(self) -> list[Any]:
         """The sorted classes that have a landmark, from which a typical picture can be drawn."""
-        top, labels = self.labelled
-        return [*np.unique(labels[top.store()[1]["landmark_classes"]]).tolist()]
+        top = required(self.top)
+        return [*np.unique(top.classes.by_number[top.node.store()[1]["landmark_classes"]]).tolist()]
 
     def takes(self, shape: Pair) -> bool:
         """Pictures are resampled, which is right for another size and wrong for another shape."""
@@ -106,35 +93,24 @@ class Model:
                 )
 
     def predict(self, pictures: Pictures) -> NDArray[Any]:
-        top, labels = self.labelled
-        winners = [
-            self.hierarchy.classify(top, stacks)[:, :-3].argmax(1) for stacks in pictures.batches()
-        ]
-        return labels.take(winners[0] if len(winners) == 1 else np.concatenate(winners))
+        top = required(self.top)
+        tables = (self.levels.classify(top.node, stacks) for stacks in pictures.batches())
+        winners = np.concatenate([table[:, :-3].argmax(axis=1) for table in tables])
+        return np.asarray(top.classes.by_number[winners])
 
     def assess(self, pictures: Pictures) -> Assessment:
-        top, labels = self.labelled
-        probabilities = np.zeros((len(pictures), len(labels)))
+        top, start = required(self.top), 0
+        labels = top.sorted_labels
+        probabilities = np.empty((len(pictures), len(labels)))
         verdicts = np.empty((3, len(pictures)), np.float32)
-        # Classes that were announced and never seen have no column in the top node.
-        columns, start = self._columns[: top.classes], 0
         for stacks in pictures.batches():
-            table = self.hierarchy.classify(top, stacks)
+            table = self.levels.classify(top.node, stacks)
             rows = slice(start, start := start + len(table))
-            probabilities[rows, columns], verdicts[:, rows] = table[:, :-3], table[:, -3:].T
+            probabilities[rows] = top.in_order(table[:, :-3], labels)
+            verdicts[:, rows] = table[:, -3:].T
         probabilities /= probabilities.sum(axis=1, keepdims=True)
-        winners = self.sorted_labels[probabilities.argmax(axis=1)]
-        return Assessment(
-            winners, probabilities, verdicts[0], verdicts[1] > 0, verdicts[2], self.sorted_labels
-        )
-
-    @cached_property
-    def sorted_labels(self) -> NDArray[Any]:
-        return np.sort(self.labelled[1])
-
-    @cached_property
-    def _columns(self) -> NDArray[np.intp]:
-        return np.searchsorted(self.sorted_labels, self.labelled[1])
+        winners = labels[probabilities.argmax(axis=1)]
+        return Assessment(winners, probabilities, verdicts[0], verdicts[1] > 0, verdicts[2], labels)
 
     def state(self) -> State:
         settings: dict[str, Any] = {
@@ -142,17 +118,17 @@ class Model:
             "shape": self.shape,
             "proportions": self.proportions,
             "greys": self.greys,
+            "classes": self.top and self.top.classes.by_number.tolist(),
         }
-        settings["classes"] = self.classes and self.classes.by_number.tolist()
-        parts = _parts.store(hierarchy=self.hierarchy, top=self.top)
-        return State(settings | parts.settings, parts.arrays)
+        stored = parts.store(hierarchy=self.levels, top=self.top.node if self.top else None)
+        return State(settings | stored.settings, stored.arrays)
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         settings = state.settings
         model = cls(
             Design.from_json(settings["design"]),
-            _core.Hierarchy.restore(_parts.stored(state, "hierarchy")),
+            _core.Hierarchy.restore(parts.stored(state, "hierarchy")),
             checks.sizes(settings["shape"], "shape"),
             checks.pair(settings["proportions"], "proportions", checks.number),
             checks.pair(
@@ -161,5 +137,4 @@ class Model:
         )
         if settings["top"] is None:
             return model
-        top, classes = _top.restored(state, model.hierarchy, "classes")
-        return replace(model, top=top, classes=classes)
+        return replace(model, top=LabelledTop.restore(state, model.levels, "classes"))

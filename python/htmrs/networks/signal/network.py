@@ -1,4 +1,4 @@
-"""A trained signal network: the parts that Rust runs, with the labels that users know."""
+"""A trained signal network: branches under a top node."""
 
 import json
 from collections.abc import Sequence
@@ -12,10 +12,9 @@ from htmrs import _core
 from htmrs._utils import checks
 from htmrs._utils.labels import Classes
 from htmrs._utils.storage import State
-from htmrs.networks import parts as _parts
-from htmrs.networks import top as _top
+from htmrs.networks import parts
 from htmrs.networks.branch import Branch
-from htmrs.networks.top import Top as Top
+from htmrs.networks.top import LabelledTop, Top, Trainer
 
 LARGEST = 1e15
 """Sums of squares of larger values would overflow."""
@@ -43,19 +42,18 @@ class Wiring:
 
     @classmethod
     def from_settings(cls, settings: dict[str, Any], available: int) -> Self:
-        """For signals with `available` channels. A file that names none uses them all."""
+        """For signals with `available` channels."""
         every = range(checks.whole(available, "channels", most=_MOST_CHANNELS))
-        channels = [every.index(channel) for channel in settings.get("channels", every)]
+        channels = [every.index(channel) for channel in settings["channels"]]
         return cls([Branch(**branch) for branch in settings["plans"]], tuple(channels))
 
 
 @dataclass(frozen=True)
-class SignalModel:
-    """Immutable, so that a call that fails or is interrupted leaves its owner as it was."""
+class SignalNetwork:
+    """Trained branches, their top node, and the settings and seed with which it learns more."""
 
     branches: _core.Branches
-    top: _core.TopNode
-    classes: Classes
+    top: LabelledTop
     settings: Top
     seed: int
 
@@ -63,49 +61,49 @@ class SignalModel:
     def learn(
         cls, plans: Sequence[Branch], settings: Top, inputs: Inputs, labels: NDArray[Any], seed: int
     ) -> Self:
-        inputs, classes = _packed(inputs), Classes.of(labels)
+        inputs = _packed(inputs)
         branches = _core.Branches.learn(json.dumps([asdict(plan) for plan in plans]), inputs, seed)
-        top = branches.learn_top(None, _json(settings), inputs, classes.numbers(labels), seed)
-        return cls(branches, top, classes, settings, seed)
+        top = LabelledTop.learn(_trainer(branches, settings, inputs, seed), labels)
+        return cls(branches, top, settings, seed)
+
+    @property
+    def classes(self) -> Classes:
+        return self.top.classes
 
     def with_examples(self, inputs: Inputs, labels: NDArray[Any]) -> Self:
-        """This model with more examples in its top node, of known classes or new ones."""
-        classes = self.classes.learning(labels, self.top.classes)
-        top = self.branches.learn_top(
-            self.top, _json(self.settings), _packed(inputs), classes.numbers(labels), self.seed
-        )
-        return replace(self, top=top, classes=classes)
+        """This network with more examples in its top node, of known classes or new ones."""
+        train = _trainer(self.branches, self.settings, _packed(inputs), self.seed)
+        return replace(self, top=LabelledTop.learn(train, labels, self.top))
 
     def announcing(self, labels: NDArray[Any]) -> Self:
-        """This model with a column for each of `labels`, even those that it has not seen."""
-        return replace(self, classes=self.classes.including(labels))
+        return replace(self, top=self.top.announcing(labels))
 
     def probabilities(self, inputs: Inputs, order: NDArray[Any]) -> NDArray[np.float32]:
         """A row for each example, and a column for each label in `order`."""
-        seen = self.branches.classify(self.top, _packed(inputs))
-        unseen = len(self.classes.by_number) - seen.shape[1]
-        return np.pad(seen, [(0, 0), (0, unseen)])[:, self.classes.numbers(order)]
+        return self.top.in_order(self.branches.classify(self.top.node, _packed(inputs)), order)
 
     def transform(self, inputs: Inputs) -> NDArray[np.float32]:
         return self.branches.transform(_packed(inputs))
 
     def state(self, **more: Any) -> State:
-        """All that the model is, with `more` settings from its owner."""
-        parts = _parts.store(branches=self.branches, top=self.top)
-        own = {"labels": self.classes.by_number.tolist(), "top_settings": asdict(self.settings)}
-        return State(parts.settings | own | {"seed": self.seed} | more, parts.arrays)
+        """All that the network is, with `more` settings from its owner."""
+        state = parts.store(branches=self.branches, top=self.top.node)
+        labels, top = self.classes.by_number.tolist(), asdict(self.settings)
+        state.settings.update(labels=labels, top_settings=top, seed=self.seed, **more)
+        return state
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        branches = _core.Branches.restore(_parts.stored(state, "branches"))
-        top, classes = _top.restored(state, branches, "labels")
+        branches = _core.Branches.restore(parts.stored(state, "branches"))
+        top = LabelledTop.restore(state, branches, "labels")
         seed = checks.whole(state.settings["seed"], "seed", least=0)
-        return cls(branches, top, classes, Top(**state.settings["top_settings"]), seed)
+        return cls(branches, top, Top(**state.settings["top_settings"]), seed)
 
 
 def _packed(inputs: Inputs) -> Inputs:
     return [checks.packed(signals, np.float32) for signals in inputs]
 
 
-def _json(settings: Top) -> str:
-    return json.dumps(settings.plan())
+def _trainer(branches: _core.Branches, settings: Top, inputs: Inputs, seed: int) -> Trainer:
+    plan = json.dumps(settings.plan())
+    return lambda earlier, numbers: branches.learn_top(earlier, plan, inputs, numbers, seed)
