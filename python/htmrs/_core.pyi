@@ -8,9 +8,9 @@ from htmrs.cortical import _native as cortical
 
 __all__ = [
     "VERSION", "Branches", "Hierarchy", "SequenceMemory", "Stream", "StreamLevels", "TopNode",
-    "add_time_adjacency", "backend", "compare_beats", "cortical", "detect_qrs", "excerpts",
+    "add_time_adjacency", "backend", "compare_with_template", "cortical", "detect_qrs",
     "get_num_threads", "last_above", "learn_coincidences", "nearest", "propagate",
-    "running_percentile", "set_num_threads", "temporal_groups",
+    "running_percentile", "segments", "set_num_threads", "temporal_groups",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]
@@ -23,7 +23,9 @@ def get_num_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
 def backend() -> str: ...
 def detect_qrs(signal: _Floats, fs: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]: ...
-def excerpts(cutter: str, signal: _Floats, marks: NDArray[np.int64]) -> tuple[_Floats, _Floats]: ...
+def segments(
+    settings: str, signal: _Floats, r_peaks: NDArray[np.int64]
+) -> tuple[_Floats, _Floats]: ...
 def nearest(
     patterns: NDArray[Any], coincidences: NDArray[Any]
 ) -> tuple[NDArray[np.int64], NDArray[Any]]: ...
@@ -91,9 +93,9 @@ def running_percentile(
     series: NDArray[np.float32], width: int, percentile: int
 ) -> NDArray[np.float32]: ...
 def last_above(series: NDArray[np.float32], margin: float) -> NDArray[np.int64]: ...
-def compare_beats(
+def compare_with_template(
     windows: NDArray[np.float32],
-    intervals: NDArray[np.float32],
+    rr: NDArray[np.float32],
     lateness: NDArray[np.float32],
     steady: NDArray[np.uintp],
 ) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], list[str]]: ...

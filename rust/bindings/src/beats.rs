@@ -30,16 +30,16 @@ pub fn last_above<'py>(series: Series<'py>, margin: f32) -> PyResult<Bound<'py, 
 
 /// The scaled beats, their departures from the usual one, their measures, and the measures' names.
 #[pyfunction]
-pub fn compare_beats<'py>(
+pub fn compare_with_template<'py>(
     windows: PyReadonlyArray3<'py, f32>,
-    intervals: Series<'py>,
+    rr: Series<'py>,
     lateness: Series<'py>,
     steady: PyReadonlyArray1<'py, usize>,
 ) -> PyResult<(ByLead<'py>, ByLead<'py>, ByLead<'py>, Vec<&'static str>)> {
     let (py, shape) = (windows.py(), windows.shape());
     let run = Run {
         windows: values(&windows)?.as_chunks().0,
-        intervals: values(&intervals)?,
+        intervals: values(&rr)?,
         lateness: values(&lateness)?,
         steady: values(&steady)?,
     };

@@ -18,7 +18,7 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::beats::{compare_beats, last_above, running_percentile};
+    use crate::beats::{compare_with_template, last_above, running_percentile};
     #[pymodule_export]
     use crate::cortical::cortical;
     #[pymodule_export]
@@ -32,7 +32,7 @@ mod _core {
     #[pymodule_export]
     use crate::sequence::SequenceMemory;
     #[pymodule_export]
-    use crate::signal::{Branches, excerpts};
+    use crate::signal::{Branches, segments};
     #[pymodule_export]
     use crate::stream::{Stream, StreamLevels};
     #[pymodule_export]

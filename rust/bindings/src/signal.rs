@@ -98,16 +98,17 @@ type Excerpts<'py> = (Bound<'py, PyArray3<f32>>, Bound<'py, PyArray1<f32>>);
 
 /// The excerpt of `signal` at each mark, and how far from the mark its centre lies.
 #[pyfunction]
-pub fn excerpts<'py>(
-    cutter: &str,
+pub fn segments<'py>(
+    settings: &str,
     signal: PyReadonlyArray2<'py, f32>,
-    marks: PyReadonlyArray1<'py, i64>,
+    r_peaks: PyReadonlyArray1<'py, i64>,
 ) -> PyResult<Excerpts<'py>> {
-    let (py, cutter): (_, Cutter) = (marks.py(), parse(cutter)?);
-    let (signal, marks) = (rows(&signal)?, values(&marks)?);
-    let excerpts: Bound<PyArray3<f32>> = zeros(py, &[marks.len(), signal.width(), cutter.length])?;
-    let (mut output, mut shifts) = (excerpts.readwrite(), vec![0.0; marks.len()]);
+    let (py, cutter): (_, Cutter) = (r_peaks.py(), parse(settings)?);
+    let (signal, r_peaks) = (rows(&signal)?, values(&r_peaks)?);
+    let excerpts: Bound<PyArray3<f32>> =
+        zeros(py, &[r_peaks.len(), signal.width(), cutter.length])?;
+    let (mut output, mut shifts) = (excerpts.readwrite(), vec![0.0; r_peaks.len()]);
     let output = output.as_slice_mut()?;
-    detached(py, || cutter.cut(signal, marks, output, &mut shifts))?;
+    detached(py, || cutter.cut(signal, r_peaks, output, &mut shifts))?;
     Ok((excerpts, PyArray1::from_vec(py, shifts)))
 }

@@ -80,7 +80,8 @@ def test_beats_departures_and_measures_match(count, leads, seed):
     steady = np.union1d(np.flatnonzero(rng.random(count) < 0.9), count - 1)
 
     found = np.concatenate(
-        _core.compare_beats(windows, intervals, lateness, steady.astype(np.uintp))[:3], axis=2
+        _core.compare_with_template(windows, intervals, lateness, steady.astype(np.uintp))[:3],
+        axis=2,
     )
     for lead in range(leads):
         expected = list(compare_lead(windows[:, lead].astype(float), intervals, lateness, steady))
@@ -91,6 +92,6 @@ def test_beats_departures_and_measures_match(count, leads, seed):
 def test_arrays_that_do_not_fit_are_refused(points, steady):
     ones = np.ones(3, np.float32)
     with pytest.raises(ValueError, match=r"expected|does not fit"):
-        _core.compare_beats(
+        _core.compare_with_template(
             np.ones((3, 1, points), np.float32), ones, ones, np.array(steady, np.uintp)
         )

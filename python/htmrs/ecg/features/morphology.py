@@ -18,18 +18,18 @@ def likeness(compared: Comparison) -> tuple[Measures, Measures]:
         return overall(np.log(moved / (running(moved, 61, 35) + 1e-3) + 0.3))
 
     p_wave = overall(sums["P correlation"])
-    p_surprise, qrs_surprise = surprise(sums["P departure"]), surprise(sums["QRS departure"])
+    p_surprise, qrs_surprise = surprise(sums["P residual"]), surprise(sums["QRS residual"])
     p_waves_nearby = running(p_wave, 41, 60)
     # In fibrillation the usual beat has no P wave that stands out from the scatter, in any lead.
-    scatter = running(sums["late P departure"], 31, 30)
-    p_clarity = np.log((sums["usual late P"] + 1e-4) / (scatter + 1e-4)).max(axis=0)
+    scatter = running(sums["late P residual"], 31, 30)
+    p_clarity = np.log((sums["template late P"] + 1e-4) / (scatter + 1e-4)).max(axis=0)
     # Size over steepness is a width that needs no onset or end to be found.
     width, usual_width = (
         overall(np.log((sums[qrs] + 1e-4) / (sums[f"{qrs} steps"] + 1e-5)))
-        for qrs in ("QRS", "usual QRS")
+        for qrs in ("QRS", "template QRS")
     )
     unlike = np.log((1 - overall(sums["QRS correlation"])).clip(1e-6) / 0.08)
-    steepness, usual_steepness = overall(sums["QRS steps"]), overall(sums["usual QRS steps"])
+    steepness, usual_steepness = overall(sums["QRS steps"]), overall(sums["template QRS steps"])
     own = {
         "QRS": (unlike, 2.5),
         "QRS surprise": (qrs_surprise - 2, 2.5),
@@ -46,7 +46,7 @@ def likeness(compared: Comparison) -> tuple[Measures, Measures]:
     }
     return own, {
         "P without the T before": (overall(sums["bare P correlation"]), 1),
-        "its surprise": (surprise(sums["bare P departure"]) - 2, 2.5),
+        "its surprise": (surprise(sums["bare P residual"]) - 2, 2.5),
         "steepening": (np.log((steepness + 1e-3) / (usual_steepness + 1e-3)), 1),
         "QRS before": (shifted(unlike, -1), 2.5),
         "QRS after": (shifted(unlike, 1), 2.5),

@@ -77,7 +77,7 @@ def cut(
     for marks in np.split(samples, np.flatnonzero(np.diff(reads)) + 1):
         start = marks[0] - margin
         signal = recording.window(start, marks[-1] + margin)
-        pieces.append(_core.excerpts(cutter, signal, marks - start))
+        pieces.append(_core.segments(cutter, signal, marks - start))
     windows, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
     if recording.n_leads > MAX_LEADS:
         windows = windows[:, _clearest_leads(windows)]

@@ -28,13 +28,13 @@ class Comparison:
 
 def compare(windows: Floats, timing: Timing) -> Comparison:
     """Set each of a strip's `windows` against the usual beat of the minutes around it."""
-    beats, departures, table, names = _core.compare_beats(
+    beats, departures, table, names = _core.compare_with_template(
         checks.packed(windows, np.float32),
         np.exp(timing.logs),
         timing.measures["against slow beats"][0],
         steady_beats(timing).view(np.uintp),
     )
     sums = dict(zip(names, table.T.copy(), strict=True))
-    noise = running(sums["P departure"] + sums["QRS departure"], 9, 25)
+    noise = running(sums["P residual"] + sums["QRS residual"], 9, 25)
     trust = sums["readable"] / (noise + 0.01)
     return Comparison(beats, departures, sums, noise, trust / (trust.sum(axis=0) + 1e-20))

@@ -16,16 +16,16 @@ pub const MEASURES: [&str; 14] = [
     "P correlation",
     "QRS correlation",
     "T correlation",
-    "P departure",
-    "QRS departure",
-    "late P departure",
-    "usual late P",
+    "P residual",
+    "QRS residual",
+    "late P residual",
+    "template late P",
     "QRS",
     "QRS steps",
-    "usual QRS",
-    "usual QRS steps",
+    "template QRS",
+    "template QRS steps",
     "bare P correlation",
-    "bare P departure",
+    "bare P residual",
 ];
 /// A value for each of [`MEASURES`].
 pub type Measures = [f32; MEASURES.len()];
