@@ -1,10 +1,12 @@
-"""Ten answers teach htmrs a simulated patient, and the lesson holds for the next recording."""
+"""Ten answers teach htmrs a simulated patient, and what it learned holds for the next recording."""
 
 import numpy as np
 
 import htmrs
 from htmrs import ecg
-from htmrs.ecg.features.windows import BEFORE, RATE
+
+# Simulated beats come at this rate in Hz, with this many samples before the R peak.
+RATE, BEFORE = 360, 100
 
 
 def simulated_visit(seed, beats=400):
@@ -16,15 +18,19 @@ def simulated_visit(seed, beats=400):
     intervals = rng.normal(0.85, 0.012, beats) * (1 + 0.12 * np.sin(np.arange(beats) / 150))
     intervals[np.isin(kinds, ["S", "V"])] *= 0.66
     intervals[np.roll(kinds == "V", 1)] *= 1.34
-    marks = np.rint(intervals.cumsum() * RATE).astype(int)
-    signal = rng.normal(0, 0.012, (marks[-1] + RATE, 2))
-    for shape, own in (("N", np.isin(kinds, ["N", "S"])), ("L", kinds == "L"), ("V", kinds == "V")):
-        pulses = np.bincount(marks[own], rng.normal(1, 0.06, own.sum()), len(signal))
+    r_peaks = np.rint(intervals.cumsum() * RATE).astype(int)
+    signal = rng.normal(0, 0.012, (r_peaks[-1] + RATE, 2))
+    for shape, of_shape in (
+        ("N", np.isin(kinds, ["N", "S"])),
+        ("L", kinds == "L"),
+        ("V", kinds == "V"),
+    ):
+        pulses = np.bincount(r_peaks[of_shape], rng.normal(1, 0.06, of_shape.sum()), len(signal))
         waves = ecg.simulate_beats(2, shape, random_state=3).windows
         for lead, wave in zip(signal.T, waves, strict=True):
             wave = wave - np.linspace(wave[0], wave[-1], len(wave))
             lead += np.convolve(pulses, wave)[BEFORE:][: len(signal)]
-    return ecg.Recording(signal, RATE), marks, np.where(kinds == "L", "N", kinds)
+    return ecg.Recording(signal, RATE), r_peaks, np.where(kinds == "L", "N", kinds)
 
 
 if __name__ == "__main__":

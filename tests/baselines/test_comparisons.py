@@ -60,7 +60,7 @@ def record(folder, seed, leads):
 
 def test_a_network_stands_in_for_the_htm_of_a_beat_model(tmp_path):
     *train, test = (record(tmp_path, seed, leads) for seed, leads in enumerate([2, 2, 1, 1]))
-    setup = labelling.Setup("beats", "", "", train, [test], Recipe(variations=1))
+    setup = labelling.Setup("beats", "", "", train, [test], Recipe(augmentations=1))
     models = beat_rivals.compare(setup, [Rival("tcn", "restarts")]).measured["models"]
     assert list(models) == ["HTM", "tcn, restarts"]
     assert models["tcn, restarts"]["percent"]["F1 V"] > 90

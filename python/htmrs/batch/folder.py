@@ -91,7 +91,7 @@ def annotate_folder(
     results.mkdir(parents=True, exist_ok=True)
     # Drafts that outlast this whole run were left by a process that was killed.
     folders = {job.destination.folder for job in due.values()}
-    abandoned = [draft for own in folders for draft in own.glob(DRAFTS)]
+    abandoned = [draft for folder in folders for draft in folder.glob(DRAFTS)]
     write_atomically(table, done.as_csv(model.classes))
     work, indices = partial(_label, results, model, wanted), list(due)
     try:

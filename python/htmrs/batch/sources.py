@@ -57,17 +57,17 @@ def survey(folder: Path) -> Contents:
         files.append([Path(here, name) for name in sorted(names) if not _is_ours(Path(here, name))])
 
     # A record from another system may name its files in another letter case.
-    spellings = {str(file).casefold(): file for own in files for file in own}
+    spellings = {str(file).casefold(): file for siblings in files for file in siblings}
 
     def on_disk(part: Path) -> Path:
         return part if os.path.lexists(part) else spellings.get(str(part).casefold(), part)
 
-    headers = (file for own in files for file in own if file.suffix.lower() == ".hea")
+    headers = (file for siblings in files for file in siblings if file.suffix.lower() == ".hea")
     parts = {header: _parts(header, on_disk) for header in headers}
     records = {header.with_suffix("") for header in parts}
-    claimed = {part for header, own in parts.items() for part in own if part != header}
-    for own in files:
-        free = [file for file in own if file not in claimed]
+    claimed = {part for header, named in parts.items() for part in named if part != header}
+    for siblings in files:
+        free = [file for file in siblings if file not in claimed]
         recordings = list(filter(_may_be_recording, free))
         named = zip(recordings, _names(recordings), strict=True)
         contents.sources += [Source(file, parts.get(file, ()), name) for file, name in named]
@@ -102,7 +102,10 @@ def _parts(
         if described and not is_segment:
             names = {segment.name for segment in described.segments} - {"~"}
             segments = [on_disk(header.parent / f"{name}.hea") for name in sorted(names)]
-            return (*segments, *(part for own in segments for part in _parts(own, on_disk, True)))
+            return (
+                *segments,
+                *(part for segment in segments for part in _parts(segment, on_disk, True)),
+            )
     return ()
 
 

@@ -91,6 +91,6 @@ def _cells(entry: Entry) -> dict[str, object]:
         for name, kind in (("beats", "counts"), ("couplets", "couplets"), ("runs", "runs")):
             cells |= {f"{name}_{label}": count for label, count in found[kind].items()}
         for kind in ("irregular", "unreadable"):
-            seconds = sum(own["stop_s"] - own["start_s"] for own in found[kind])
+            seconds = sum(span["stop_s"] - span["start_s"] for span in found[kind])
             cells[f"{kind}_s"] = round(seconds, 3)
     return cells

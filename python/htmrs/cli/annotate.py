@@ -129,8 +129,8 @@ def _print_summary(summary: "Summary", json: bool) -> None:
             + (f", {earlier:,} of them in an earlier run." if earlier else ".")
         )
         if found:
-            counts = {k: sum(own["counts"][k] for own in found) for k in found[0]["counts"]}
-            duration = clock_time(sum(own["duration_s"] for own in found))
+            counts = {k: sum(figures["counts"][k] for figures in found) for k in found[0]["counts"]}
+            duration = clock_time(sum(figures["duration_s"] for figures in found))
             print(f"{sum(counts.values()):,} beats in {duration}")
             _print_counts(counts)
         if others := summary.passed_over:
@@ -150,8 +150,8 @@ def print_findings(findings: "Findings") -> None:
     from htmrs.ecg.rhythm.findings import clock_time
 
     total, rate = len(findings.annotation), findings.mean_rate
-    pace = "" if rate is None else f", {rate:.0f} a minute"
-    print(f"{total:,} beats in {clock_time(findings.duration)}{pace}")
+    rate_text = "" if rate is None else f", {rate:.0f} a minute"
+    print(f"{total:,} beats in {clock_time(findings.duration)}{rate_text}")
     _print_counts(findings.annotation.counts)
     lost = clock_time(findings.unreadable.seconds.sum())
     print(f"Pauses: {len(findings.pauses)}. Unreadable: {lost}.")

@@ -23,7 +23,9 @@ class Annotation:
     """A recording's beats. Positions count samples at its own rate, `fs`."""
 
     samples: NDArray[np.int64]
+    """Each beat's R peak, shaped (beats,)."""
     labels: NDArray[np.str_]
+    """One of `classes` for each beat."""
     probabilities: NDArray[np.float32]
     """A row for each beat, with a column for each of `classes`."""
     classes: tuple[str, ...]
@@ -50,10 +52,10 @@ class Annotation:
 
     @property
     def intervals(self) -> NDArray[np.float64]:
-        """The seconds since the beat before; NaN for the first, and after an unreadable stretch."""
+        """RR intervals in seconds; NaN for the first beat, and after an unreadable stretch."""
         intervals, real = np.full(len(self), np.nan), self.labels != NO_BEAT
         positions, inverse = np.unique(self.samples[real], return_inverse=True)
-        intervals[real] = segments.intervals(positions, self.fs, self.unreadable)[inverse]
+        intervals[real] = segments.rr_intervals(positions, self.fs, self.unreadable)[inverse]
         return intervals
 
     def in_order(self) -> "Annotation":

@@ -12,6 +12,7 @@ from htmrs.ecg.annotation import NO_BEAT
 MODEL, FAMILY, BEAT = SOURCES = ("model", "family", "beat")
 """Where a label can come from. Each outranks the one before."""
 
+# These bound the work of learning from corrections, so that each takes a moment.
 _EXAMPLES_A_FAMILY, _EXAMPLES_A_CORRECTION, _MOST_EXAMPLES = 8, 1024, 2048
 
 
@@ -30,7 +31,9 @@ class Correction:
 
 def added_by(corrections: Sequence[Correction]) -> NDArray[np.int64]:
     """The samples of the beats that were added, in the order of their indices."""
-    return np.array([own.added for own in corrections if own.added is not None], np.int64)
+    return np.array(
+        [correction.added for correction in corrections if correction.added is not None], np.int64
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +51,20 @@ class Given:
     def of(cls, corrections: Sequence[Correction], count: int, classes: Sequence[str]) -> Self:
         numbers = {label: number for number, label in enumerate([*classes, NO_BEAT])}
         labels, sources = np.full(count, -1, np.intp), np.zeros(count, np.int8)
-        for own in corrections:
-            labels[own.kin], sources[own.kin] = numbers[own.label], SOURCES.index(FAMILY)
+        for correction in corrections:
+            labels[correction.kin], sources[correction.kin] = (
+                numbers[correction.label],
+                SOURCES.index(FAMILY),
+            )
         examples = [np.empty(0, np.intp)]
-        for own in corrections:
-            labels[own.beats], sources[own.beats] = numbers[own.label], SOURCES.index(BEAT)
+        for correction in corrections:
+            labels[correction.beats], sources[correction.beats] = (
+                numbers[correction.label],
+                SOURCES.index(BEAT),
+            )
             examples += [
-                _some(own.kin, _EXAMPLES_A_FAMILY),
-                _some(own.beats, _EXAMPLES_A_CORRECTION),
+                _some(correction.kin, _EXAMPLES_A_FAMILY),
+                _some(correction.beats, _EXAMPLES_A_CORRECTION),
             ]
         latest_first = np.concatenate(examples)[::-1]
         distinct = np.sort(np.unique(latest_first, return_index=True)[1])

@@ -11,11 +11,14 @@ from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.recording import Recording
 
 PAUSE_SECONDS = 2.0
+"""The shortest RR interval that is a pause, as is usual in Holter reports."""
 # An interval this many times as long as the longer of the usual ones may have lost a beat.
 _LONG_INTERVAL = 1.6
 # The detector looks this far around a beat, so a chunk's seams leave no trace.
 _MARGIN_SECONDS = 35
+# 8 MB of samples.
 _CHUNK_VALUES = 1 << 21
+# Well within the heart's refractory period.
 _SHORTEST_INTERVAL_SECONDS = 0.1
 
 
@@ -27,7 +30,12 @@ class Detection(NamedTuple):
 
 
 def detect(recording: Recording, progress: Progress = quietly) -> Detection:
-    """Find the beats in all leads together, and the gaps, flat stretches and noise between them."""
+    """Find the beats in all leads together, and the gaps, flat stretches and noise between them.
+
+    Returns:
+        `samples`, the R peaks, shaped (beats,), and `unreadable`, the start and stop of each such
+        stretch, shaped (stretches, 2). Both count samples at the recording's rate, and ascend.
+    """
     return _search(recording, [(0, math.ceil(recording.duration))], progress)
 
 

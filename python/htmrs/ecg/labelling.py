@@ -20,6 +20,14 @@ def annotate(
     """Find and label the beats of `recording`, with the built-in model unless given another.
 
     Given `beats`, positions in samples, it labels exactly those, in the order given.
+
+    Returns:
+        Each beat's position, label and probabilities, and the unreadable stretches.
+
+    >>> from htmrs import ecg
+    >>> beat = ecg.simulate_beats(1, "N", random_state=0).windows[0]
+    >>> ecg.annotate(ecg.Recording(np.tile(beat, 20), fs=360))
+    Annotation(20 N, 0 S, 0 V, 0 F, 0 Q; 0 unreadable stretches)
     """
     recording, model = checked_recording(recording), checked_model(model)
     samples, unreadable = find_beats(recording, beats, progress)

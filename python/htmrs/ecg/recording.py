@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MIN_RATE, MAX_RATE = 50, 20_000
+"""In Hz. Below 50 a QRS complex has too few samples, and no ECG recorder needs the upper limit."""
 MAX_LEADS = 256
+"""As many as a body surface map has."""
 
 Fetch = Callable[[int, int], NDArray[np.float32]]
 """Gives the millivolts of a non-empty range within a recording, shaped (samples, leads)."""
@@ -16,6 +18,10 @@ class Recording:
     """An ECG: `signal` in millivolts, shaped (samples,) or (samples, leads), at `fs` Hz.
 
     NaN marks a gap. `leads` names the columns, where their names are known.
+
+    >>> recording = Recording(np.zeros((5000, 2)), fs=500, leads=["II", "V1"])
+    >>> recording.duration, recording.window(0, 250).shape
+    (10.0, (250, 2))
     """
 
     estimated_unit: str | None = None

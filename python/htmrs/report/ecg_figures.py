@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Annotation
-from htmrs.ecg.beats.families import Family, without_baseline
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.findings import ECTOPIC, Episodes, Findings
+from htmrs.report.families import Family, without_baseline
 from htmrs.report.page import ACCENT, INK, MUTED, literal
 
 STRIP_SECONDS = 10

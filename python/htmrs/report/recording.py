@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from htmrs.ecg.annotation import MEANINGS
-from htmrs.ecg.beats import families
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.findings import Episodes, Findings, clock_time
+from htmrs.report import families
 from htmrs.report.ecg_figures import STRIP_SECONDS, plot_family, plot_strip, plot_trends
 from htmrs.report.page import render
 
@@ -69,9 +69,9 @@ def _examples(findings: Findings, labels: list[str]) -> Iterator[tuple[str, floa
     """What each strip shows, and the time at its middle."""
     beats = findings.annotation
     for label in labels:
-        own = np.flatnonzero(beats.labels == label)
+        of_class = np.flatnonzero(beats.labels == label)
         # The surest beat would flatter the model, so this one is of middling certainty.
-        ranked = own[np.argsort(beats.probabilities[own].max(axis=1), kind="stable")]
+        ranked = of_class[np.argsort(beats.probabilities[of_class].max(axis=1), kind="stable")]
         yield f"A typical {label} beat", beats.times[ranked[len(ranked) // 2]]
     kinds = {f"run of {label} beats": runs for label, runs in findings.runs.items()}
     kinds |= {"pause": findings.pauses, "irregular stretch": findings.irregular}

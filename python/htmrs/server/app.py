@@ -183,7 +183,7 @@ class Server:
 
 def _reading(reader: Callable[..., object]) -> Handler:
     async def handle(request: web.Request) -> web.Response:
-        return web.json_response(reader(**{key: int(own) for key, own in request.query.items()}))
+        return web.json_response(reader(**{key: int(text) for key, text in request.query.items()}))
 
     return handle
 

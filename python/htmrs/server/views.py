@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import MEANINGS, NO_BEAT, Annotation
-from htmrs.ecg.beats import families
 from htmrs.ecg.review.folder import ReviewFolder
 from htmrs.ecg.rhythm.findings import Findings
+from htmrs.report import families
 
 _TIMELINE_BINS, _SHORTEST_BIN_SECONDS = 720, 5
 _SUGGESTIONS, _MOST_OVERLAID = 12, 40
@@ -24,14 +24,14 @@ class Views:
         self._labels = (*beats.classes, NO_BEAT)
         bins = np.clip(self._recording.duration // _SHORTEST_BIN_SECONDS, 1, _TIMELINE_BINS)
         self._edges = np.linspace(0, self._recording.duration, int(bins) + 1)
-        self._marks = np.empty(0, np.int64)
+        self._r_peaks = np.empty(0, np.int64)
         self.refresh()
 
     def refresh(self) -> None:
         """Follow the review, to which beats may have been added."""
-        if not np.array_equal(marks := self._review.annotation.samples, self._marks):
-            self._marks = marks
-            self._samples, self._order = np.unique(marks, return_index=True)
+        if not np.array_equal(r_peaks := self._review.annotation.samples, self._r_peaks):
+            self._r_peaks = r_peaks
+            self._samples, self._order = np.unique(r_peaks, return_index=True)
             self._bins = self._samples * (len(self._edges) - 1) // len(self._recording)
             self._families = self._review.family_numbers[self._order]
             self._rates: tuple[bytes, list[float | None]] | None = None
@@ -156,7 +156,7 @@ class Views:
     def peak_near(self, milliseconds: int) -> int:
         """The sample that a click at this time means: the one nearby that stands out most."""
         recording = self._recording
-        sample, reach = (round(recording.fs * own / 1000) for own in (milliseconds, _CLICK_MS))
+        sample, reach = (round(recording.fs * ms / 1000) for ms in (milliseconds, _CLICK_MS))
         window = families.without_baseline(recording.window(sample - 4 * reach, sample + 4 * reach))
         heights = np.nansum(np.abs(window[3 * reach : 5 * reach]), axis=1)
         return sample - reach + int(heights.argmax()) if heights.any() else sample

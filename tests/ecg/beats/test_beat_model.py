@@ -91,7 +91,9 @@ def test_no_interval_counts_across_a_gap(case):
     found = labels(signal, marks[~lost], unreadable=gaps)
     assert (found[truth[~lost] == "N"] == "N").all()
 
-    seconds = segments.intervals(np.array([0, 10, 20, 30, 40]), 10, np.array([[12, 15], [25, 30]]))
+    seconds = segments.rr_intervals(
+        np.array([0, 10, 20, 30, 40]), 10, np.array([[12, 15], [25, 30]])
+    )
     np.testing.assert_array_equal(seconds, [np.nan, 1, np.nan, np.nan, 1])
 
 
@@ -149,7 +151,7 @@ def test_labelling_does_not_import_scikit_learn():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-@pytest.mark.parametrize("name", ["beats-v1.htmrs", "beats-with-context-v1.htmrs"])
+@pytest.mark.parametrize("name", ["beats-v1.htmrs", "beats-named-features-v1.htmrs"])
 def test_a_stored_model_still_labels(case, name):
     signal, marks, truth = case
     model = htmrs.load(STORED / name)

@@ -8,7 +8,13 @@ from sklearn import metrics
 
 import htmrs
 from htmrs import ecg
-from htmrs.ecg.beats.augmentation import Chances, Stock, noise_windows, vary, ventricular_windows
+from htmrs.ecg.beats.augmentation import (
+    Chances,
+    DonorPool,
+    augment,
+    noise_segments,
+    ventricular_segments,
+)
 from htmrs.ecg.beats.recipe import Recipe
 from htmrs.ecg.beats.training import gather, learn
 from htmrs.ecg.features import segments
@@ -16,7 +22,7 @@ from htmrs.ecg.io.labelled import LabelledRecord, find_records, label_map
 from htmrs.evaluation.beats import labelling, splits
 from htmrs.evaluation.metrics import Confusion
 
-QUICK = replace(Recipe(), variations=2)
+QUICK = replace(Recipe(), augmentations=2)
 
 
 @pytest.fixture(scope="module")
@@ -95,20 +101,20 @@ def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, sy
     record, random = records[0], np.random.default_rng(0)
 
     def cut():
-        intervals = segments.intervals(record.samples, 360, np.empty((0, 2), int))
+        intervals = segments.rr_intervals(record.samples, 360, np.empty((0, 2), int))
         return segments.cut(record.recording, record.samples, intervals)
 
-    stock = Stock(noise_windows([], random), [ventricular_windows(cut(), record.symbols)])
+    donors = DonorPool(noise_segments([], random), [ventricular_segments(cut(), record.symbols)])
     chances = replace(Chances.never(), **{change: 1})
-    variations = [vary(cut(), record.symbols, chances, stock, random) for _ in range(8)]
-    assert {s for _, own in variations for s in own[own != record.symbols]} == {symbol}
-    for varied, symbols in variations:
+    augmentations = [augment(cut(), record.symbols, chances, donors, random) for _ in range(8)]
+    assert {s for _, own in augmentations for s in own[own != record.symbols]} == {symbol}
+    for varied, symbols in augmentations:
         changed = (symbols != record.symbols) | (record.symbols == "V")
-        moved = varied.windows != cut().windows
+        moved = varied.segments != cut().windows
         assert moved[changed].any(axis=(1, 2)).all()
         # Other beats change only where a neighbour's waves reach into their windows.
         np.testing.assert_allclose(
-            varied.windows[~changed][..., segments.QRS],
+            varied.segments[~changed][..., segments.QRS],
             cut().windows[~changed][..., segments.QRS],
             atol=0.15,
         )

@@ -17,7 +17,7 @@ import htmrs
 from htmrs import ecg
 
 STORED = Path(__file__).parents[2] / "stored"
-GENERAL = STORED / "beats-v1.htmrs"
+GENERAL = STORED / "beats-named-features-v1.htmrs"
 
 
 @dataclass

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 import htmrs
 from htmrs import ecg
-from htmrs.ecg.beats.adapter import Lesson
+from htmrs.ecg.beats.adapter import Adapter
 from htmrs.ecg.io.labelled import LabelledRecord, label_map, relabel
 from htmrs.evaluation.page import evaluation_page
 from htmrs.evaluation.review import protocol
@@ -201,13 +201,17 @@ def test_there_must_be_beats():
 
 @settings(max_examples=10)
 @given(st.integers(0, 1000), st.integers(1, 2500))
-def test_a_lesson_matches_its_definition(seed, beats):
+def test_an_adapter_matches_its_definition(seed, beats):
     rng = np.random.default_rng(seed)
-    codes, landmarks = (rng.normal(0, 0.2, (rows, 8)).astype(np.float32) for rows in (beats, 9))
+    embeddings, landmarks = (
+        rng.normal(0, 0.2, (rows, 8)).astype(np.float32) for rows in (beats, 9)
+    )
     weights, prior = rng.normal(0, 3, (9, 4)), rng.dirichlet(np.ones(4), beats)
-    kernel = np.exp(-2 * ((codes[:, None] - landmarks) ** 2).sum(axis=2))
+    kernel = np.exp(-2 * ((embeddings[:, None] - landmarks) ** 2).sum(axis=2))
     expected = softmax(np.log(prior + 1e-3) + kernel @ weights, axis=1)
-    found = Lesson(landmarks, weights.astype(np.float32)).applied(codes, prior.astype(np.float32))
+    found = Adapter(landmarks, weights.astype(np.float32)).applied(
+        embeddings, prior.astype(np.float32)
+    )
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
@@ -236,7 +240,7 @@ def test_a_stored_adapted_model_still_labels(stored, next_visit):
     result = ecg.annotate(next_visit.recording, model, next_visit.beats)
     assert len(next_visit.wrong(result)) == 0
     np.testing.assert_allclose(
-        result.probabilities.mean(axis=0), [0.8757, 0.0605, 0.0625, 0.001, 0.0004], atol=1e-3
+        result.probabilities.mean(axis=0), [0.8754, 0.0603, 0.063, 0.001, 0.0003], atol=1e-3
     )
 
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from htmrs import ecg
-from htmrs.ecg.beats.families import find_families
 from htmrs.ecg.io import writing
 from htmrs.evaluation.beats import ec57
+from htmrs.report.families import find_families
 from htmrs.report.recording import recording_report
 
 FS = 360

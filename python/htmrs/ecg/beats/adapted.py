@@ -6,8 +6,8 @@ from typing import Self
 from htmrs import _core
 from htmrs._utils import storage
 from htmrs._utils.files import StrPath
-from htmrs.ecg.beats.adapter import Lesson
-from htmrs.ecg.beats.embedding import Coder
+from htmrs.ecg.beats.adapter import Adapter
+from htmrs.ecg.beats.embedding import Embedder
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.features import segments
 from htmrs.ecg.features.neighbours import Floats
@@ -16,12 +16,15 @@ from htmrs.networks import parts as _parts
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AdaptedModel(BeatModel):
-    """A general model, with what each review of one patient taught it. It suits no one else."""
+    """A general model, with what each review of one patient taught it. It suits no one else.
 
-    _reviews: tuple[tuple[Coder, Lesson], ...]
+    `Review.model` gives one, and it serves wherever a `BeatModel` does.
+    """
+
+    _reviews: tuple[tuple[Embedder, Adapter], ...]
 
     @classmethod
-    def of(cls, model: BeatModel, *reviews: tuple[Coder, Lesson]) -> Self:
+    def of(cls, model: BeatModel, *reviews: tuple[Embedder, Adapter]) -> Self:
         general = {field.name: getattr(model, field.name) for field in fields(BeatModel)}
         earlier = model._reviews if isinstance(model, AdaptedModel) else ()
         taught = (review for review in reviews if len(review[1].landmarks))
@@ -35,8 +38,8 @@ class AdaptedModel(BeatModel):
 
     def perceive(self, beats: segments.Strip) -> tuple[Floats, Floats]:
         probabilities, beliefs = super().perceive(beats)
-        for coder, lesson in self._reviews:
-            probabilities = lesson.applied(coder.codes(beats, beliefs), probabilities)
+        for embedder, adapter in self._reviews:
+            probabilities = adapter.applied(embedder.embed(beats, beliefs), probabilities)
         return probabilities, beliefs
 
     def save(self, path: StrPath) -> None:
@@ -45,12 +48,12 @@ class AdaptedModel(BeatModel):
     def _state(self) -> storage.State:
         state = super()._state()
         state.settings["reviews"] = len(self._reviews)
-        for number, (coder, lesson) in enumerate(self._reviews):
-            branch = _parts.store(**{f"patient{number}": coder.branch})
-            arrays = {"axes": coder.axes, **vars(lesson)}
+        for number, (embedder, adapter) in enumerate(self._reviews):
+            branch = _parts.store(**{f"patient{number}": embedder.branch})
+            arrays = {"axes": embedder.axes, **vars(adapter)}
             state.settings.update(branch.settings)
             state.arrays.update(branch.arrays)
-            state.arrays.update({f"review{number}.{name}": own for name, own in arrays.items()})
+            state.arrays.update({f"review{number}.{name}": array for name, array in arrays.items()})
         return state
 
     @classmethod
@@ -62,7 +65,7 @@ class AdaptedModel(BeatModel):
             )
             fitting = landmarks.shape[1:] == axes.shape[1:] and axes.ndim == 2
             if not fitting or weights.shape != (len(landmarks), len(general.classes)):
-                raise ValueError("its landmarks do not fit its codes and classes")
+                raise ValueError("its landmarks do not fit its embeddings and classes")
             branch = _core.Branches.restore(_parts.stored(state, f"patient{number}"))
-            reviews.append((Coder(branch, axes), Lesson(landmarks, weights)))
+            reviews.append((Embedder(branch, axes), Adapter(landmarks, weights)))
         return cls.of(general, *reviews)

@@ -1,6 +1,7 @@
-"""A top node for one patient, which shifts a model's odds near the beats that were labelled.
+"""An adapter: a top node for one patient, which shifts a model's odds near labelled beats.
 
-It is kernel logistic regression, with the model's own log-probabilities as its starting point.
+It is kernel logistic regression, with the model's own log-probabilities as its starting point. Its
+settings were chosen on training records.
 """
 
 from dataclasses import dataclass
@@ -23,23 +24,23 @@ _BEATS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
-    """The codes of some labelled beats, and each one's weight for each class."""
+class Adapter:
+    """The embeddings of some labelled beats, and each one's weight for each class."""
 
     landmarks: Floats
     weights: Floats
 
     @classmethod
-    def learn(cls, codes: Floats, probabilities: Floats, labels: NDArray[np.intp]) -> Self:
+    def learn(cls, embeddings: Floats, probabilities: Floats, labels: NDArray[np.intp]) -> Self:
         """From beats with these `labels`, to which the model gave these `probabilities`."""
         wanted = np.eye(probabilities.shape[1])[labels]
         # The beats that surprise the model most become the landmarks.
         expected = (probabilities * wanted).sum(axis=1)
-        landmarks = codes[np.argsort(expected, kind="stable")[:MOST_LANDMARKS]]
+        landmarks = embeddings[np.argsort(expected, kind="stable")[:MOST_LANDMARKS]]
         identity = np.eye(len(landmarks))
         root = np.linalg.cholesky(similarity(landmarks, landmarks) + _JITTER * identity)
         whitening = np.sqrt(_FREEDOM) * np.linalg.inv(root).T
-        features = similarity(codes, landmarks) @ whitening
+        features = similarity(embeddings, landmarks) @ whitening
         # Boehning's bound on the curvature gives safe steps, and momentum hastens them.
         step = np.linalg.inv(features.T @ features / 2 + identity)
         weights = earlier = np.zeros((len(landmarks), probabilities.shape[1]))
@@ -49,21 +50,21 @@ class Lesson:
             weights = ahead + step @ (features.T @ errors - ahead)
         return cls(landmarks, (whitening @ weights).astype(np.float32))
 
-    def applied(self, codes: Floats, probabilities: Floats) -> Floats:
-        """The `probabilities` of the beats with these `codes`, in the light of the labels."""
+    def applied(self, embeddings: Floats, probabilities: Floats) -> Floats:
+        """The `probabilities` of the beats with these `embeddings`, in the light of the labels."""
         if not len(self.landmarks):
             return probabilities
         shifts = np.empty(probabilities.shape[::-1], np.float32)
-        for start in range(0, len(codes), _BEATS_AT_ONCE):
+        for start in range(0, len(embeddings), _BEATS_AT_ONCE):
             part = slice(start, start + _BEATS_AT_ONCE)
-            shifts[:, part] = (similarity(codes[part], self.landmarks) @ self.weights).T
+            shifts[:, part] = (similarity(embeddings[part], self.landmarks) @ self.weights).T
         return _shifted(probabilities, shifts)
 
 
-def similarity(codes: Floats, others: Floats) -> Floats:
-    """A Gaussian kernel: a row for each of `codes`, and a column for each of `others`."""
-    exponents: Floats = codes @ (2 * _SHARPNESS * others).T
-    exponents -= _SHARPNESS * np.einsum("ij,ij->i", codes, codes)[:, None]
+def similarity(embeddings: Floats, others: Floats) -> Floats:
+    """A Gaussian kernel: a row for each of `embeddings`, and a column for each of `others`."""
+    exponents: Floats = embeddings @ (2 * _SHARPNESS * others).T
+    exponents -= _SHARPNESS * np.einsum("ij,ij->i", embeddings, embeddings)[:, None]
     exponents -= _SHARPNESS * np.einsum("ij,ij->i", others, others)
     return np.exp(exponents, out=exponents)
 

@@ -1,4 +1,4 @@
-"""Short codes for one patient's beats, which lie close together where the beats are alike."""
+"""Embeddings of one patient's beats, which lie close together where the beats are alike."""
 
 import json
 from collections.abc import Sequence
@@ -12,24 +12,25 @@ from htmrs import _core
 from htmrs._utils import checks
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.features.neighbours import Floats
-from htmrs.ecg.features.segments import BEFORE, MAX_LEADS, QRS, Strip
+from htmrs.ecg.features.segments import BEFORE, QRS, Strip, with_all_leads
 from htmrs.ecg.features.waves import levelled
 from htmrs.networks.branch import Branch
 
 BRANCH = Branch("shape", field=6, cells=12)
 """Learns the patient's own QRS complexes, lead by lead, in more detail than a general model."""
 LENGTH = 64
+"""The numbers in an embedding. It and the settings here were chosen on training records."""
 
 _WAVES = slice(BEFORE - 18, BEFORE + 20)
 _BRANCH_WEIGHT = 0.7
-# From each strip, this many beats of each class shape the code, so that rare ones count.
+# From each strip, this many beats of each class shape the embedding, so that rare ones count.
 _QUOTA = 200
-# Millivolts.
+# In millivolts: far below any QRS complex, and far above but safe to square.
 _FLAT, _HUGE = 1e-4, 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Coder:
+class Embedder:
     """Joins a model's beliefs to those of the patient's branch, and keeps their main axes."""
 
     branch: _core.Branches
@@ -42,8 +43,8 @@ class Coder:
         for beats in strips:
             probabilities, beliefs = model.perceive(beats)
             labels = probabilities.argmax(axis=1)
-            kinds = (np.flatnonzero(labels == label) for label in np.unique(labels))
-            chosen = np.concatenate([own[:: len(own) // _QUOTA + 1] for own in kinds])
+            by_class = (np.flatnonzero(labels == label) for label in np.unique(labels))
+            chosen = np.concatenate([rows[:: len(rows) // _QUOTA + 1] for rows in by_class])
             waves.append(_waves(beats)[chosen])
             general.append(beliefs[chosen])
         inputs = [np.concatenate(waves)]
@@ -52,18 +53,17 @@ class Coder:
         joined -= joined.mean(axis=0)
         return cls(branch, np.linalg.eigh(joined.T @ joined)[1][:, -LENGTH:].copy())
 
-    def codes(
+    def embed(
         self, beats: Strip, beliefs: Floats, wanted: NDArray[np.bool_] | slice = slice(None)
     ) -> Floats:
         """A row for each beat that is `wanted`, given what the model believes of them all."""
-        own = _BRANCH_WEIGHT * self.branch.transform([_waves(beats)[wanted]])
-        codes: Floats = np.hstack([beliefs[wanted], own]) @ self.axes
-        return codes
+        patient = _BRANCH_WEIGHT * self.branch.transform([_waves(beats)[wanted]])
+        embeddings: Floats = np.hstack([beliefs[wanted], patient]) @ self.axes
+        return embeddings
 
 
 def _waves(beats: Strip) -> Floats:
-    """Each lead on the scale of its usual QRS complex, with silent ones for those missing."""
-    waves = levelled(np.nan_to_num(beats.windows).clip(-_HUGE, _HUGE))
+    """Each lead on the scale of its median QRS complex, with silent ones for those missing."""
+    waves = levelled(np.nan_to_num(beats.segments).clip(-_HUGE, _HUGE))
     waves /= np.median(waves[..., QRS].std(axis=2), axis=0)[:, None] + _FLAT
-    padding = [(0, 0), (0, MAX_LEADS - waves.shape[1]), (0, 0)]
-    return checks.packed(np.pad(waves[..., _WAVES], padding), np.float32)
+    return checks.packed(with_all_leads(waves[..., _WAVES]), np.float32)

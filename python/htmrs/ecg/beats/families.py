@@ -1,59 +1,33 @@
-"""Beats of one label, sorted into families of like shape as a node learns its coincidences."""
+"""Clustering beats into families, as a node learns its coincidences."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from htmrs import kernels
-from htmrs.ecg.annotation import Annotation
-from htmrs.ecg.recording import Recording
+from htmrs.ecg.features.neighbours import Floats
 
-BEFORE_SECONDS, AFTER_SECONDS = 0.25, 0.45
-# Each beat costs a read from the file, and this many show every family that matters.
-MOST_BEATS = 60
-_MOST_FAMILIES = 4
-# Shapes of unit length are this far apart when their correlation is 0.85.
-_FAMILY_DISTANCE = 0.55
+# The largest families stay tight, and the odd beats left over form a few looser ones a round.
+# These bound the work, and keep the families few enough to look through.
+_MOST_FOUNDERS, _TIGHT_FAMILIES, _LOOSE_FAMILIES, _WIDENING = 256, 24, 8, 1.2
 
 
-@dataclass(frozen=True)
-class Family:
-    label: str
-    share: float
-    """Its part of the beats with this label."""
-    shapes: NDArray[np.float32]
-    """Its members among those examined, shaped (beats, samples, leads), in millivolts."""
+def cluster(
+    patterns: Floats, ranked: NDArray[np.intp], distance: float
+) -> Iterator[NDArray[np.intp]]:
+    """The rows of `patterns` in each family: the tight families first, and those by size.
 
-
-def find_families(recording: Recording, annotation: Annotation, label: str) -> list[Family]:
-    """The largest families among some of the beats with `label`, spread over the recording."""
-    samples = annotation.samples[annotation.labels == label]
-    samples = samples[np.linspace(0, len(samples) - 1, min(len(samples), MOST_BEATS)).astype(int)]
-    if not len(samples):
-        return []
-    before = round(BEFORE_SECONDS * recording.fs)
-    shapes = np.stack([shape_at(recording, sample) for sample in samples])
-    patterns = np.nan_to_num(shapes[:, before // 2 : 2 * before]).reshape(len(shapes), -1)
-    patterns /= np.linalg.norm(patterns, axis=1, keepdims=True).clip(min=1e-12)
-    # The most typical beats go first, so that they found the families.
-    typical = np.argsort(-np.median(patterns @ patterns.T, axis=1), kind="stable")
-    founders = kernels.learn_coincidences(patterns[typical], _FAMILY_DISTANCE, MOST_BEATS)
-    family, _ = kernels.nearest(patterns, founders)
-    sizes = np.bincount(family)
-    largest = np.argsort(-sizes, kind="stable")[:_MOST_FAMILIES]
-    shown = [i for i in largest if i == largest[0] or sizes[i] > 1]
-    return [Family(label, sizes[i] / len(family), shapes[family == i]) for i in shown]
-
-
-def shape_at(recording: Recording, sample: int) -> NDArray[np.float32]:
-    """The beat at `sample`, shaped (samples, leads), in millivolts from its baseline."""
-    before, after = round(BEFORE_SECONDS * recording.fs), round(AFTER_SECONDS * recording.fs)
-    return without_baseline(recording.window(sample - before, sample + after))
-
-
-def without_baseline(window: NDArray[np.float32]) -> NDArray[np.float32]:
-    """`window` with each lead's median at zero. Gaps stay NaN."""
-    middle = (np.isfinite(window).sum(axis=0, keepdims=True) - 1).clip(min=0) // 2
-    centred: NDArray[np.float32] = window - np.take_along_axis(np.sort(window, axis=0), middle, 0)
-    return centred
+    `ranked` has the rows to cluster, the most typical first, so that those found the families. A
+    tight family's members lie within `distance` of its founder.
+    """
+    left, room = ranked, _TIGHT_FAMILIES
+    while len(left):
+        candidates = patterns[left]
+        founders = kernels.learn_coincidences(candidates, distance, _MOST_FOUNDERS)
+        nearest, squared = kernels.nearest(candidates, founders)
+        close = squared <= distance**2
+        largest = np.argsort(-np.bincount(nearest[close]), kind="stable")[:room]
+        yield from (np.sort(left[close & (nearest == founder)]) for founder in largest)
+        left = left[~(close & np.isin(nearest, largest))]
+        distance, room = distance * _WIDENING, _LOOSE_FAMILIES

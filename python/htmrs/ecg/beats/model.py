@@ -1,4 +1,4 @@
-"""The beat model: branches for shape and for rhythm under one top node."""
+"""The beat model: branches for morphology and for RR intervals under one top node."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -11,14 +11,17 @@ from scipy import ndimage
 
 from htmrs._utils import checks, storage
 from htmrs._utils.files import StrPath
-from htmrs.ecg.features import segments
-from htmrs.ecg.features.extraction import INPUTS, sense
+from htmrs.ecg.features import names, segments
+from htmrs.ecg.features.extraction import extract_features
 from htmrs.ecg.recording import Recording
 from htmrs.networks.signal.network import Inputs, SignalNetwork
 
 DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
-# The beats over which a class's share is taken, and a share that any patient may have of it.
+# The beats over which a class's share is taken, and a share that any patient may have of it. Both
+# were chosen on training records.
 _NEARBY, _RARE = 401, 0.003
+# The stored key "senses" says whether a file names its features. Those of 0.1.0 do not.
+_UNNAMED, _NAMED = 2, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class BeatModel:
     """
 
     _network: SignalNetwork
-    _senses: int
+    _features: names.FeatureNames
     _priors: NDArray[np.float32]
     labels: dict[str, str]
     counts: dict[str, int]
@@ -61,33 +64,34 @@ class BeatModel:
     def probabilities(
         self, recording: Recording, samples: ArrayLike, unreadable: ArrayLike = ()
     ) -> NDArray[np.float32]:
-        """A row for each beat, with a column for each of `classes`.
+        """Each beat's probability of each of `classes`, shaped (beats, classes).
 
-        `samples` are the positions of all the beats, ascending. No interval counts across any of
-        the `unreadable` (start, stop) ranges.
+        `samples` are the R peaks of all the beats, in samples and ascending. No RR interval counts
+        across any of the `unreadable` (start, stop) ranges of samples.
         """
-        marks = np.asarray(samples, np.int64)
-        if marks.ndim != 1 or (np.diff(marks) < 0).any():
+        r_peaks = np.asarray(samples, np.int64)
+        if r_peaks.ndim != 1 or (np.diff(r_peaks) < 0).any():
             raise ValueError("expected the beats' samples in ascending order")
         breaks = np.asarray(unreadable, np.int64).reshape(-1, 2)
-        intervals = segments.intervals(marks, recording.fs, breaks)
-        probabilities = np.empty((len(marks), len(self.classes)), np.float32)
-        for span in segments.spans(len(marks)):
-            probabilities[span] = self._label(segments.cut(recording, marks[span], intervals[span]))
+        rr = segments.rr_intervals(r_peaks, recording.fs, breaks)
+        probabilities = np.empty((len(r_peaks), len(self.classes)), np.float32)
+        for span in segments.spans(len(r_peaks)):
+            probabilities[span] = self._label(segments.cut(recording, r_peaks[span], rr[span]))
         return probabilities
 
     def perceive(self, beats: segments.Strip) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         """Each beat's `probabilities`, and the beliefs that its branches hand to the top node."""
         inputs = self._inputs(beats)
-        return self._classify(inputs, beats.intervals), self._network.transform(inputs)
+        return self._classify(inputs, beats.rr), self._network.transform(inputs)
 
     def _label(self, beats: segments.Strip) -> NDArray[np.float32]:
-        return self._classify(self._inputs(beats), beats.intervals)
+        return self._classify(self._inputs(beats), beats.rr)
 
     def _inputs(self, beats: segments.Strip) -> Inputs:
-        return sense(beats).inputs[: INPUTS[self._senses]]
+        features = extract_features(beats)
+        return [features.input(branch) for branch in self._features]
 
-    def _classify(self, inputs: Inputs, intervals: NDArray[np.float32]) -> NDArray[np.float32]:
+    def _classify(self, inputs: Inputs, rr: NDArray[np.float32]) -> NDArray[np.float32]:
         probabilities = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         # A doubtful beat more likely belongs to a class that this patient is showing much of.
@@ -97,7 +101,7 @@ class BeatModel:
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         if {"N", "S"} <= set(self.classes):
             # An S beat is an early one, and a beat with no interval before it cannot be seen to be.
-            untimed, (normal, early) = ~np.isfinite(intervals), map(self.classes.index, "NS")
+            untimed, (normal, early) = ~np.isfinite(rr), map(self.classes.index, "NS")
             probabilities[untimed, normal] += probabilities[untimed, early]
             probabilities[untimed, early] = 0
         return probabilities
@@ -108,7 +112,8 @@ class BeatModel:
 
     def _state(self) -> storage.State:
         return self._network.state(
-            senses=self._senses,
+            senses=_NAMED,
+            features=self._features,
             priors=self._priors.tolist(),
             symbols=self.labels,
             counts=self.counts,
@@ -124,11 +129,12 @@ class BeatModel:
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
         settings = state.settings
-        if settings["senses"] not in INPUTS:
-            raise ValueError("it measures beats in a way that this release lacks; upgrade htmrs")
+        if settings["senses"] not in (_UNNAMED, _NAMED):
+            raise ValueError("its features are from before 0.1.0, or from a later release")
+        named = settings["senses"] == _NAMED
         return cls(
             SignalNetwork.from_state(state),
-            settings["senses"],
+            names.checked(settings["features"]) if named else names.FIRST_RELEASE,
             np.array(settings["priors"], np.float32),
             dict(settings["symbols"]),
             {label: checks.whole(n, "a count", 0) for label, n in settings["counts"].items()},

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from htmrs.ecg.beats.augmentation import Chances
+from htmrs.ecg.features.names import FIRST_RELEASE, FeatureNames
 from htmrs.networks.branch import Branch
 from htmrs.networks.top import Top
 
@@ -14,9 +15,10 @@ class Recipe:
     """The defaults suit patients that the model has never seen.
 
     Attributes:
-        branches: One for each of `Senses.inputs`.
-        variations: The most variations of each strip.
-        quota: The most beats with one symbol that are taken from a variation. Normal beats get
+        branches: The branches of the network.
+        features: The names of the features that each branch sees.
+        augmentations: The most augmented copies of each strip.
+        quota: The most beats with one symbol that are taken from such a copy. Normal beats get
             three times as many.
         original_quota: The same for the strip as it was recorded.
         prior: How far classes get back their natural frequency, from 0 to 1.
@@ -30,9 +32,10 @@ class Recipe:
         Branch("level", groups=6, weight=1.8),
         Branch("level", groups=6, weight=1.9),
     )
+    features: FeatureNames = FIRST_RELEASE
     top: Top = _TOP
     chances: Chances = _CHANCES
-    variations: int = 36
+    augmentations: int = 36
     quota: int = 16
     original_quota: int = 150
     prior: float = 0.45
@@ -41,7 +44,7 @@ class Recipe:
 KNOWN_PATIENTS = Recipe(
     top=Top(landmarks=1536, sharpness=4.0, ridge=0.03),
     chances=Chances.never(),
-    variations=2,
+    augmentations=2,
     quota=60,
     original_quota=400,
     prior=0,

@@ -11,18 +11,21 @@ from numpy.typing import NDArray
 from htmrs._utils import checks
 from htmrs._utils.files import StrPath
 from htmrs._utils.progress import Progress, quietly
-from htmrs.ecg.beats.augmentation import Stock, noise_windows, vary, ventricular_windows
+from htmrs.ecg.beats.augmentation import DonorPool, augment, noise_segments, ventricular_segments
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.beats.recipe import Recipe
 from htmrs.ecg.features import segments
-from htmrs.ecg.features.extraction import VERSION, Senses, sense
+from htmrs.ecg.features.extraction import Features, extract_features
+from htmrs.ecg.features.names import WAVES, FeatureNames
+from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.io.labelled import LabelledRecord, Labels, find_records, label_map, relabel
 from htmrs.ecg.io.reading import read
 from htmrs.ecg.io.reference import AAMI
 from htmrs.ecg.recording import Recording
 from htmrs.networks.signal.network import SignalNetwork
 
-# Strips are seen about this many times in all, and past it each gives fewer beats.
+# Strips are seen about this many times in all, and past it each gives fewer beats. That bounds the
+# time and memory of training, however many records there are.
 _VIEWS = 2000
 
 
@@ -30,7 +33,9 @@ _VIEWS = 2000
 class Examples:
     """Beats to learn from, and how many of each label the records really hold."""
 
-    senses: Senses
+    inputs: list[Floats]
+    """What each branch sees of them, shaped (beats, channels, points)."""
+    features: FeatureNames
     labels: NDArray[np.str_]
     names: Labels
     natural: Mapping[str, int]
@@ -55,6 +60,9 @@ def train(
         annotator: The annotation files' extension.
         noise: Recordings of pure noise to add to some examples. The default is simulated noise.
         random_state: The seed. One seed gives one model.
+
+    Returns:
+        A model for `ecg.annotate`, whose `save` writes it to a file.
     """
     names, seed = label_map(labels), checks.seed(random_state)
     opened = [LabelledRecord.read(path, annotator) for path in find_records(records, annotator)]
@@ -72,7 +80,7 @@ def gather(
     seed: int = 0,
     progress: Progress = quietly,
 ) -> Examples:
-    """A bounded sample of the records' beats, and of variations on them."""
+    """A bounded sample of the records' beats, and of augmented copies of them."""
     natural = Counter(dict.fromkeys(names.values(), 0))
     for record in records:
         natural.update(label for label in relabel(record.symbols, names).tolist() if label)
@@ -80,43 +88,48 @@ def gather(
         raise ValueError(f"expected beats of at least two classes, got {', '.join(present) or 0}")
 
     strips = [(record, span) for record in records for span in segments.spans(len(record.samples))]
-    variations = min(recipe.variations, max(1, _VIEWS // len(strips) - 1))
-    thinning = min(1, _VIEWS / len(strips) / (1 + variations))
+    augmentations = min(recipe.augmentations, max(1, _VIEWS // len(strips) - 1))
+    thinning = min(1, _VIEWS / len(strips) / (1 + augmentations))
     random = np.random.default_rng(seed)
-    parts, labels, ventricular = [], [], []
+    parts: dict[tuple[str, ...], list[Floats]] = {branch: [] for branch in recipe.features}
+    labels, ventricular = [], []
 
     def sample(beats: segments.Strip, symbols: NDArray[np.str_], quota: int) -> None:
-        senses = sense(beats)
-        chosen = _choose(senses, symbols, names, math.ceil(quota * thinning), random)
-        parts.append(_taken(senses, chosen))
+        features = extract_features(beats)
+        chosen = _choose(features, symbols, names, math.ceil(quota * thinning), random)
+        for branch, inputs in parts.items():
+            taken = features.input(branch)[chosen]
+            inputs.append(segments.with_all_leads(taken) if branch[0] in WAVES else taken)
         labels.append(relabel(symbols[chosen], names))
 
     for record, span in progress(strips, "Reading beats"):
         beats = _cut(record.recording, record.samples[span])
         sample(beats, record.symbols[span], recipe.original_quota)
-        ventricular.append(ventricular_windows(beats, record.symbols[span]))
-    stock = Stock(noise_windows(noise, random), [own for own in ventricular if len(own)])
-    for record, span in progress(strips * variations, "Varying beats"):
-        # Marks are shifted as a detector's are, and beats made broader or narrower.
+        ventricular.append(ventricular_segments(beats, record.symbols[span]))
+    donors = DonorPool(noise_segments(noise, random), list(filter(len, ventricular)))
+    for record, span in progress(strips * augmentations, "Augmenting beats"):
+        # R peaks are shifted as a detector's are, and beats made broader or narrower.
         shifts = random.normal(0, 0.015 * record.recording.fs, span.stop - span.start)
-        marks = np.sort(record.samples[span] + shifts.astype(np.int64))
-        beats = _cut(record.recording, marks, stretch=random.lognormal(0, 0.1))
-        sample(*vary(beats, record.symbols[span], recipe.chances, stock, random), recipe.quota)
-    joined = Senses(*(np.concatenate(own) for own in zip(*parts, strict=True)))
+        r_peaks = np.sort(record.samples[span] + shifts.astype(np.int64))
+        beats = _cut(record.recording, r_peaks, stretch=random.lognormal(0, 0.1))
+        sample(*augment(beats, record.symbols[span], recipe.chances, donors, random), recipe.quota)
+    joined = {branch: np.concatenate(inputs) for branch, inputs in parts.items()}
+    inputs = [joined[branch] for branch in recipe.features]
     fingerprints = [record.fingerprint for record in records]
-    return Examples(joined, np.concatenate(labels), names, natural, fingerprints)
+    return Examples(inputs, recipe.features, np.concatenate(labels), names, natural, fingerprints)
 
 
 def learn(examples: Examples, recipe: Recipe, seed: int = 0) -> BeatModel:
     classes = np.array(list(examples.natural))
-    inputs = examples.senses.inputs
-    network = SignalNetwork.learn(recipe.branches, recipe.top, inputs, examples.labels, seed)
+    network = SignalNetwork.learn(
+        recipe.branches, recipe.top, examples.inputs, examples.labels, seed
+    )
     # Rare classes were sampled far more often than they occur.
     shown = (examples.labels[:, None] == classes).sum(axis=0)
     priors = ((np.array(list(examples.natural.values())) + 1) / (shown + 1)) ** recipe.prior
     return BeatModel(
         network.announcing(classes),
-        VERSION,
+        examples.features,
         priors.astype(np.float32),
         dict(examples.names),
         dict(examples.natural),
@@ -125,32 +138,24 @@ def learn(examples: Examples, recipe: Recipe, seed: int = 0) -> BeatModel:
 
 
 def _cut(recording: Recording, samples: NDArray[np.int64], stretch: float = 1.0) -> segments.Strip:
-    intervals = segments.intervals(samples, recording.fs, np.empty((0, 2), np.int64))
-    return segments.cut(recording, samples, intervals, stretch)
+    rr = segments.rr_intervals(samples, recording.fs, np.empty((0, 2), np.int64))
+    return segments.cut(recording, samples, rr, stretch)
 
 
 def _choose(
-    senses: Senses,
+    features: Features,
     symbols: NDArray[np.str_],
     names: Labels,
     quota: int,
     random: np.random.Generator,
 ) -> NDArray[np.intp]:
     """Some beats of each symbol. Among normal ones, the early and the odd are likelier."""
-    early, odd = senses.earliness, senses.oddness + 0.3
+    early = -np.minimum(features["pre_rr"], features["rr_over_quarter_hour"])
+    odd = features["qrs_mismatch"] + 0.3
     interest = 0.075 + early.clip(0) + odd.clip(0)
     chosen = [np.empty(0, np.intp)]
     for symbol in np.intersect1d(symbols, list(names)):
-        own, normal = np.flatnonzero(symbols == symbol), AAMI.get(symbol) == "N"
-        turns = random.exponential(size=len(own)) / (interest[own] if normal else 1)
-        chosen.append(own[np.argsort(turns)[: quota * (3 if normal else 1)]])
+        of_symbol, normal = np.flatnonzero(symbols == symbol), AAMI.get(symbol) == "N"
+        turns = random.exponential(size=len(of_symbol)) / (interest[of_symbol] if normal else 1)
+        chosen.append(of_symbol[np.argsort(turns)[: quota * (3 if normal else 1)]])
     return np.concatenate(chosen)
-
-
-def _taken(senses: Senses, chosen: NDArray[np.intp]) -> Senses:
-    """The chosen beats, with silent leads added so that all examples have as many."""
-    taken = Senses(*(own[chosen] for own in senses))
-    padding = [(0, 0), (0, segments.MAX_LEADS - taken.shape.shape[1]), (0, 0)]
-    return taken._replace(
-        shape=np.pad(taken.shape, padding), departure=np.pad(taken.departure, padding)
-    )

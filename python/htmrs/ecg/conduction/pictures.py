@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 
 from htmrs.ecg.features.windows import RATE
 
+# As the `pictures` protocol draws them.
 HEIGHT, WIDTH = 96, 120
 ZERO_ROW = 53
 PIXELS_PER_MILLIVOLT = 21

@@ -1,72 +1,53 @@
-"""What each branch of the beat model sees of a strip."""
+"""All the features of a strip's beats, by name.
 
-from typing import NamedTuple
+A beat model stores the names that it learned from, so a name's meaning never changes: a feature
+that is to be computed in another way gets a new name. Their window lengths and scales were set on
+training records.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from htmrs.ecg.features.morphology import likeness
-from htmrs.ecg.features.neighbours import Floats, Measures
-from htmrs.ecg.features.rr_episodes import episodes
-from htmrs.ecg.features.rr_intervals import timing
-from htmrs.ecg.features.rr_patterns import patterns
+from htmrs.ecg.features.morphology import morphology_features
+from htmrs.ecg.features.neighbours import Floats, ScaledFeatures
+from htmrs.ecg.features.rr_episodes import episode_features
+from htmrs.ecg.features.rr_intervals import rr_series
+from htmrs.ecg.features.rr_patterns import pattern_features
 from htmrs.ecg.features.segments import Strip
-from htmrs.ecg.features.templates import compare
+from htmrs.ecg.features.templates import compare_with_template
 
-VERSION = 2
-"""Stored models name the senses that they learned from. A change here needs a new number."""
-INPUTS = {1: 5, 2: 6}
-"""How many of `Senses.inputs` the models of each version take."""
-
-# The ends of a window often hold the neighbouring beats.
+# Points of a segment. Its ends are left out, since they often hold the neighbouring beats.
 _QRS_AND_T, _P_TO_T = slice(18, 66), slice(4, 72)
 
 
-class Senses(NamedTuple):
-    """Arrays of beats, channels and samples."""
+@dataclass(frozen=True)
+class Features:
+    waves: dict[str, Floats]
+    """Shaped (beats, leads, points)."""
+    numbers: ScaledFeatures
 
-    shape: Floats
-    """Each lead, on the scale of the patient's usual beat and in its polarity."""
-    departure: Floats
-    """The same, less the usual beat."""
-    rhythm: Floats
-    """Measures of timing, a channel each."""
-    likeness: Floats
-    """Measures of how the beat compares with the usual one, a channel each."""
-    context: Floats
-    """Measures of its episode, the beats beside it and the pattern that they make."""
+    def __getitem__(self, name: str) -> Floats:
+        """A number for each beat, levelled off between -1 and 1."""
+        return self.input([name])[:, 0, 0]
 
-    @property
-    def inputs(self) -> list[Floats]:
-        """One for each branch. Two look at departures, one for fast waves and one for slow."""
-        departure = self.departure
-        return [self.shape, departure, departure, self.rhythm, self.likeness, self.context]
-
-    @property
-    def earliness(self) -> Floats:
-        """Against the pace of the moment or of the quarter hour, whichever makes more of it."""
-        return -np.minimum(self.rhythm[:, 0, 0], self.rhythm[:, 13, 0])
-
-    @property
-    def oddness(self) -> Floats:
-        """How unlike the usual one the QRS complex is."""
-        return self.likeness[:, 0, 0]
+    def input(self, names: Sequence[str]) -> Floats:
+        """What a branch sees, shaped (beats, channels, points): one wave, or some numbers."""
+        if names[0] in self.waves:
+            return self.waves[names[0]]
+        scaled = [values / scale for values, scale in map(self.numbers.__getitem__, names)]
+        channels = np.stack(scaled, dtype=np.float32)
+        return np.tanh(channels, out=channels).T.copy()[..., None]
 
 
-def sense(beats: Strip) -> Senses:
-    rhythm = timing(beats.intervals)
-    compared = compare(beats.windows, rhythm)
-    alone, beside = likeness(compared)
+def extract_features(beats: Strip) -> Features:
+    rr = rr_series(beats.rr)
+    compared = compare_with_template(beats.segments, rr)
     trust = compared.trust.T[..., None]
-    return Senses(
-        np.multiply(compared.beats[..., _QRS_AND_T], trust, order="C"),
-        np.multiply(compared.departures[..., _P_TO_T], trust, order="C"),
-        _channels(rhythm.measures),
-        _channels(alone),
-        _channels({**episodes(rhythm), **beside, **patterns(rhythm)}),
-    )
-
-
-def _channels(measures: Measures) -> Floats:
-    """A channel for each measure, levelled off between -1 and 1."""
-    channels = np.stack([values / scale for values, scale in measures.values()], dtype=np.float32)
-    return np.tanh(channels, out=channels).T.copy()[..., None]
+    waves = {
+        "qrs_and_t": np.multiply(compared.beats[..., _QRS_AND_T], trust, order="C"),
+        "residual": np.multiply(compared.residuals[..., _P_TO_T], trust, order="C"),
+    }
+    numbers = rr.features | morphology_features(compared)
+    return Features(waves, numbers | episode_features(rr) | pattern_features(rr))

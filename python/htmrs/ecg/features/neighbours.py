@@ -1,7 +1,5 @@
 """Statistics over the beats around each beat."""
 
-from collections.abc import Mapping
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +7,7 @@ from htmrs import _core
 from htmrs._utils import checks
 
 Floats = NDArray[np.float32]
-Measures = Mapping[str, tuple[Floats, float]]
+ScaledFeatures = dict[str, tuple[Floats, float]]
 """By name, a value for each beat, and the size at which it begins to level off."""
 
 

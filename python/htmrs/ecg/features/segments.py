@@ -1,4 +1,4 @@
-"""Runs of consecutive beats, cut from a recording at one rate whatever its own."""
+"""A segment of signal around each R peak, cut at one rate whatever the recording's own."""
 
 import json
 from collections.abc import Iterator
@@ -12,15 +12,22 @@ from htmrs import _core
 from htmrs.ecg.recording import Recording
 
 RATE, BEFORE, LENGTH = 100, 32, 80
-"""A beat's window: its rate in Hz, its points before the centre of the QRS, and all its points."""
+"""A segment's rate in Hz, its points before the centre of the QRS complex, and all its points.
+
+0.32 s before and 0.48 s after hold the P wave and the T wave at ordinary rates.
+"""
 QRS = slice(22, 44)
+"""The points from 100 ms before that centre to 120 ms after, which hold even a broad complex."""
 MAX_LEADS = 2
+"""As many as the training records have."""
 
 # Smoothing over 1/30 s removes 60 Hz hum and most of 50 Hz, and evens out recorders' bandwidths.
 _BLUR = 1 / 60
+# The centre of the QRS complex is sought within this many seconds of the R peak given.
 _REACH = 0.1
 # Beats are compared within their strip. This is about half an hour, as in the training records.
 _BEATS_A_STRIP = 3000
+# 8 MB of samples.
 _VALUES_A_READ = 1 << 21
 
 
@@ -29,12 +36,12 @@ class Strip:
     """Consecutive beats.
 
     Attributes:
-        windows: Millivolts, shaped (beats, leads, LENGTH); NaN where the signal is missing.
-        intervals: Seconds since the beat before; NaN where that is unknown.
+        segments: Millivolts, shaped (beats, leads, LENGTH); NaN where the signal is missing.
+        rr: Seconds since the beat before; NaN where that is unknown.
     """
 
-    windows: NDArray[np.float32]
-    intervals: NDArray[np.float32]
+    segments: NDArray[np.float32]
+    rr: NDArray[np.float32]
 
 
 def spans(beats: int) -> Iterator[slice]:
@@ -43,7 +50,7 @@ def spans(beats: int) -> Iterator[slice]:
     return (slice(start, stop) for start, stop in pairwise(edges.tolist()))
 
 
-def intervals(
+def rr_intervals(
     samples: NDArray[np.int64], fs: float, unreadable: NDArray[np.int64]
 ) -> NDArray[np.float32]:
     """Seconds before each beat; NaN for the first, and across any of the `unreadable` ranges."""
@@ -58,35 +65,40 @@ def intervals(
 def cut(
     recording: Recording,
     samples: NDArray[np.int64],
-    intervals: NDArray[np.float32],
+    rr: NDArray[np.float32],
     stretch: float = 1.0,
 ) -> Strip:
     """The beats at `samples`, `stretch` times as broad as they are.
 
-    Each is centred on its QRS complex, so it matters little where in it the mark lies.
+    Each is centred on its QRS complex, so it matters little where in it a sample lies.
     """
     fs = recording.fs
     spacing = fs / RATE / stretch
-    cutter = json.dumps(
+    settings = json.dumps(
         {"before": BEFORE, "length": LENGTH, "spacing": spacing}
         | {"blur": _BLUR * fs, "reach": _REACH * fs}
     )
     margin = int(LENGTH * spacing)
     reads = (samples - samples[0]) // max(_VALUES_A_READ // recording.n_leads, margin)
     pieces = []
-    for marks in np.split(samples, np.flatnonzero(np.diff(reads)) + 1):
-        start = marks[0] - margin
-        signal = recording.window(start, marks[-1] + margin)
-        pieces.append(_core.segments(cutter, signal, marks - start))
-    windows, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
+    for r_peaks in np.split(samples, np.flatnonzero(np.diff(reads)) + 1):
+        start = r_peaks[0] - margin
+        signal = recording.window(start, r_peaks[-1] + margin)
+        pieces.append(_core.segments(settings, signal, r_peaks - start))
+    segments, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
     if recording.n_leads > MAX_LEADS:
-        windows = windows[:, _clearest_leads(windows)]
-    return Strip(windows, intervals + np.diff(shifts, prepend=0).astype(np.float32) / fs)
+        segments = segments[:, _clearest_leads(segments)]
+    return Strip(segments, rr + np.diff(shifts, prepend=0).astype(np.float32) / fs)
 
 
-def _clearest_leads(windows: NDArray[np.float32]) -> NDArray[np.intp]:
-    """The leads whose QRS complexes stand out most from the rest of their windows."""
-    change = np.diff(windows[:: len(windows) // 100 + 1].astype(np.float64)) ** 2
+def with_all_leads(waves: NDArray[np.float32]) -> NDArray[np.float32]:
+    """`waves`, shaped (beats, leads, points), with silent leads added up to `MAX_LEADS`."""
+    return np.pad(waves, [(0, 0), (0, MAX_LEADS - waves.shape[1]), (0, 0)])
+
+
+def _clearest_leads(segments: NDArray[np.float32]) -> NDArray[np.intp]:
+    """The leads whose QRS complexes stand out most from the rest of their segments."""
+    change = np.diff(segments[:: len(segments) // 100 + 1].astype(np.float64)) ** 2
     inside, total = change[..., QRS].sum(axis=2), change.sum(axis=2)
     clarity = np.nan_to_num(inside / (total + 1e-6)).mean(axis=0)
     return np.sort(np.argsort(-clarity, kind="stable")[:MAX_LEADS])

@@ -1,4 +1,4 @@
-"""How each beat departs from the patient's usual one, as that drifts."""
+"""Each beat beside the patient's template: the median of the least premature beats around it."""
 
 from dataclasses import dataclass
 
@@ -8,33 +8,33 @@ from htmrs import _core
 from htmrs._utils import checks
 from htmrs.ecg.features.neighbours import Floats, running
 from htmrs.ecg.features.rr_episodes import steady_beats
-from htmrs.ecg.features.rr_intervals import Timing
+from htmrs.ecg.features.rr_intervals import RRSeries
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Waves, by beat and lead, are scaled so that the usual QRS has length 1."""
+    """Waves, by beat and lead, are scaled so that the template's QRS complex has length 1."""
 
     beats: Floats
-    departures: Floats
-    """Each beat less the usual one, and less what a slight shift in time would explain."""
+    residuals: Floats
+    """Each beat less the template, and less what a slight shift in time would explain."""
     sums: dict[str, Floats]
-    """Correlations and sums of squares, by lead and beat, as are the rest."""
+    """Template correlations and sums of squares, by lead and beat, as are the rest."""
     noise: Floats
-    """The squared departure of the P wave and QRS in the quieter beats nearby."""
+    """The squared residual of the P wave and QRS in the quieter beats nearby."""
     trust: Floats
     """Each lead's share in a beat's evidence."""
 
 
-def compare(windows: Floats, timing: Timing) -> Comparison:
-    """Set each of a strip's `windows` against the usual beat of the minutes around it."""
-    beats, departures, table, names = _core.compare_with_template(
-        checks.packed(windows, np.float32),
-        np.exp(timing.logs),
-        timing.measures["against slow beats"][0],
-        steady_beats(timing).view(np.uintp),
+def compare_with_template(segments: Floats, rr: RRSeries) -> Comparison:
+    """Set each of a strip's `segments` against the template of the minutes around it."""
+    beats, residuals, table, names = _core.compare_with_template(
+        checks.packed(segments, np.float32),
+        np.exp(rr.log_rr),
+        rr.features["rr_over_slow_beats"][0],
+        steady_beats(rr).view(np.uintp),
     )
     sums = dict(zip(names, table.T.copy(), strict=True))
     noise = running(sums["P residual"] + sums["QRS residual"], 9, 25)
     trust = sums["readable"] / (noise + 0.01)
-    return Comparison(beats, departures, sums, noise, trust / (trust.sum(axis=0) + 1e-20))
+    return Comparison(beats, residuals, sums, noise, trust / (trust.sum(axis=0) + 1e-20))

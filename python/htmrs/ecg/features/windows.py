@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+# The rate of MIT-BIH in Hz, and the samples around an R peak that the `pictures` protocol draws.
 RATE = 360
 BEFORE = 100
 AFTER = 152
 TIMES = np.arange(-BEFORE, AFTER) / RATE
-"""Each sample's distance from the beat's mark, in seconds."""
+"""Each sample's distance from the R peak, in seconds."""
 
 
 @dataclass(frozen=True)

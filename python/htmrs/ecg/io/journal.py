@@ -80,7 +80,7 @@ class Journal:
             revision, samples = self._row(database, "revision, samples")
             if revision == self.revision:
                 return None
-            if not np.array_equal(marks := _unpacked(samples), _unpacked(self._samples)):
+            if not np.array_equal(r_peaks := _unpacked(samples), _unpacked(self._samples)):
                 raise ValueError(f"{self.path} is a review of other beats in this recording")
             corrections = [
                 Correction(label, _unpacked(beats), _unpacked(kin), added)
@@ -88,11 +88,13 @@ class Journal:
                     "SELECT label, beats, kin, added FROM corrections ORDER BY number"
                 )
             ]
-        added = [own.added for own in corrections if own.added is not None]
+        added = [correction.added for correction in corrections if correction.added is not None]
         if not all(isinstance(sample, int) and sample >= 0 for sample in added):
             raise ValueError(f"{self.path} is damaged: it adds a beat at no sample")
-        count = len(marks) + len(added)
-        named = (beats for own in corrections for beats in (own.beats, own.kin))
+        count = len(r_peaks) + len(added)
+        named = (
+            beats for correction in corrections for beats in (correction.beats, correction.kin)
+        )
         if any(((beats < 0) | (beats >= count)).any() for beats in named):
             raise ValueError(f"{self.path} is damaged: it corrects a beat that it does not have")
         return revision, corrections
@@ -113,7 +115,9 @@ class Journal:
     def notes(self) -> dict[str, Any]:
         """Those values by name, and the recording's fingerprint as "recording"."""
         with self._transaction("open") as database:
-            notes = {name: json.loads(own) for name, own in database.execute("SELECT * FROM notes")}
+            notes = {
+                name: json.loads(text) for name, text in database.execute("SELECT * FROM notes")
+            }
             return notes | {"recording": self._row(database, "recording")[0]}
 
     def _change(self, statement: str, values: tuple[object, ...] = ()) -> None:

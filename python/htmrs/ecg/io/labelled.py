@@ -67,7 +67,9 @@ def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> 
             raise ValueError(f"{path} is no record: export the review, and give {found[0].name}")
         if path.is_dir():
             found = annotated_records(path, annotator)
-            found += sorted({*path.glob(f"*{EXPORT}")} - {Path(f"{own}{EXPORT}") for own in found})
+            found += sorted(
+                {*path.glob(f"*{EXPORT}")} - {Path(f"{record}{EXPORT}") for record in found}
+            )
         if not found:
             raise ValueError(f"{path} holds no WFDB record with a .{annotator} file")
         records += found
@@ -78,13 +80,13 @@ def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> 
     return [
         record
         for file, record in distinct.items()
-        if not (file.with_suffix(EXPORT) in distinct and _lacks_marks(file, annotator))
+        if not (file.with_suffix(EXPORT) in distinct and _lacks_annotations(file, annotator))
     ]
 
 
-def _lacks_marks(file: Path, annotator: str) -> bool:
-    marks = file.with_suffix(f".{annotator}")
-    return file.suffix != EXPORT and not in_any_case(marks).is_file()
+def _lacks_annotations(file: Path, annotator: str) -> bool:
+    annotations = file.with_suffix(f".{annotator}")
+    return file.suffix != EXPORT and not in_any_case(annotations).is_file()
 
 
 def annotated_records(folder: Path, annotator: str = "atr") -> list[Path]:

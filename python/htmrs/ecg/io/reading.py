@@ -22,6 +22,9 @@ def read(path: StrPath, *, fs: float | None = None, leads: str | Sequence[str] =
 
     `fs` is the sampling rate of a text file, in Hz. `leads` chooses channels by name or by number
     from 1; the default is every ECG channel.
+
+    Returns:
+        The leads in millivolts, at the file's own rate. WFDB and EDF are read as they are needed.
     """
     wanted = [leads] if isinstance(leads, str) else list(leads)
     with naming(path):

@@ -70,11 +70,11 @@ def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path
     per_frame = signals[chosen[0]].samples_per_frame
     # A segment has some of the signals, in an order and in units of its own.
     rescaled = [
-        (segment, column, (millivolts_in(own.unit) or 1) / (millivolts_in(lead.unit) or 1))
+        (segment, column, (millivolts_in(channel.unit) or 1) / (millivolts_in(lead.unit) or 1))
         for segment in segments[1:]
-        for own in (_channel(signal, header.fs) for signal in segment.signals)
+        for channel in (_channel(signal, header.fs) for signal in segment.signals)
         for column, lead in enumerate(leads)
-        if own.name == lead.name and own not in channels
+        if channel.name == lead.name and channel not in channels
     ]
 
     def frames(start: int, stop: int | None) -> NDArray[np.float32]:
@@ -105,7 +105,11 @@ def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path
             leads, len(held), leads[0].fs, lambda start, stop: held[start:stop].copy()
         )
     else:
-        stored = sum(own.stop - own.start for own in segments if any(map(_is_stored, own.signals)))
+        stored = sum(
+            segment.stop - segment.start
+            for segment in segments
+            if any(map(_is_stored, segment.signals))
+        )
         check_gaps((header.n_frames - stored) * per_frame)
         frames(header.n_frames - 1, header.n_frames)
         samples = Samples(leads, header.n_frames * per_frame, leads[0].fs, fetch)
@@ -159,9 +163,9 @@ def _segments(
         if segment.name == "~":
             continue
         if path.suffix == ".wfdb":
-            own = wfdb.read_header(path, segment=segment.name)
+            inner = wfdb.read_header(path, segment=segment.name)
         else:
-            own = read_header(beside(f"{segment.name}.hea"))
-        if isinstance(own, wfdb.MultiSegmentHeader):
+            inner = read_header(beside(f"{segment.name}.hea"))
+        if isinstance(inner, wfdb.MultiSegmentHeader):
             raise ValueError(f"the segment {segment.name} has segments of its own")
-        yield _Segment(start, stop, own.signals)
+        yield _Segment(start, stop, inner.signals)

@@ -62,7 +62,7 @@ def _agree(annotations: Path, table: Path) -> bool:
     """Whether both files hold the same beats and labels, as they do until one is corrected."""
     try:
         with plain_errors(str(annotations)):
-            marks = wfdb.read_annotations(annotations)
+            written = wfdb.read_annotations(annotations)
             rows = np.loadtxt(
                 table,
                 [("sample", np.int64), ("label", "U2")],
@@ -77,7 +77,9 @@ def _agree(annotations: Path, table: Path) -> bool:
     except ValueError:
         return False
     samples, first = np.unique(rows["sample"], return_index=True)
-    return np.array_equal(samples, marks.sample) and _symbols(rows["label"][first]) == marks.symbol
+    return (
+        np.array_equal(samples, written.sample) and _symbols(rows["label"][first]) == written.symbol
+    )
 
 
 def _symbols(labels: NDArray[np.str_]) -> list[str]:
@@ -88,7 +90,7 @@ def as_wfdb(annotation: Annotation) -> bytes:
     """A WFDB annotation file. A label that WFDB has no symbol for is a Q with the label as note."""
     beats = annotation.in_order()
     standard = np.isin(beats.labels, list(BEAT_SYMBOLS))
-    marks = wfdb.Annotation(
+    written = wfdb.Annotation(
         record_name="record",
         extension="beats",
         sample=beats.samples,
@@ -96,7 +98,7 @@ def as_wfdb(annotation: Annotation) -> bytes:
         aux_note=None if standard.all() else np.where(standard, "", beats.labels).tolist(),
         fs=beats.fs,
     )
-    return saved(lambda draft: wfdb.write_annotations(draft, marks))
+    return saved(lambda draft: wfdb.write_annotations(draft, written))
 
 
 def saved(save: Callable[[Path], object]) -> bytes:

@@ -11,7 +11,7 @@ from htmrs._utils.files import StrPath
 from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.annotation import NO_BEAT, Annotation
 from htmrs.ecg.beats.adapted import AdaptedModel
-from htmrs.ecg.beats.adapter import Lesson
+from htmrs.ecg.beats.adapter import Adapter
 from htmrs.ecg.beats.embedding import BRANCH
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.corrections import SOURCES, Correction, Given, added_by
@@ -19,9 +19,9 @@ from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
 from htmrs.ecg.labelling import checked_model, checked_recording, find_beats
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.review.grouping import Family, gather
+from htmrs.ecg.review.families import Family, gather
 from htmrs.ecg.review.perception import Perceiver, Perception
-from htmrs.ecg.review.query_strategy import most_telling
+from htmrs.ecg.review.query_strategy import query
 from htmrs.networks.branch import Branch
 
 # No heart beats again this soon, in seconds.
@@ -37,7 +37,7 @@ class _State:
     corrections: tuple[Correction, ...]
     given: Given
     perception: Perception
-    lesson: Lesson
+    adapter: Adapter
     beliefs: Floats
     annotation: Annotation
     outer: NDArray[np.intp]
@@ -55,6 +55,14 @@ class Review:
         journal: A file that takes each correction before it counts. If it exists, the review goes
             on where it stopped, with the beats that it had.
         branch: The branch that learns the patient's own waves.
+
+    >>> from htmrs import ecg
+    >>> beat = ecg.simulate_beats(1, "N", random_state=0).windows[0]
+    >>> review = ecg.Review(ecg.Recording(np.tile(beat, 20), fs=360))
+    >>> [doubtful] = review.suggest(1)
+    >>> review.correct(doubtful, "N")
+    >>> review.corrections
+    1
     """
 
     _deferring = False
@@ -105,7 +113,7 @@ class Review:
     @property
     def model(self) -> AdaptedModel:
         """The model with what it has learned so far, for this patient's next recording."""
-        return AdaptedModel.of(self._general, (self._perceiver.coder, self._state.lesson))
+        return AdaptedModel.of(self._general, (self._perceiver.embedder, self._state.adapter))
 
     @property
     def families(self) -> tuple[Family, ...]:
@@ -128,8 +136,8 @@ class Review:
     @cached_property
     def _gathered(self) -> tuple[Family, ...]:
         first, outer = self._perceiver.first, self._state.outer
-        gathered = gather(first.codes, first.probabilities.argmax(axis=1))
-        return tuple(Family(outer[own.beats], int(outer[own.typical])) for own in gathered)
+        gathered = gather(first.embeddings, first.probabilities.argmax(axis=1))
+        return tuple(Family(outer[family.beats], int(outer[family.typical])) for family in gathered)
 
     def belief(self, beat: int) -> dict[str, float]:
         """The adapted model's probability of each class, even where the user has decided."""
@@ -140,8 +148,8 @@ class Review:
         """The `n` beats whose labels would teach most, best first; fewer if few are left."""
         state, n = self._state, checks.whole(n, "n", least=0)
         unlabelled = np.flatnonzero(state.given.sources == 0)
-        codes, answered = state.perception.codes, state.given.examples
-        chosen = most_telling(codes, state.beliefs, unlabelled, answered, n)
+        embeddings, answered = state.perception.embeddings, state.given.examples
+        chosen = query(embeddings, state.beliefs, unlabelled, answered, n)
         return list(state.outer[chosen].tolist())
 
     def correct(
@@ -200,7 +208,7 @@ class Review:
         if self.journal and (news := self.journal.news()):
             revision, corrections = news
             known = {*self._general.classes, NO_BEAT}
-            if unknown := sorted({own.label for own in corrections} - known):
+            if unknown := sorted({correction.label for correction in corrections} - known):
                 raise ValueError(
                     f"{self.journal.path} has the label {unknown[0]}, which this model lacks; "
                     "give the model that the review began with"
@@ -247,8 +255,10 @@ class Review:
         if not self._deferring or len(seen.due) <= _STRIPS_AT_ONCE:
             seen = self._perceiver.caught_up(seen)
         taught = given.examples[seen.real[given.examples]]
-        lesson = Lesson.learn(seen.codes[taught], seen.probabilities[taught], given.labels[taught])
-        beliefs = lesson.applied(seen.codes, seen.probabilities)
+        adapter = Adapter.learn(
+            seen.embeddings[taught], seen.probabilities[taught], given.labels[taught]
+        )
+        beliefs = adapter.applied(seen.embeddings, seen.probabilities)
 
         decided, probabilities = np.flatnonzero(given.sources), beliefs.copy("C")
         certain = np.eye(len(classes) + 1, len(classes), dtype=np.float32)
@@ -262,7 +272,7 @@ class Review:
             self._found.unreadable,
             self.recording.fs,
         )
-        return _State(corrections, given, seen, lesson, beliefs, annotation, outer, inner)
+        return _State(corrections, given, seen, adapter, beliefs, annotation, outer, inner)
 
     def _inside(self, beats: ArrayLike) -> NDArray[np.intp]:
         indices, count = np.atleast_1d(beats), len(self.annotation)

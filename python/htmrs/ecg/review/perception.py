@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs._utils.progress import Progress
-from htmrs.ecg.beats.embedding import LENGTH, Coder
+from htmrs.ecg.beats.embedding import LENGTH, Embedder
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.features import segments
@@ -18,6 +18,7 @@ from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
 from htmrs.networks.branch import Branch
 
+# About four hours, spread over the recording. It bounds the time that a review takes to open.
 _STRIPS_TO_LEARN_FROM = 8
 # Beats farther than this from a false or added mark stay as they are, so labels do not flicker.
 _REACH = 16
@@ -28,7 +29,7 @@ class _Run(NamedTuple):
 
     rows: NDArray[np.intp]
     samples: NDArray[np.int64]
-    intervals: Floats
+    rr: Floats
     near_a_change: NDArray[np.bool_]
 
 
@@ -40,7 +41,7 @@ class Perception:
     real: NDArray[np.bool_]
     runs: tuple[_Run, ...]
     probabilities: Floats
-    codes: Floats
+    embeddings: Floats
     due: tuple[int, ...] = ()
     """The runs that have changed, and are still to be looked at again."""
 
@@ -63,7 +64,7 @@ class Perceiver:
         runs = self.first.runs
         some = runs[:: -(-len(runs) // _STRIPS_TO_LEARN_FROM)]
         strips = [self._cut(run) for run in progress(some, "Learning the patient")]
-        self.coder = Coder.learn(model, strips, branch)
+        self.embedder = Embedder.learn(model, strips, branch)
         for run in progress(runs, "Labelling beats"):
             self._look(self.first, run, slice(None))
 
@@ -102,26 +103,29 @@ class Perceiver:
 
     def _runs(self, real: NDArray[np.bool_], added: NDArray[np.int64]) -> Iterator[_Run]:
         found, unreadable = self._beats
-        marks = np.append(found, added)
-        order = np.argsort(marks, kind="stable")
+        r_peaks = np.append(found, added)
+        order = np.argsort(r_peaks, kind="stable")
         near = ndimage.maximum_filter1d(real[order] != (order < len(found)), 2 * _REACH + 1)
         rows = order[real[order]]
-        samples = marks[rows]
-        intervals = segments.intervals(samples, self._recording.fs, unreadable)
+        samples = r_peaks[rows]
+        rr = segments.rr_intervals(samples, self._recording.fs, unreadable)
         cuts = samples.searchsorted(found[[span.start for span in self._spans[1:]]])
-        columns = rows, samples, intervals, near[real[order]]
+        columns = rows, samples, rr, near[real[order]]
         return map(_Run, *(np.split(column, cuts) for column in columns))
 
     def _cut(self, run: _Run) -> segments.Strip:
-        return segments.cut(self._recording, run.samples, run.intervals)
+        return segments.cut(self._recording, run.samples, run.rr)
 
     def _look(self, seen: Perception, run: _Run, wanted: NDArray[np.bool_] | slice) -> None:
         """Fill in the rows of the `wanted` beats of a strip."""
         beats = self._cut(run)
         probabilities, beliefs = self._model.perceive(beats)
         seen.probabilities[run.rows[wanted]] = probabilities[wanted]
-        seen.codes[run.rows[wanted]] = self.coder.codes(beats, beliefs, wanted)
+        seen.embeddings[run.rows[wanted]] = self.embedder.embed(beats, beliefs, wanted)
 
 
 def _copy(source: Perception, target: Perception, rows: NDArray[np.intp] | slice) -> None:
-    target.probabilities[rows], target.codes[rows] = source.probabilities[rows], source.codes[rows]
+    target.probabilities[rows], target.embeddings[rows] = (
+        source.probabilities[rows],
+        source.embeddings[rows],
+    )

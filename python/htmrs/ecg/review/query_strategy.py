@@ -1,4 +1,4 @@
-"""Choosing the beats whose labels would teach most."""
+"""The query strategy: choosing the beats whose labels would teach most."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,15 +6,17 @@ from numpy.typing import NDArray
 from htmrs.ecg.beats.adapter import similarity
 from htmrs.ecg.features.neighbours import Floats
 
+# These bound the work, so that a suggestion takes as long on a day as on an hour.
 _CANDIDATES, _MOST_PLANNED, _MOST_REMEMBERED = 300, 100, 256
 # The model may be wrong where it is sure, so a large family is worth a look all the same.
 _LEAST_DOUBT = 0.004
-# How much a label leaves open about beats just like it, against 1 with no label.
+# How much a label leaves open about beats just like it, against 1 with no label. This and the
+# least doubt were chosen on training records.
 _NOISE = 0.6
 
 
-def most_telling(
-    codes: Floats,
+def query(
+    embeddings: Floats,
     probabilities: Floats,
     unlabelled: NDArray[np.intp],
     answered: NDArray[np.intp],
@@ -27,7 +29,7 @@ def most_telling(
     """
     doubt = 1 + _LEAST_DOUBT - probabilities.max(axis=1)[unlabelled].astype(np.float64)
     drawn, weights = _sample(doubt)
-    candidates, known = codes[unlabelled[drawn]], codes[answered[-_MOST_REMEMBERED:]]
+    candidates, known = embeddings[unlabelled[drawn]], embeddings[answered[-_MOST_REMEMBERED:]]
     told = similarity(known, candidates)
     among_known = similarity(known, known) + _NOISE * np.eye(len(known))
     covariance = similarity(candidates, candidates) - told.T @ np.linalg.solve(among_known, told)

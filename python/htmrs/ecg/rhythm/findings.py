@@ -11,8 +11,10 @@ from htmrs.ecg.detection import PAUSE_SECONDS
 
 ECTOPIC = ("S", "V")
 SHORTEST_RUN = 3
+"""Two ectopic beats in a row are a couplet, and three a run, as Holter reports count them."""
 # A rhythm is irregular where most of this many intervals differ by this share from earlier ones.
 IRREGULAR_INTERVALS, IRREGULAR_CHANGE = 41, 0.08
+# The shortest episode that the guidelines call atrial fibrillation.
 IRREGULAR_SECONDS = 30
 
 
@@ -39,7 +41,12 @@ class Episodes:
 
 
 class Findings:
-    """The rates, ectopy, pauses and irregular stretches of `duration` seconds of labelled beats."""
+    """The rates, ectopy, pauses and irregular stretches of `duration` seconds of labelled beats.
+
+    Attributes:
+        couplets, runs: For "S" and "V", the `Episodes` of two such beats in a row, and of more.
+        pauses, irregular, unreadable: `Episodes`, whose `start` and `stop` are arrays of seconds.
+    """
 
     def __init__(self, annotation: Annotation, duration: float) -> None:
         self.annotation = annotation.in_order()
@@ -85,8 +92,8 @@ class Findings:
         }
 
     def _streaks(self, label: str) -> Episodes:
-        own = self.annotation.labels == label
-        return _linked(self._times, own[:-1] & own[1:] & ~np.isnan(self._intervals[1:]))
+        of_class = self.annotation.labels == label
+        return _linked(self._times, of_class[:-1] & of_class[1:] & ~np.isnan(self._intervals[1:]))
 
     def _irregular(self) -> Episodes:
         """Stretches whose intervals follow no pattern, as in atrial fibrillation."""

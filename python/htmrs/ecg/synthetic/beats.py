@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.features.windows import TIMES, Beats
 
-# Each kind is a sum of bell-shaped waves: (seconds from the mark, width in seconds, millivolts).
+# Each kind is a sum of bell-shaped waves: (seconds from the R peak, width in seconds, millivolts).
 _P_WAVE = (-0.17, 0.022, 0.13)
 _Q_WAVE = (-0.025, 0.008, -0.11)
 _WAVES = {
@@ -28,6 +28,10 @@ def simulate_beats(
     """`per_class` simulated beats of each class, shuffled; no two are alike.
 
     The classes are N (normal), L and R (left and right bundle branch block) and V (ventricular).
+
+    Returns:
+        `windows` shaped (beats, 252), in millivolts at 360 Hz with the R peak at sample 100, and
+        their `labels`.
     """
     if not classes or not set(classes) <= set(_WAVES):
         raise ValueError(f"classes must be some of {', '.join(_WAVES)}, got {classes!r}")

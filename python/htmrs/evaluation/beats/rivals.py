@@ -40,7 +40,7 @@ def compare(setup: Setup, rivals: Sequence[Rival], jobs: Jobs = HERE) -> Result:
 
 
 def _rival(setup: Setup, examples: Examples, htm: BeatModel, gathering: float, rival: Rival) -> Row:
-    (table, shape), arranging = timed(tabulated, examples.senses.inputs)
+    (table, shape), arranging = timed(tabulated, examples.inputs)
     network, learning = timed(rival.make(0, input_shape=shape).fit, table, examples.labels)
     stand_in = _StandIn(network, Classes.of(np.array(htm.classes)))
     model = replace(htm, _network=cast(SignalNetwork, stand_in))

@@ -1,6 +1,9 @@
-"""Variations on a labelled strip: other leads, rhythms and noise, and beats made from others."""
+"""Augmentation of a labelled strip: other leads, rhythms and noise, and beats made from others.
 
-from htmrs.ecg.beats.augmentation.donor_pool import Stock, noise_windows, ventricular_windows
-from htmrs.ecg.beats.augmentation.policy import Chances, vary
+Rates and intervals are drawn from the ranges that each rhythm has in patients.
+"""
 
-__all__ = ["Chances", "Stock", "noise_windows", "vary", "ventricular_windows"]
+from htmrs.ecg.beats.augmentation.donor_pool import DonorPool, noise_segments, ventricular_segments
+from htmrs.ecg.beats.augmentation.policy import Chances, augment
+
+__all__ = ["Chances", "DonorPool", "augment", "noise_segments", "ventricular_segments"]

@@ -1,4 +1,4 @@
-"""What variations borrow from other recordings."""
+"""What augmentations borrow from other recordings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,47 +8,47 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.beats.augmentation.augmented_strip import heights
-from htmrs.ecg.features import segments
 from htmrs.ecg.features.neighbours import Floats
-from htmrs.ecg.features.segments import LENGTH, RATE, Strip
+from htmrs.ecg.features.segments import LENGTH, RATE, Strip, cut
 from htmrs.ecg.features.waves import centred
 from htmrs.ecg.recording import Recording
 
-_NOISE_WINDOWS = 4096
+# More than a strip has beats, so that no noise is used twice in one.
+_NOISE_SEGMENTS = 4096
 
 
 @dataclass(frozen=True)
-class Stock:
+class DonorPool:
     noise: Floats
-    """Windows of one lead."""
+    """Segments of one lead."""
     ventricular: Sequence[Floats]
-    """For each of some strips, what `ventricular_windows` gave."""
+    """For each of some strips, what `ventricular_segments` gave."""
 
 
-def ventricular_windows(beats: Strip, symbols: NDArray[np.str_]) -> Floats:
-    """Some of a strip's ventricular beats, on the scale of its usual QRS complex."""
-    windows = beats.windows[symbols == "V"]
-    windows = centred(windows[np.isfinite(windows).all(axis=(1, 2))][:: len(windows) // 30 + 1])
-    return windows / heights(beats.windows)[:, None]
+def ventricular_segments(beats: Strip, symbols: NDArray[np.str_]) -> Floats:
+    """Some of a strip's ventricular beats, on the scale of its median QRS complex."""
+    segments = beats.segments[symbols == "V"]
+    segments = centred(segments[np.isfinite(segments).all(axis=(1, 2))][:: len(segments) // 30 + 1])
+    return segments / heights(beats.segments)[:, None]
 
 
-def noise_windows(recordings: Sequence[Recording], random: np.random.Generator) -> Floats:
-    """Windows of noise, each set with a spread of 1. With no recordings, it is simulated."""
+def noise_segments(recordings: Sequence[Recording], random: np.random.Generator) -> Floats:
+    """Segments of noise, each set with a spread of 1. With no recordings, it is simulated."""
     sets: list[NDArray[Any]]
     if recordings:
-        marks = [random.integers(len(own), size=_NOISE_WINDOWS) for own in recordings]
-        unknown = np.full(_NOISE_WINDOWS, np.nan, np.float32)
+        centres = [random.integers(len(noise), size=_NOISE_SEGMENTS) for noise in recordings]
+        unknown = np.full(_NOISE_SEGMENTS, np.nan, np.float32)
         sets = [
-            segments.cut(own, np.sort(samples), unknown).windows.reshape(-1, LENGTH)
-            for own, samples in zip(recordings, marks, strict=True)
+            cut(noise, np.sort(samples), unknown).segments.reshape(-1, LENGTH)
+            for noise, samples in zip(recordings, centres, strict=True)
         ]
     else:
         hertz = np.fft.rfftfreq(2 * LENGTH, 1 / RATE)
-        white = np.fft.rfft(random.standard_normal((_NOISE_WINDOWS, 2 * LENGTH)))
+        white = np.fft.rfft(random.standard_normal((_NOISE_SEGMENTS, 2 * LENGTH)))
         # Moving electrodes make slow noise and muscles fast, and both come in bursts.
-        bursts = random.lognormal(0, 0.6, (_NOISE_WINDOWS, 1))
+        bursts = random.lognormal(0, 0.6, (_NOISE_SEGMENTS, 1))
         sets = [
             bursts * np.fft.irfft(white / (1 + (hertz / top) ** 2))[:, :LENGTH] for top in (3, 15)
         ]
-    sets = [np.nan_to_num(centred(own)) for own in sets]
-    return np.concatenate([own / (own.std() or 1) for own in sets], dtype=np.float32)
+    sets = [np.nan_to_num(centred(noise)) for noise in sets]
+    return np.concatenate([noise / (noise.std() or 1) for noise in sets], dtype=np.float32)

@@ -1,4 +1,4 @@
-"""Which changes a variation has, and those to the way in which it was recorded."""
+"""The augmentation policy: which changes a strip gets, among them other leads and noise."""
 
 from dataclasses import dataclass, fields
 from typing import Self
@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.beats.augmentation import atrial, sinus, ventricular
-from htmrs.ecg.beats.augmentation.augmented_strip import Draft, heights
-from htmrs.ecg.beats.augmentation.donor_pool import Stock
+from htmrs.ecg.beats.augmentation.augmented_strip import AugmentedStrip, heights
+from htmrs.ecg.beats.augmentation.donor_pool import DonorPool
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import Strip
 
@@ -18,7 +18,10 @@ _ENOUGH = 50
 
 @dataclass(frozen=True)
 class Chances:
-    """How often a variation of a strip has each change, where no earlier one rules it out."""
+    """How often an augmented strip has each change, where no earlier one rules it out.
+
+    They were chosen on training records.
+    """
 
     other_leads: float = 0.6
     one_lead: float = 0.3
@@ -38,75 +41,77 @@ class Chances:
 
     @classmethod
     def never(cls) -> Self:
-        """Only gains, sizes and pace vary."""
+        """Only gains, sizes and heart rate vary."""
         return cls(*[0.0] * len(fields(cls)))
 
 
-def vary(
+def augment(
     beats: Strip,
     symbols: NDArray[np.str_],
     chances: Chances,
-    stock: Stock,
+    donors: DonorPool,
     random: np.random.Generator,
 ) -> tuple[Strip, NDArray[np.str_]]:
     """A strip as it might have been, and its symbols. The given strip's arrays are overwritten."""
-    draft = Draft(beats.windows, beats.intervals, symbols.copy(), random)
-    if draft.leads > 1 and random.random() < chances.other_leads:
-        _turn_leads(draft)
+    strip = AugmentedStrip(beats.segments, beats.rr, symbols.copy(), random)
+    if strip.leads > 1 and random.random() < chances.other_leads:
+        _turn_leads(strip)
     if random.random() < chances.one_lead:
-        draft.windows = draft.windows[:, [random.integers(draft.leads)]]
-    draft.intervals *= random.lognormal(0, 0.12)
-    draft.windows[draft.of("V")] *= random.lognormal(0, 0.25, (draft.leads, 1))
-    if len(draft.calm()) > _ENOUGH:
-        usual, former = draft.usual_beat(), draft.intervals.copy()
-        _change_rhythm(draft, chances, stock)
-        draft.move_neighbours(usual, former)
+        strip.segments = strip.segments[:, [random.integers(strip.leads)]]
+    strip.rr *= random.lognormal(0, 0.12)
+    strip.segments[strip.of("V")] *= random.lognormal(0, 0.25, (strip.leads, 1))
+    if len(strip.calm()) > _ENOUGH:
+        template, former = strip.template(), strip.rr.copy()
+        _change_rhythm(strip, chances, donors)
+        strip.move_neighbours(template, former)
     if random.random() < chances.noise:
-        _add_noise(draft, stock.noise)
-    return Strip(draft.windows, draft.intervals), draft.symbols
+        _add_noise(strip, donors.noise)
+    return Strip(strip.segments, strip.rr), strip.symbols
 
 
-def _change_rhythm(draft: Draft, chances: Chances, stock: Stock) -> None:
-    draw, steady = draft.random.random, draft.is_steady()
+def _change_rhythm(strip: AugmentedStrip, chances: Chances, donors: DonorPool) -> None:
+    draw, steady = strip.random.random, strip.is_steady()
 
     def borrowed() -> Floats:
-        return stock.ventricular[int(draw() * len(stock.ventricular))]
+        return donors.ventricular[int(draw() * len(donors.ventricular))]
 
-    if stock.ventricular and draw() < chances.ventricular_tachycardia:
-        return ventricular.add_tachycardia(draft, borrowed())
+    if donors.ventricular and draw() < chances.ventricular_tachycardia:
+        return ventricular.add_tachycardia(strip, borrowed())
     if steady and draw() < chances.atrial_tachycardia:
-        return atrial.add_tachycardia(draft)
+        return atrial.add_tachycardia(strip)
     if steady and draw() < chances.sick_sinus:
-        return atrial.outrun_the_sinus(draft)
+        return atrial.outrun_the_sinus(strip)
     if steady and draw() < chances.sinus_tachycardia:
-        sinus.exert(draft)
-    if stock.ventricular and draw() < chances.broad_beats:
-        ventricular.broaden(draft, borrowed())
+        sinus.exert(strip)
+    if donors.ventricular and draw() < chances.broad_beats:
+        ventricular.broaden(strip, borrowed())
     if steady and draw() < chances.sinus_arrhythmia:
-        sinus.sway(draft)
+        sinus.sway(strip)
     if steady and draw() < chances.blocked_beats:
-        sinus.block(draft)
+        sinus.block(strip)
     if draw() < chances.fibrillation:
-        atrial.fibrillate(draft)
+        atrial.fibrillate(strip)
     elif steady and draw() < chances.atrial_runs:
-        atrial.add_runs(draft)
+        atrial.add_runs(strip)
     elif steady and draw() < chances.atrial_beats:
-        atrial.add_beats(draft)
-    for _ in range(3 if stock.ventricular and draw() < chances.ventricular_beats else 0):
-        ventricular.add_beats(draft, borrowed())
-    if len(draft.of("V")) and draw() < chances.fusion_beats:
-        ventricular.add_fusion_beats(draft)
+        atrial.add_beats(strip)
+    for _ in range(3 if donors.ventricular and draw() < chances.ventricular_beats else 0):
+        ventricular.add_beats(strip, borrowed())
+    if len(strip.of("V")) and draw() < chances.fusion_beats:
+        ventricular.add_fusion_beats(strip)
     return None
 
 
-def _turn_leads(draft: Draft) -> None:
+def _turn_leads(strip: AugmentedStrip) -> None:
     """Leads that look at the heart from other angles, as sums of the two recorded."""
-    angles, sizes = draft.random.uniform(0, np.pi, 2), heights(draft.windows)
+    angles, sizes = strip.random.uniform(0, np.pi, 2), heights(strip.segments)
     mixes = np.stack([np.cos(angles), np.sin(angles)], axis=1) * sizes.mean() / sizes
-    draft.windows = mixes.astype(np.float32) @ draft.windows
+    strip.segments = mixes.astype(np.float32) @ strip.segments
 
 
-def _add_noise(draft: Draft, noise: Floats) -> None:
-    levels = heights(draft.windows) * draft.random.lognormal(-1.4, 0.6, draft.leads)
-    starts = draft.random.integers(len(noise), size=draft.leads)
-    draft.windows += levels[:, None] * noise[(starts + np.arange(len(draft))[:, None]) % len(noise)]
+def _add_noise(strip: AugmentedStrip, noise: Floats) -> None:
+    levels = heights(strip.segments) * strip.random.lognormal(-1.4, 0.6, strip.leads)
+    starts = strip.random.integers(len(noise), size=strip.leads)
+    strip.segments += (
+        levels[:, None] * noise[(starts + np.arange(len(strip))[:, None]) % len(noise)]
+    )
