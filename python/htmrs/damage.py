@@ -12,13 +12,16 @@ _WHITE = 255
 
 
 def speckle(pictures: Grey, share: float, rng: np.random.Generator) -> Grey:
-    """Gives `share` of the pixels a random grey."""
+    """A copy of `pictures` (n, height, width) with `share`, 0 to 1, of the pixels a random grey."""
     hit = rng.random(pictures.shape, np.float32) < share
     return np.where(hit, rng.integers(0, 256, pictures.shape, np.uint8), pictures)
 
 
 def hide(pictures: Grey, share: float, rng: np.random.Generator) -> Grey:
-    """Whitens a rectangle, anywhere, with the picture's proportions and `share` of its area."""
+    """A copy of `pictures` (n, height, width), each with a white rectangle somewhere.
+
+    It has the picture's proportions and `share`, from 0 to 1, of its area.
+    """
     sides = np.array(pictures.shape[1:])
     size, hidden = np.rint(sides * share**0.5).astype(int), pictures.copy()
     for picture, (top, left) in zip(
@@ -29,13 +32,13 @@ def hide(pictures: Grey, share: float, rng: np.random.Generator) -> Grey:
 
 
 def grain(pictures: Grey, deviation: float, rng: np.random.Generator) -> Grey:
-    """Adds Gaussian noise of `deviation` grey levels."""
+    """A copy of `pictures` (n, height, width) with Gaussian noise of `deviation` grey levels."""
     noisy = pictures + deviation * rng.standard_normal(pictures.shape, np.float32)
     return np.rint(noisy).clip(0, _WHITE).astype(np.uint8)
 
 
 def compress(pictures: Grey, quality: int) -> Grey:
-    """Passes each picture through JPEG."""
+    """A copy of `pictures` (n, height, width) that went through JPEG at `quality`, 0 to 100."""
 
     def through_jpeg(image: Image.Image) -> Image.Image:
         image.save(file := io.BytesIO(), "JPEG", quality=quality)
@@ -45,7 +48,7 @@ def compress(pictures: Grey, quality: int) -> Grey:
 
 
 def tilt(pictures: Grey, degrees: float, rng: np.random.Generator) -> Grey:
-    """Turns each picture about its centre, one way or the other."""
+    """A copy of `pictures` (n, height, width), each turned by `degrees` one way or the other."""
     return _each(
         pictures,
         lambda image: image.rotate(

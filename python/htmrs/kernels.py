@@ -22,6 +22,7 @@ __all__ = [
     "time_adjacency",
 ]
 
+# A limit on memory: such a matrix takes 4 GiB.
 MAX_ADJACENCY_SIZE = 32_768
 
 
@@ -30,6 +31,8 @@ def nearest(patterns: ArrayLike, coincidences: ArrayLike) -> tuple[NDArray[np.in
 
     `patterns` (n, d) and `coincidences` (k, d) are both uint8, which gives int64 distances, or
     both float32. The search is exact for either.
+
+    Returns indices (n,) and distances (n,).
     """
     return _core.nearest(_patterns(patterns, "patterns"), _patterns(coincidences, "coincidences"))
 
@@ -41,6 +44,8 @@ def learn_coincidences(
 
     `patterns` (n, d) are uint8 or float32. The distance is Euclidean, not squared. Learning stops
     at `max_coincidences`.
+
+    Returns (k, d), in the type of `patterns`.
     """
     table = _patterns(patterns, "patterns")
     distance = checks.number(max_distance, "max_distance")
@@ -60,14 +65,14 @@ def time_adjacency(
     A transition over k steps weighs (memory - k + 1) / memory. `starts` holds the indices at which
     a new sweep begins; no transition crosses one. With `out`, the counts are added to that matrix,
     which is returned, and is left as it was if the call fails.
+
+    `winners` (n,) is the coincidence at each step, from 0 to `size` - 1.
     """
     size = checks.whole(size, "size", most=MAX_ADJACENCY_SIZE)
     memory = checks.whole(memory, "memory")
     sequence = checks.array(winners, "winners", ("n",), "iu")
-    sequence = checks.packed(
-        sequence,
-        np.int32 if sequence.dtype.itemsize <= 2 or sequence.dtype == np.int32 else np.int64,
-    )
+    narrow = sequence.dtype.itemsize <= 2 or sequence.dtype == np.int32
+    sequence = checks.packed(sequence, np.int32 if narrow else np.int64)
     boundaries = np.empty(0, np.uintp)
     if starts is not None and np.size(starts) > 0:
         # A negative start becomes a huge one here, and is refused as out of range.
@@ -79,11 +84,8 @@ def time_adjacency(
         # A fresh page that is read before it is written faults twice.
         out.reshape(-1)[::1024] = 0
     elif not isinstance(out, np.ndarray) or out.shape != (size, size) or out.dtype != np.float32:
-        got = (
-            f"{out.dtype} of shape {out.shape}"
-            if isinstance(out, np.ndarray)
-            else type(out).__name__
-        )
+        is_array = isinstance(out, np.ndarray)
+        got = f"{out.dtype} of shape {out.shape}" if is_array else type(out).__name__
         raise ValueError(f"out must be a float32 array of shape {(size, size)}, got {got}")
     matrix = checks.packed(out, np.float32)
     _core.add_time_adjacency(sequence, boundaries, memory, matrix)
@@ -96,6 +98,8 @@ def temporal_groups(adjacency: ArrayLike, n_groups: int) -> NDArray[np.int64]:
     """A group number, from 0 to `n_groups` - 1, for each coincidence.
 
     Groups that follow each other most often, relative to chance, are joined first.
+
+    `adjacency` is (k, k), as `time_adjacency` gives it. Returns int64 (k,).
     """
     matrix = _floats(adjacency, "adjacency", ("k", "k"))
     return _core.temporal_groups(matrix, checks.whole(n_groups, "n_groups"))
@@ -112,6 +116,9 @@ def propagate(
     A coincidence names one group of each child, and its likelihood is the product of those
     groups' messages. `rule` sums or maximises likelihood times membership over the coincidences.
     A row for which no coincidence is possible gets a flat belief.
+
+    `messages` is (n, children, child groups), `coincidences` (k, children) and `membership`
+    (k, groups).
     """
     checks.choice(rule, "rule", ("sum", "max"))
     inputs = _floats(messages, "messages", ("n", "children", "child groups"))

@@ -62,7 +62,7 @@ def test_it_passes_the_checks_of_scikit_learn():
     check_estimator(quick("sda", epochs=8, batch_size=32, learning_rate=0.1), on_skip=None)
 
 
-def test_measures_beside_the_signal_are_used():
+def test_features_beside_the_signal_are_used():
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(400, 9))).add_prefix("column ")
     y = X["column 8"] > 0

@@ -74,7 +74,7 @@ def spreadsheet_row(cells: Iterable[object]) -> str:
 
 def check_folder(folder: Path) -> None:
     """Refuse, before any work is done, a folder that could not be made or written in."""
-    nearest = next(own for own in (folder, *folder.absolute().parents) if own.exists())
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
         raise ValueError(f"cannot write in {nearest}: it is not a folder")
     _check_writable(nearest, folder)

@@ -19,6 +19,7 @@ from htmrs._utils.files import StrPath, write_atomically
 T = TypeVar("T")
 
 FORMAT_VERSION = 1
+# A limit on memory, since a file is read whole.
 MAX_FILE_BYTES = 4 << 30
 
 # The classes that a file may name. Each has a class method `_from_state(state)`.

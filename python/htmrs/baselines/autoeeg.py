@@ -12,6 +12,7 @@ from htmrs.baselines.layered import Denoiser, Stack
 from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.training import Examples, Trainer
 
+# Empirical; docs/baselines.md says how the settings were chosen.
 _COMPONENTS, _STATES, _ITERATIONS = 24, 2, 6
 _FRAMES_AN_EPOCH = 2
 _CONTEXT = 1
@@ -45,7 +46,9 @@ class AutoEeg(Network):
         self.axes.copy_(axes)
         for number in range(self.sizes.classes):
             self._learn_hmm(number, frames[examples.targets == number] @ axes)
-        scores = [self._scores(own.inputs.to(trainer.device)).cpu() for own in examples.pieces()]
+        scores = [
+            self._scores(piece.inputs.to(trainer.device)).cpu() for piece in examples.pieces()
+        ]
         windows = torch.cat(scores)
         self.stack.pretrain(windows, trainer)
         # All the epochs of a signal have its label. One is added to each count.

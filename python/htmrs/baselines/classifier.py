@@ -69,7 +69,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         patience: The epochs to wait for a lower loss on those. "auto" is half of all.
         class_weight: None, "balanced", or a weight for each label.
         input_shape: The shape of one input, where X is a table. "cnn1d" and "tcn" take any further
-            columns as measures, such as RR intervals, which join the signal at the top.
+            columns as features, such as RR intervals, which join the signal at the top.
         device: A torch device. "auto" is a CUDA GPU if there is one, and else the CPU.
         random_state: The seed. One seed gives one model on one CPU and number of threads.
 
@@ -111,16 +111,16 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: Any) -> Self:
-        """Learn from inputs and their labels, starting afresh."""
+        """Learn afresh from n inputs and their labels `y` (n,). Returns the classifier."""
         settings, seed = self._settings(), checks.seed(self.random_state)
         inputs = given.Inputs.of(X, self.name, self.input_shape)
-        classes, targets = given.targets(y, len(inputs.measures), self.name)
+        classes, targets = given.targets(y, len(inputs.features), self.name)
         front = Front(inputs, settings.subject)
         examples = front(inputs)._replace(targets=targets, weights=self._weights(classes, targets))
         given.check_room(targets, examples.lengths)
         channels, steps = examples.inputs.shape[1:]
-        measures = inputs.measures.shape[1]
-        sizes = Sizes(channels, steps, measures, len(classes), settings.width, front.spectral)
+        features = inputs.features.shape[1]
+        sizes = Sizes(channels, steps, features, len(classes), settings.width, front.spectral)
 
         device = self._device()
         with _seeded(seed, device), torch.enable_grad():
@@ -137,14 +137,14 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The likeliest class of each input."""
+        """The likeliest class of each input, shaped (n,)."""
         winners = self.predict_proba(X).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
     @torch.no_grad()
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float32]:
-        """Probabilities, with a column for each of `classes_`."""
+        """Probabilities, shaped (n, classes), in the order of `classes_`."""
         scores = torch.cat([network(batch).cpu() for network, batch in self._batches(X)])
         probabilities: NDArray[np.float32] = scores.softmax(1).numpy()
         return probabilities
@@ -152,7 +152,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
     @available_if(lambda self: self.name in TRANSCRIBERS)
     @torch.no_grad()
     def transcribe(self, X: ArrayLike) -> list[list[Any]]:
-        """The labels that follow one another in each signal."""
+        """For each signal, a list of the labels that follow one another in it."""
         batches = self._batches(X, any_length=True)
         found = (network.transcribe(batch.inputs) for network, batch in batches)
         return [self.classes_[numbers].tolist() for part in found for numbers in part]
@@ -179,7 +179,7 @@ class NeuralClassifier(ClassifierMixin, BaseEstimator):
         for piece in inputs.pieces():
             self._front.check(piece, any_length)
             batch = self._front(piece)
-            if not (batch.inputs.isfinite().all() and batch.measures.isfinite().all()):
+            if not (batch.inputs.isfinite().all() and batch.features.isfinite().all()):
                 raise ValueError("X is far beyond the scale of the training set")
             yield network, batch.to(device)
 

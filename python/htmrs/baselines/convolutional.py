@@ -11,6 +11,7 @@ from htmrs.baselines.training import Examples
 
 # Shifts as shares of a side, and gains: about those of HTM's sweeps, across and then down.
 _SHIFTS, _GAINS = (0.008, 0.015), (0.05, 0.12)
+# Empirical; docs/baselines.md says how the settings were chosen.
 _GAIN, _HIDDEN = 0.15, 0.15
 _HEAD = 128
 
@@ -84,22 +85,22 @@ def _convolution(
 
 
 class _BeatNetwork(Network):
-    """Convolutions over the signal, whose result meets the measures in a dense head."""
+    """Convolutions over the signal, whose result meets the features in a dense head."""
 
-    def __init__(self, sizes: Sizes, layers: list[nn.Module], features: int) -> None:
+    def __init__(self, sizes: Sizes, layers: list[nn.Module], summary_size: int) -> None:
         super().__init__(sizes)
         self.layers = nn.Sequential(*layers).to(memory_format=torch.channels_last)
         self.head = nn.Sequential(
-            nn.Linear(features + sizes.measures, _HEAD),
+            nn.Linear(summary_size + sizes.features, _HEAD),
             nn.ReLU(),
             nn.Dropout(0.1),
             nn.Linear(_HEAD, sizes.classes),
         )
 
     def varied(self, inputs: Tensor) -> Tensor:
-        """Other gains. Where there are measures, some signals are hidden, so that both count."""
+        """Other gains. Where there are features, some signals are hidden, so that both count."""
         gains = (_GAIN * torch.randn_like(inputs[:, :1, :1])).exp()
-        if self.sizes.measures:
+        if self.sizes.features:
             gains *= torch.rand_like(gains) > _HIDDEN
         return inputs * gains
 
@@ -111,8 +112,8 @@ class _BeatNetwork(Network):
         return convolved.flatten(1)
 
     def forward(self, batch: Examples) -> Tensor:
-        features = self.summary(self.convolved(batch.inputs))
-        return self.head(torch.cat([features, batch.measures], dim=1))
+        summary = self.summary(self.convolved(batch.inputs))
+        return self.head(torch.cat([summary, batch.features], dim=1))
 
 
 def _stride(sizes: Sizes) -> int:

@@ -12,6 +12,7 @@ from htmrs.baselines.training import Examples
 
 LONG = 1024
 """Signals with this many samples are framed as spectra."""
+# Empirical; docs/baselines.md says how the settings were chosen.
 _WINDOW, _HOP, _WINDOWS_A_FRAME = 256, 128, 4
 _RAW_FRAMES = 16
 _FAINT = 1e-8
@@ -61,7 +62,7 @@ class Frames:
     """
 
     def __init__(self, signals: list[Tensor]) -> None:
-        shortest = min(own.shape[-1] for own in signals)
+        shortest = min(stack.shape[-1] for stack in signals)
         self.spectral = shortest >= LONG
         self.least = _WINDOW + (_WINDOWS_A_FRAME - 1) * _HOP if self.spectral else 1
         """The fewest samples that make a frame."""
@@ -70,7 +71,7 @@ class Frames:
 
     def __call__(self, signals: Tensor) -> Tensor:
         cut = _spectra if self.spectral else self._stretches
-        frames = torch.cat([cut(self._samples(own)) for own in signals.split(_SIGNALS_A_PASS)])
+        frames = torch.cat([cut(self._samples(stack)) for stack in signals.split(_SIGNALS_A_PASS)])
         return frames.transpose(2, 3).flatten(1, 2)
 
     def _stretches(self, signals: Tensor) -> Tensor:
@@ -79,7 +80,7 @@ class Frames:
 
 
 def _joined(parts: list[Tensor]) -> Tensor:
-    return torch.cat([own.transpose(0, 1).flatten(1) for own in parts], dim=1)[None]
+    return torch.cat([part.transpose(0, 1).flatten(1) for part in parts], dim=1)[None]
 
 
 def _spectra(signals: Tensor) -> Tensor:
@@ -125,16 +126,16 @@ class Front:
             if self.spectral
             else Scaler(joined.reshape(1, 1, -1) if subject == "pictures" else joined)
         )
-        self._measures = Scaler(training.measures)
+        self._features = Scaler(training.features)
 
     def __call__(self, inputs: Inputs) -> Examples:
         """Examples with no labels, padded to one length."""
-        parts = [self._inputs(own) for own in self._framed(inputs)]
-        lengths = torch.cat([torch.full((len(own),), own.shape[2]) for own in parts])
+        parts = [self._inputs(stack) for stack in self._framed(inputs)]
+        lengths = torch.cat([torch.full((len(part),), part.shape[2]) for part in parts])
         longest = int(lengths.max())
-        padded = torch.cat([functional.pad(own, (0, longest - own.shape[2])) for own in parts])
+        padded = torch.cat([functional.pad(part, (0, longest - part.shape[2])) for part in parts])
         unknown = torch.empty(len(lengths), 0)
-        return Examples(padded, self._measures(inputs.measures), lengths, unknown, unknown)
+        return Examples(padded, self._features(inputs.features), lengths, unknown, unknown)
 
     def check(self, inputs: Inputs, any_length: bool) -> None:
         channels, samples = found = tuple(inputs.stacks[0].shape[1:])
@@ -144,4 +145,4 @@ class Front:
             raise ValueError(f"expected at least {self.frames.least} samples, got {samples}")
 
     def _framed(self, inputs: Inputs) -> list[Tensor]:
-        return [self.frames(own) for own in inputs.stacks] if self.frames else inputs.stacks
+        return [self.frames(stack) for stack in inputs.stacks] if self.frames else inputs.stacks

@@ -24,23 +24,23 @@ _LARGEST = 1e15
 class Inputs:
     stacks: list[Tensor]
     """Each shaped (n, channels, samples). A picture's rows count as channels."""
-    measures: Tensor
+    features: Tensor
     columns: int
     """The size of X's second axis, which scikit-learn calls its features."""
 
     @classmethod
     def of(cls, X: Any, name: str, input_shape: Sequence[int] | None) -> Self:
         if name in TRANSCRIBERS and input_shape is None and _is_ragged(X):
-            stacks = [_shaped(_numbers(np.asarray(own)[None]), name) for own in X]
-            if len(channels := {own.shape[1] for own in stacks}) > 1:
+            stacks = [_shaped(_numbers(np.asarray(signal)[None]), name) for signal in X]
+            if len(channels := {stack.shape[1] for stack in stacks}) > 1:
                 raise ValueError(f"expected one number of channels, got {sorted(channels)}")
             return cls(stacks, torch.empty(len(stacks), 0), len(X[0]))
         values = _numbers(X)
-        columns, measures = values.shape[1], torch.empty(len(values), 0)
+        columns, features = values.shape[1], torch.empty(len(values), 0)
         if input_shape is not None:
-            values, measures = _unflattened(values, input_shape, name)
+            values, features = _unflattened(values, input_shape, name)
         stack = _shaped(values, name)
-        return cls([stack], measures, columns)
+        return cls([stack], features, columns)
 
     def table(self, X: Any) -> Any:
         """What scikit-learn is to take the number and the names of the features from."""
@@ -48,16 +48,16 @@ class Inputs:
 
     def pieces(self) -> Iterator[Self]:
         """A bounded number of inputs at a time, all of one length."""
-        measures = self.measures.split([len(own) for own in self.stacks])
-        for stack, beside in zip(self.stacks, measures, strict=True):
+        features = self.features.split([len(stack) for stack in self.stacks])
+        for stack, beside in zip(self.stacks, features, strict=True):
             step = rows_a_pass(stack)
-            for piece, own in zip(stack.split(step), beside.split(step), strict=True):
-                yield type(self)([piece], own, self.columns)
+            for piece, of_piece in zip(stack.split(step), beside.split(step), strict=True):
+                yield type(self)([piece], of_piece, self.columns)
 
 
 def _is_ragged(X: Any) -> bool:
     is_list = isinstance(X, list | tuple) or (isinstance(X, np.ndarray) and X.dtype == object)
-    return is_list and len({np.shape(own) for own in X}) > 1
+    return is_list and len({np.shape(signal) for signal in X}) > 1
 
 
 def _numbers(X: Any) -> Tensor:
@@ -73,11 +73,11 @@ def _unflattened(table: Tensor, input_shape: object, name: str) -> tuple[Tensor,
     if not isinstance(input_shape, list | tuple) or len(input_shape) not in (1, 2):
         raise ValueError(f"input_shape must be one or two sizes in a tuple, got {input_shape!r}")
     shape = [checks.whole(side, "input_shape") for side in input_shape]
-    size, takes_measures = math.prod(shape), name in suited_to("beats")
-    if table.ndim != 2 or table.shape[1] < size or (table.shape[1] > size and not takes_measures):
+    size, takes_features = math.prod(shape), name in suited_to("beats")
+    if table.ndim != 2 or table.shape[1] < size or (table.shape[1] > size and not takes_features):
         raise ValueError(
             f"with input_shape {input_shape}, {name} expects a table of {size} columns"
-            f"{' or more' * takes_measures}, got shape {tuple(table.shape)}"
+            f"{' or more' * takes_features}, got shape {tuple(table.shape)}"
         )
     return table[:, :size].unflatten(1, shape), table[:, size:]
 
@@ -109,7 +109,7 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
     elif len(lengths) != count:
         raise ValueError(f"expected a list of labels for each of {count} signals, got {len(y)}")
     else:
-        labels = checked_labels([label for own in y for label in own])
+        labels = checked_labels([label for row in y for label in row])
     if not len(labels):
         raise ValueError("expected at least two classes, got no labels")
     require_two_classes(labels)
@@ -123,10 +123,10 @@ def targets(y: Any, count: int, name: str) -> tuple[NDArray[Any], Tensor]:
 def list_lengths(y: Any) -> list[int] | None:
     """The length of each list of labels, unless there is just one label for each input."""
     if not hasattr(y, "__iter__") or not all(
-        isinstance(own, list | tuple | np.ndarray) for own in y
+        isinstance(row, list | tuple | np.ndarray) for row in y
     ):
         return None
-    lengths = [len(own) for own in y]
+    lengths = [len(row) for row in y]
     return None if set(lengths) <= {1} else lengths
 
 

@@ -11,6 +11,7 @@ from htmrs.baselines.front import varied_spectra
 from htmrs.baselines.network import Network, Sizes
 from htmrs.baselines.training import Examples, Trainer
 
+# Empirical; docs/baselines.md says how the settings were chosen.
 _DEPTH = 2
 _FRAMES_A_WINDOW = 4
 _CORRUPTION = 0.2
@@ -44,8 +45,8 @@ class Rbm(Layer):
         return self._free_energy(batch.inputs) - self._free_energy(dreamed)
 
     def _free_energy(self, visible: Tensor) -> Tensor:
-        own = (visible - self.visible_bias) ** 2 / 2 if self.real else -visible * self.visible_bias
-        return own.sum(1) - functional.softplus(self.up(visible)).sum(1)
+        term = (visible - self.visible_bias) ** 2 / 2 if self.real else -visible * self.visible_bias
+        return term.sum(1) - functional.softplus(self.up(visible)).sum(1)
 
 
 class Denoiser(Layer):
@@ -74,7 +75,7 @@ class Stack(nn.Sequential):
         for layer in list(self)[:-1]:
             brief.train(layer, layer.loss, examples)
             with torch.no_grad():
-                above = [layer(own.inputs.to(trainer.device)).cpu() for own in examples.pieces()]
+                above = [layer(part.inputs.to(trainer.device)).cpu() for part in examples.pieces()]
             examples = examples._replace(inputs=torch.cat(above))
 
 

@@ -14,7 +14,7 @@ class Sizes:
 
     channels: int
     steps: int
-    measures: int
+    features: int
     classes: int
     width: int
     spectral: bool

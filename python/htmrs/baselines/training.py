@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import torch
 from torch import Tensor, nn, optim
 
+# Empirical; docs/baselines.md says how the settings were chosen.
 _WEIGHT_DECAY = {"one-cycle": 0.05, "restarts": 5e-4}
 _LONGEST_GRADIENT = 1.0
 _VALUES_A_PASS = 1 << 18
@@ -24,7 +25,7 @@ class Examples(NamedTuple):
     """Tensors with a row for each example."""
 
     inputs: Tensor
-    measures: Tensor
+    features: Tensor
     """Numbers that go with an input. There may be none."""
     lengths: Tensor
     """The steps of each input that are not padding."""
@@ -37,10 +38,10 @@ class Examples(NamedTuple):
         return len(self.inputs)
 
     def take(self, rows: Tensor | slice) -> Self:
-        return type(self)(*(own[rows] for own in self))
+        return type(self)(*(tensor[rows] for tensor in self))
 
     def to(self, device: torch.device) -> Self:
-        return type(self)(*(own.to(device) for own in self))
+        return type(self)(*(tensor.to(device) for tensor in self))
 
     def pieces(self) -> Iterator[Self]:
         step = rows_a_pass(self.inputs)
@@ -120,10 +121,10 @@ class Trainer:
     @contextmanager
     def _noisy(self, module: nn.Module) -> Iterator[None]:
         """The gradient is taken at noisy weights, and applied to the clean ones."""
-        matrices = [own.data for own in module.parameters() if self.weight_noise and own.ndim > 1]
-        clean = [own.clone() for own in matrices]
-        for own in matrices:
-            own.add_(torch.randn_like(own), alpha=self.weight_noise)
+        matrices = [p.data for p in module.parameters() if self.weight_noise and p.ndim > 1]
+        clean = [weights.clone() for weights in matrices]
+        for weights in matrices:
+            weights.add_(torch.randn_like(weights), alpha=self.weight_noise)
         yield
-        for own, before in zip(matrices, clean, strict=True):
-            own.copy_(before)
+        for weights, before in zip(matrices, clean, strict=True):
+            weights.copy_(before)

@@ -39,7 +39,7 @@ class Transcriber(Recurrent):
     def forward(self, batch: Examples) -> Tensor:
         encoded, ones = self.by_step(batch.inputs), torch.ones_like(batch.lengths)[:, None]
         singles = (ones * (number + 1) for number in range(self.sizes.classes))
-        return -torch.stack([self.surprise(encoded, batch.lengths, own) for own in singles], dim=1)
+        return -torch.stack([self.surprise(encoded, batch.lengths, one) for one in singles], dim=1)
 
 
 class Ctc(Transcriber):
@@ -86,7 +86,7 @@ class Transducer(Transcriber):
             last = chances.argmax(1)
             arrivals, going = leaving[rows, :, last], going & (last != BLANK)
             symbols.append(last.where(going, BLANK))
-        return [(own[own != BLANK] - 1).tolist() for own in torch.stack(symbols, dim=1)]
+        return [(row[row != BLANK] - 1).tolist() for row in torch.stack(symbols, dim=1)]
 
 
 def transducer_loss(lattice: Tensor, lengths: Tensor, symbols: Tensor) -> Tensor:

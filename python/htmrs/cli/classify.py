@@ -16,6 +16,7 @@ from htmrs.cli.output import BAD_INPUT, JsonOption, print_error, print_json, tra
 if TYPE_CHECKING:
     from htmrs.networks.image.network import Network
 
+# A limit on memory.
 _PICTURES_AT_ONCE = 256
 _Results = list[dict[str, Any]]
 
@@ -79,7 +80,7 @@ def _assess(network: "Network", files: Sequence[Path]) -> _Results:
             with _going_on():
                 read.append((file, read_for(network, file)))
         records = network.assess([picture for _, picture in read]).records() if read else []
-        results += [{"file": str(file)} | own for (file, _), own in zip(read, records, strict=True)]
+        results += [{"file": str(file)} | row for (file, _), row in zip(read, records, strict=True)]
     return results
 
 

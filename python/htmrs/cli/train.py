@@ -96,8 +96,8 @@ def train(
     model.save(target)
     if json:
         return print_json({"model": str(target), "classes": model.counts, "labels": model.labels})
-    symbols = {own: [s for s in model.labels if model.labels[s] == own] for own in model.classes}
-    rows = [(own, " ".join(symbols[own]), count) for own, count in model.counts.items()]
+    symbols = {name: [s for s in model.labels if model.labels[s] == name] for name in model.classes}
+    rows = [(name, " ".join(symbols[name]), count) for name, count in model.counts.items()]
     print_table(["class", "symbols", "beats"], rows)
     return print(f"\nWrote {printable(target)}")
 

@@ -50,6 +50,15 @@ class AnomalyDetector(Model, _native.AnomalyDetector):
     `minimum` and `maximum` say what range to expect. Either may be left out or exceeded. A
     timestamp is a datetime, ISO text, Unix time or None. A value that is None or NaN scores zero
     and changes nothing.
+
+    Examples:
+        >>> import numpy as np
+        >>> from htmrs.cortical import AnomalyDetector
+        >>> values = np.sin(np.arange(1500) * np.pi / 12)
+        >>> values[1400] = 5
+        >>> scores = AnomalyDetector().run(None, values)
+        >>> np.flatnonzero(scores >= 0.5).tolist()
+        [1400]
     """
 
     def __new__(
@@ -61,15 +70,15 @@ class AnomalyDetector(Model, _native.AnomalyDetector):
         return cls._create({"minimum": minimum, "maximum": maximum, **settings})
 
     def step(self, timestamp: clock.Moment, value: float | None) -> float:
-        """Score one row, and learn it."""
+        """Learn one row, and return its score from 0 to 1."""
         return self._step(clock.seconds(timestamp), nan if value is None else value)
 
     def run(self, timestamps: Any, values: ArrayLike) -> NDArray[np.float64]:
-        """`step` for each row. `timestamps` may be None."""
+        """`step` for each of `values` (n,), at `timestamps` (n,) or None. Returns scores (n,)."""
         return self.run_in_detail(timestamps, values).score
 
     def run_in_detail(self, timestamps: Any, values: ArrayLike) -> Verdicts:
-        """Like `run`, but also gives the surprise."""
+        """Like `run`, but returns both `score` and `surprise`, each shaped (n,)."""
         numbers = np.asarray(values, dtype=np.float64)
         if numbers.ndim != 1:
             raise ValueError(f"expected one value for each row, got shape {numbers.shape}")

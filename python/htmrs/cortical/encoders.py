@@ -21,11 +21,11 @@ class Encoder(Model, _native.Encoder):
     """Turns values into SDRs of `size` bits."""
 
     def encode(self, value: Any) -> _native.SDR:
-        """The SDR for one value."""
+        """The SDR of `size` bits for one value."""
         return self._encode(self._numbers(value))
 
     def encode_many(self, values: Any) -> list[_native.SDR]:
-        """The SDR for each of the values."""
+        """A list of n SDRs, for `values` shaped (n,)."""
         return self._encode_rows(self._rows(values))
 
     def _numbers(self, value: Any) -> list[float]:
@@ -150,6 +150,7 @@ class DateEncoder(Encoder):
         holidays: Iterable[Sequence[int]] = ((12, 25),),
         smooth_week: bool = True,
     ) -> Self:
+        # The radii are a quarter of a leap year, a day, and a sixth of a day in hours.
         config = {
             "season": _field(season, 91.5),
             "day_of_week": _field(day_of_week, 1),
@@ -208,10 +209,10 @@ class Concatenation(Encoder):
         return zip(self.parts, values, strict=True)
 
     def _numbers(self, value: Sequence[Any]) -> list[float]:
-        return [number for part, own in self._paired(value) for number in part._numbers(own)]
+        return [number for part, item in self._paired(value) for number in part._numbers(item)]
 
     def _rows(self, values: Sequence[Any]) -> NDArray[np.float64]:
-        columns = [part._rows(own) for part, own in self._paired(values)]
+        columns = [part._rows(column) for part, column in self._paired(values)]
         if len(set(lengths := list(map(len, columns)))) > 1:
             raise ValueError(f"every encoder needs the same number of steps, got {lengths}")
         return np.hstack(columns)
@@ -226,7 +227,9 @@ class Concatenation(Encoder):
 
     @classmethod
     def _from_contents(cls, values: dict[str, Any], arrays: Arrays) -> Self:
-        return cls(*(_BY_KIND[kind]._from_contents(own, {}) for kind, own in values["parts"]))
+        return cls(
+            *(_BY_KIND[kind]._from_contents(settings, {}) for kind, settings in values["parts"])
+        )
 
 
 _BY_KIND = {encoder._kind(): encoder for encoder in Encoder.__subclasses__()}

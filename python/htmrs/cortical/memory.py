@@ -30,6 +30,19 @@ class TemporalMemory(Model, _native.TemporalMemory):
 
     A column's cells stand for the contexts in which it occurs. Cell `i` is in column
     `i // cells_per_column`.
+
+    `step` takes an SDR of `columns` bits, and returns the share of its active bits, from 0 to 1,
+    that was not predicted. `run` returns those of many steps, shaped (steps,).
+
+    Examples:
+        >>> from htmrs.cortical import SDR, TemporalMemory
+        >>> memory = TemporalMemory(100)
+        >>> sequence = [SDR(100, range(start, start + 20)) for start in (0, 20, 40)]
+        >>> for _ in range(10):
+        ...     memory.reset()
+        ...     anomalies = memory.run(sequence)
+        >>> anomalies.tolist()
+        [1.0, 0.0, 0.0]
     """
 
     def __new__(cls, columns: int = 2048, **settings: Unpack[MemorySettings]) -> Self:

@@ -56,8 +56,8 @@ class Stored:
     @classmethod
     def _kind(cls) -> str:
         """Such as "cortical.Region", even for a user's subclass of that."""
-        own = next(base for base in cls.__mro__ if base.__module__.startswith("htmrs."))
-        return f"{own.__module__.split('.')[1]}.{own.__name__}"
+        ours = next(base for base in cls.__mro__ if base.__module__.startswith("htmrs."))
+        return f"{ours.__module__.split('.')[1]}.{ours.__name__}"
 
     @classmethod
     def _from_state(cls, state: "State") -> Self:

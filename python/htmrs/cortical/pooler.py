@@ -41,6 +41,13 @@ class SpatialPooler(Model, _native.SpatialPooler):
 
     Each shape is a size or, for topology, one length for each axis. SDRs are flat, row by row.
     Threads that call `step` or `run` at once take turns.
+
+    Examples:
+        >>> from htmrs.cortical import SDR, SpatialPooler
+        >>> pooler = SpatialPooler(100, 256, winners=10)
+        >>> columns = pooler.step(SDR(100, range(20)))
+        >>> columns.size, columns.count
+        (256, 10)
     """
 
     # A slot, which copies and pickles leave out.
@@ -59,14 +66,14 @@ class SpatialPooler(Model, _native.SpatialPooler):
         return pooler
 
     def step(self, input: _native.SDR, learn: bool = True) -> _native.SDR:
-        """The columns that `input` activates."""
+        """The columns that `input` activates: an SDR with a bit for each column."""
         with self._turn:
             return _native.SpatialPooler.step(self, input, learn)
 
     def run(
         self, inputs: Iterable[_native.SDR] | NDArray[Any], learn: bool = True
     ) -> list[_native.SDR]:
-        """`step` for each of the inputs: SDRs, or the rows of a dense array."""
+        """`step` for each input: SDRs, or rows of an array (steps, bits). Returns an SDR each."""
         with self._turn:
             return _native.SpatialPooler.run(self, inputs, learn)
 

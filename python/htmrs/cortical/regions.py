@@ -17,7 +17,21 @@ _MAX_CELLS = 1 << 26
 
 
 class Region(Model, _native.Region):
-    """A spatial pooler that feeds a temporal memory."""
+    """A spatial pooler that feeds a temporal memory.
+
+    `step` takes an SDR with the bits of `input_shape`, and returns the share of its columns, from
+    0 to 1, that was not predicted. `run` returns those of many steps, shaped (steps,).
+
+    Examples:
+        >>> from htmrs.cortical import CategoryEncoder, Region
+        >>> encoder = CategoryEncoder("abc")
+        >>> region = Region(encoder.size)
+        >>> for _ in range(20):
+        ...     region.reset()
+        ...     anomalies = region.run(encoder.encode_many("abc"))
+        >>> anomalies.tolist()
+        [1.0, 0.0, 0.0]
+    """
 
     def __new__(
         cls,
@@ -74,7 +88,7 @@ class Hierarchy(Stored):
         return [region for region, _, _ in self._wiring()]
 
     def step(self, *inputs: _native.SDR, learn: bool = True) -> NDArray[np.float64]:
-        """Take one input for each bottom region, and return every region's anomaly score."""
+        """Take one input for each bottom region. Returns anomaly scores (regions,), 0 to 1."""
         return self.run(*([sdr] for sdr in inputs), learn=learn).ravel()
 
     def run(
@@ -92,16 +106,16 @@ class Hierarchy(Stored):
         regions = []
         arrays: Arrays = {}
         for i, (region, children, feedback) in enumerate(self._wiring()):
-            values, own = region._contents()
+            values, of_region = region._contents()
             regions.append({"values": values, "children": children, "feedback": feedback})
-            arrays |= nest(f"region{i}", own)
+            arrays |= nest(f"region{i}", of_region)
         return {"regions": regions}, arrays
 
     @classmethod
     def _from_contents(cls, values: dict[str, Any], arrays: Arrays) -> Self:
         stored = [entry["values"] for entry in values["regions"]]
-        _check_size(own["config"]["memory"] for own in stored)
-        _check_size(own["apical"] for own in stored if own.get("apical"))
+        _check_size(region["config"]["memory"] for region in stored)
+        _check_size(region["apical"] for region in stored if region.get("apical"))
         trees: list[Region | Hierarchy] = []
         for i, entry in enumerate(values["regions"]):
             region = Region._from_contents(entry["values"], unnest(f"region{i}", arrays))
@@ -123,8 +137,9 @@ class Hierarchy(Stored):
 
 def _check_size(memories: Iterable[dict[str, Any]]) -> None:
     cells = sum(
-        abs(int(own["columns"]) * int(own["cells_per_column"])) + abs(own["external_inputs"])
-        for own in memories
+        abs(int(memory["columns"]) * int(memory["cells_per_column"]))
+        + abs(memory["external_inputs"])
+        for memory in memories
     )
     if cells > _MAX_CELLS:
         raise ValueError(f"a hierarchy has at most {_MAX_CELLS} cells, got {cells}")

@@ -16,12 +16,16 @@ from htmrs.io.class_folders import PICTURES
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "GIF", "WEBP", "PPM")
 # A folder's pictures are held at no more than this, which is ample for any retina.
 KEPT_PIXELS = 1 << 17
+# White in a 16-bit file.
 _DEEP_WHITE = 65_535
 
 
 @dataclass(frozen=True)
 class PictureFolder:
-    """The pictures of a folder with one subfolder a class, and the files that were passed over."""
+    """The pictures of a folder with one subfolder a class, and the files that were passed over.
+
+    `pictures`, each (height, width), `labels` (n,) and `files` are in the same order.
+    """
 
     pictures: list[NDArray[Any]]
     labels: NDArray[np.str_]
@@ -30,7 +34,7 @@ class PictureFolder:
 
 
 def read_picture(path: StrPath, max_pixels: int | None = None) -> NDArray[Any]:
-    """A picture as grey levels from 0 to 255: uint8, or float32 if the file has more than 8 bits.
+    """Grey levels (height, width) from 0 to 255: uint8, or float32 if the file has over 8 bits.
 
     It is turned as its EXIF data says. Transparent parts become white, or black if all that is
     opaque is light. A picture with more than `max_pixels` is reduced by a whole factor.

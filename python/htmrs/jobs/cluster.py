@@ -21,6 +21,7 @@ except ImportError:
 
 T = TypeVar("T")
 
+# Limits on waiting, for the scheduler and for its first worker.
 _CONNECT_SECONDS, _WORKER_SECONDS = 10, 60
 # Jobs enough for workers that join during the run.
 _QUEUED = 500

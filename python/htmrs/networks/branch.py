@@ -7,10 +7,11 @@ from htmrs._utils import checks
 
 Sense = Literal["shape", "level", "swing", "raw"]
 
+# Empirical: the steps in a patch, the samples in a step at each time scale, and the grades.
 _FIELD, _STEPS, _GRADES = 8, (1, 2, 5, 12), 8
 # Many channels get fewer cells, to keep the top node's input near this size.
 _BELIEFS = 16_384
-# A signal this long has patches enough for counts of many groups to mean something.
+# A signal this long has patches enough for counts of many groups to mean something. Empirical.
 _LONG = 128
 
 
@@ -80,7 +81,8 @@ def usual_branches(channels: int, samples: int, cells: int) -> tuple[Branch, ...
 def texture_branches(channels: int, samples: int) -> tuple[Branch, ...]:
     """Many shapes of the slope, and its swing, an octave apart and pooled over all time.
 
-    There are none for short signals, or for too many channels.
+    There are none for short signals, or for too many channels. The sizes were chosen on a part of
+    the Bonn EEG data; see docs/results.md.
     """
     if samples < _LONG:
         return ()

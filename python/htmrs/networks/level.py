@@ -1,6 +1,6 @@
 """What a level of a network is to be, and the motion from which it learns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -10,6 +10,11 @@ from htmrs._utils import checks
 
 Auto = Literal["auto"]
 Pair = tuple[int, int]
+_LIMITS: dict[str, Callable[[object, str], float]] = {
+    "max_distance": checks.number,
+    "max_coincidences": checks.whole,
+    "groups": checks.whole,
+}
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,12 @@ class Sweep:
     def __post_init__(self) -> None:
         shift = checks.pair(self.shift, "shift", lambda x, name: checks.number(x, name, -1024))
         scale = checks.pair(self.scale, "scale", lambda x, name: checks.number(x, name, 0.05))
-        _settle(self, shift=shift, scale=scale, frames=checks.whole(self.frames, "frames", 2, 256))
+        frames = checks.whole(self.frames, "frames", 2, 256)
+        vars(self).update(shift=shift, scale=scale, frames=frames)
 
     @classmethod
     def translations(cls, distance: float, frames: int = 5) -> list[Self]:
-        """A sweep from left to right and one from top to bottom, reaching `distance` either way."""
+        """Two sweeps, across and down, that reach `distance` pixels of the retina either way."""
         return [cls(shift=shift, frames=frames) for shift in ((0, distance), (distance, 0))]
 
     def __str__(self) -> str:
@@ -42,7 +48,7 @@ class Sweep:
         return " and ".join(parts) or "still"
 
     def poses(self) -> list[dict[str, list[float]]]:
-        """Each frame's shift and scale."""
+        """For each frame, its "shift" (down, right) in pixels and "scale" (height, width)."""
         return [
             {"shift": [t * x for x in self.shift], "scale": [x**t for x in self.scale]}
             for t in np.linspace(-1, 1, self.frames).tolist()
@@ -90,18 +96,15 @@ class Level:
         stride = field if self.stride is None else checks.sizes(self.stride, "stride")
         if stride[0] > field[0] or stride[1] > field[1]:
             raise ValueError(f"a stride of {stride} would leave gaps between fields of {field}")
-        _settle(
-            self,
-            field=field,
-            stride=stride,
-            shared=checks.flag(self.shared, "shared"),
-            max_distance=checks.auto_or(checks.number, self.max_distance, "max_distance"),
-            max_coincidences=checks.auto_or(
-                checks.whole, self.max_coincidences, "max_coincidences"
-            ),
-            groups=checks.auto_or(checks.whole, self.groups, "groups"),
-            pool=checks.auto_or(checks.sizes, self.pool, "pool"),
-        )
+        vars(self).update(field=field, stride=stride, shared=checks.flag(self.shared, "shared"))
+        for name, check in _LIMITS.items():
+            vars(self)[name] = checks.auto_or(check, getattr(self, name), name)
+        vars(self)["pool"] = checks.auto_or(checks.sizes, self.pool, "pool")
+
+    def _limits(self) -> dict[str, Any]:
+        """The limits on a node as Rust takes them, with None for "auto"."""
+        limits = {name: getattr(self, name) for name in _LIMITS}
+        return {name: None if limit == "auto" else limit for name, limit in limits.items()}
 
 
 def coarsened(size: Pair, step: Pair) -> Pair:
@@ -109,7 +112,7 @@ def coarsened(size: Pair, step: Pair) -> Pair:
     return -(-size[0] // step[0]), -(-size[1] // step[1])
 
 
-def variations(sweeps: Sequence[Sweep]) -> list[dict[str, list[float]]]:
+def moved_poses(sweeps: Sequence[Sweep]) -> list[dict[str, list[float]]]:
     """The frames of `sweeps` in which the picture is not still."""
     return [
         pose
@@ -117,8 +120,3 @@ def variations(sweeps: Sequence[Sweep]) -> list[dict[str, list[float]]]:
         for frame, pose in enumerate(sweep.poses())
         if 2 * frame + 1 != sweep.frames
     ]
-
-
-def _settle(frozen: object, **checked: Any) -> None:
-    """Replaces a frozen dataclass's values with their checked, plain Python forms."""
-    vars(frozen).update(checked)

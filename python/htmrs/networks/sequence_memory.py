@@ -50,6 +50,16 @@ class SequenceMemory:
             have been of least use.
         horizon: A state halves its counts when they sum to more than this. A smaller one follows
             a changing source sooner, and a steady one less exactly.
+
+    Examples:
+        >>> from htmrs import SequenceMemory
+        >>> memory = SequenceMemory()
+        >>> for word in ["abcd", "xbcy"] * 10:
+        ...     memory = memory.learn(word)
+        >>> next(iter(memory.predict("xbc")))
+        'y'
+        >>> memory.recall("ab").rest
+        ['c', 'd']
     """
 
     def __init__(self, max_states: int = 250_000, *, horizon: int = 250_000) -> None:
@@ -60,7 +70,10 @@ class SequenceMemory:
         self._adopt(_core.SequenceMemory(json.dumps(config)), Symbols())
 
     def learn(self, sequence: Iterable[Hashable], durations: ArrayLike | None = None) -> Self:
-        """Learn one whole sequence, and how long its elements last, in any unit of time."""
+        """Learn one whole sequence of n symbols. Returns the memory.
+
+        `durations` (n,) say how long its elements last, in any unit of time.
+        """
         self._memory.learn(self._symbols.encode(sequence), _numbers(durations, "durations"))
         self._drop_forgotten_symbols()
         return self
@@ -77,7 +90,7 @@ class SequenceMemory:
     def run(
         self, symbols: Iterable[Hashable], times: ArrayLike | None = None, *, learn: bool = True
     ) -> NDArray[np.float64]:
-        """`step` for each of many symbols."""
+        """`step` for each of n symbols, which begin at `times` (n,). Returns (n,) bits."""
         codes = self._symbols.encode(symbols)
         surprises = self._memory.run(codes, _numbers(times, "times"), bool(learn))
         self._drop_forgotten_symbols()
@@ -88,7 +101,7 @@ class SequenceMemory:
         self._memory.reset()
 
     def surprise(self, sequence: Iterable[Hashable]) -> NDArray[np.float64]:
-        """The surprise at each symbol of a whole sequence, in bits. Nothing is learned."""
+        """The surprise at each of the n symbols of a sequence: (n,) bits. Nothing is learned."""
         return self._memory.surprise(self._symbols.scratch().encode(sequence))
 
     def predict(
@@ -140,10 +153,12 @@ class SequenceMemory:
 
     @property
     def max_states(self) -> int:
+        """The most states that it ever holds."""
         return self._config["max_states"]
 
     @property
     def horizon(self) -> int:
+        """The sum of counts above which a state halves them."""
         return self._config["horizon"]
 
     @property

@@ -16,6 +16,7 @@ from htmrs.networks import parts
 from htmrs.networks.level import Auto, Level
 from htmrs.networks.top import LabelledTop, NotFittedError, Top, required
 
+# Empirical, as are the beliefs that the highest level averages and the groups of a second try.
 _DEFAULT_LEVEL = Level(field=8, stride=1, rule="sum", order="variable")
 _HIGHEST_POOL, _ENOUGH_GROUPS = 16, 16
 _ORDERS = {0: "none", 1: "first", "variable": "variable"}
@@ -86,14 +87,14 @@ class Stream:
         self._stream = _core.Stream(learned.levels, learned.node)
 
     def step(self, sample: ArrayLike) -> Response:
-        """Take one sample: a value for each channel."""
+        """Take one sample (channels,). Returns a `Response` of (groups,) and (classes,)."""
         if np.ndim(sample) > 1:
             raise ValueError(f"expected one value a channel, got the shape {np.shape(sample)}")
         groups, probabilities = self.run(np.reshape(sample, (1, -1)))
         return Response(groups[0], probabilities[0])
 
     def run(self, samples: ArrayLike) -> Response:
-        """`step` for each row of `samples`, with the same results."""
+        """`step` for each row of `samples` (samples, channels). The `Response` has a row each."""
         return Response(*self._stream.run(_recording(samples)))
 
 
@@ -116,6 +117,16 @@ class StreamNetwork:
     Attributes:
         classes_: The labels, sorted.
         levels_: The coincidences, states and groups of each level.
+
+    Examples:
+        >>> import numpy as np
+        >>> from htmrs import StreamNetwork
+        >>> rising = np.arange(200) % 20
+        >>> network = StreamNetwork().fit([rising, rising[::-1]], ["rising", "falling"])
+        >>> network.predict([rising[5:90]]).tolist()
+        ['rising']
+        >>> network.respond(rising).probabilities.shape
+        (200, 2)
     """
 
     _learned: _StreamHierarchy
@@ -142,7 +153,10 @@ class StreamNetwork:
         self.random_state = random_state
 
     def fit(self, X: Iterable[ArrayLike], y: ArrayLike | None = None) -> Self:
-        """Learn the levels from recordings and then, given a label for each, the top node."""
+        """Learn the levels from n recordings and then, given labels `y` (n,), the top node.
+
+        Returns the network.
+        """
         recordings, seed = _recordings(X), checks.seed(self.random_state)
         labels = None if y is None else checked_labels(y, len(recordings))
         top = Top.checked(self.landmarks, self.sharpness, self.ridge)
@@ -168,19 +182,22 @@ class StreamNetwork:
         return Stream(self._fitted())
 
     def respond(self, recording: ArrayLike) -> Response:
-        """The response at each sample of one recording, from that sample and those before it."""
+        """The response at each sample of one recording, from that sample and those before it.
+
+        Its `groups` are shaped (samples, groups), and its `probabilities` (samples, classes).
+        """
         return self.stream().run(recording)
 
     def predict_proba(self, X: Iterable[ArrayLike]) -> NDArray[np.float64]:
-        """For each recording, the probability of each of `classes_`, averaged over time."""
+        """Probabilities averaged over time: (recordings, classes), in the order of `classes_`."""
         return self._fitted().probabilities(_recordings(X))
 
     def predict(self, X: Iterable[ArrayLike]) -> NDArray[Any]:
-        """The likeliest class of each recording."""
+        """The likeliest class of each recording, shaped (recordings,)."""
         return self._fitted().predict(_recordings(X))
 
     def score(self, X: Iterable[ArrayLike], y: ArrayLike) -> float:
-        """The share of recordings that it labels rightly."""
+        """The share of recordings, from 0 to 1, whose label in `y` it predicts."""
         predicted = self.predict(X)
         return float(np.mean(predicted == checked_labels(y, len(predicted))))
 
@@ -216,10 +233,8 @@ class StreamNetwork:
         auto = checks.is_auto(self.levels)
         levels = (_DEFAULT_LEVEL,) if auto else checks.several(self.levels, "levels", Level)
         flags = {name: checks.flag(getattr(self, name), name) for name in ("raw", "random_groups")}
-        relative, levels = (
-            checks.flag(self.relative, "relative"),
-            levels[: 1 if self.raw else None],
-        )
+        relative = checks.flag(self.relative, "relative")
+        levels = levels[:1] if self.raw else levels
         return [
             _plan(level, index == len(levels) - 1) | flags | {"relative": relative and index == 0}
             for index, level in enumerate(levels)
@@ -243,8 +258,7 @@ def _plan(level: Level, highest: bool) -> dict[str, Any]:
                 "over a stream, a level is one shared node that sees all channels, so its sizes "
                 f"are single numbers of samples; got {name}={size} and shared={level.shared}"
             )
-    limits = {name: getattr(level, name) for name in ("max_distance", "max_coincidences", "groups")}
-    return plan | {name: None if checks.is_auto(most) else most for name, most in limits.items()}
+    return plan | level._limits()
 
 
 def _recording(samples: ArrayLike) -> NDArray[np.float32]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from htmrs._utils import checks
 
 # A whole number in this range is its own code. The codes below it are dealt out to other symbols.
-_OWN_CODES = range(-(2**62), 2**63)
+_LITERAL_CODES = range(-(2**62), 2**63)
 _FIRST_DEALT = -(2**63)
 
 
@@ -35,7 +35,7 @@ class Symbols:
         return table
 
     def code(self, symbol: Any) -> int:
-        if type(symbol) is int and symbol in _OWN_CODES:
+        if type(symbol) is int and symbol in _LITERAL_CODES:
             return symbol
         if (known := self._codes.get(symbol)) is not None:
             return known
@@ -43,7 +43,7 @@ class Symbols:
             return self.code(symbol.item())
         if isinstance(symbol, float) and math.isnan(symbol):
             raise ValueError("NaN cannot be a symbol, since it does not equal itself")
-        if _is_whole(symbol) and int(symbol) in _OWN_CODES:
+        if _is_whole(symbol) and int(symbol) in _LITERAL_CODES:
             code = int(symbol)
         else:
             code, self._next = self._next, self._next + 1
@@ -58,7 +58,7 @@ class Symbols:
             array = np.asarray(sequence)
             if array.ndim != 1:
                 raise ValueError(f"expected symbols along one axis, got the shape {array.shape}")
-            if _are_own_codes(array):
+            if _are_literal_codes(array):
                 return checks.packed(array, np.int64)
             sequence = array if array.dtype.kind in "mM" else array.tolist()
         symbols = list(sequence)
@@ -86,7 +86,7 @@ class Symbols:
         """The table that `stored` gave for `codes`."""
         table = cls()
         table._symbols = {code: _from_json(symbol) for code, symbol in entries}
-        dealt = {code for code in codes if code not in _OWN_CODES}
+        dealt = {code for code in codes if code not in _LITERAL_CODES}
         table.keep(codes)
         if len(table) != len(entries) or not dealt <= table._symbols.keys():
             raise ValueError("its table of symbols does not match its states")
@@ -98,12 +98,12 @@ def _is_whole(symbol: object) -> bool:
     return isinstance(symbol, Real) and float(symbol % 1) == 0
 
 
-def _are_own_codes(array: NDArray[Any]) -> bool:
+def _are_literal_codes(array: NDArray[Any]) -> bool:
     if array.dtype.kind not in "iu":
         return False
     if array.dtype.itemsize < 8 or not array.size:
         return True
-    return int(array.min() if array.dtype.kind == "i" else array.max()) in _OWN_CODES
+    return int(array.min() if array.dtype.kind == "i" else array.max()) in _LITERAL_CODES
 
 
 def _to_json(symbol: object) -> object:

@@ -15,6 +15,7 @@ from htmrs.networks.image.anatomy import NodeAnatomy
 from htmrs.networks.image.network import Network
 from htmrs.report.page import ACCENT, INK, MUTED, literal, new_figure
 
+# Limits on what one figure shows.
 _MOST_GROUPS, _MOST_MEMBERS, _MOST_CLASSES = 32, 16, 24
 
 

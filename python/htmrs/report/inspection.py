@@ -11,6 +11,7 @@ from htmrs.networks.image.network import Network
 from htmrs.report import figures
 from htmrs.report.page import render
 
+# A limit on the page's size.
 MAX_PICTURES = 200
 
 

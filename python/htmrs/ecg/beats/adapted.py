@@ -11,7 +11,7 @@ from htmrs.ecg.beats.embedding import Embedder
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.features import segments
 from htmrs.ecg.features.neighbours import Floats
-from htmrs.networks import parts as _parts
+from htmrs.networks import parts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +49,7 @@ class AdaptedModel(BeatModel):
         state = super()._state()
         state.settings["reviews"] = len(self._reviews)
         for number, (embedder, adapter) in enumerate(self._reviews):
-            branch = _parts.store(**{f"patient{number}": embedder.branch})
+            branch = parts.store(**{f"patient{number}": embedder.branch})
             arrays = {"axes": embedder.axes, **vars(adapter)}
             state.settings.update(branch.settings)
             state.arrays.update(branch.arrays)
@@ -66,6 +66,6 @@ class AdaptedModel(BeatModel):
             fitting = landmarks.shape[1:] == axes.shape[1:] and axes.ndim == 2
             if not fitting or weights.shape != (len(landmarks), len(general.classes)):
                 raise ValueError("its landmarks do not fit its embeddings and classes")
-            branch = _core.Branches.restore(_parts.stored(state, f"patient{number}"))
+            branch = _core.Branches.restore(parts.stored(state, f"patient{number}"))
             reviews.append((Embedder(branch, axes), Adapter(landmarks, weights)))
         return cls.of(general, *reviews)

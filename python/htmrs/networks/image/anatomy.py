@@ -152,10 +152,14 @@ def settings_in_force(design: Design, levels: list[LevelAnatomy]) -> dict[str, s
         "paper": "yes" if design.tones is None else "no",
     }
     for number, (level, sweeps) in enumerate(zip(levels, design.level_sweeps, strict=True), 1):
-        own = {"field": size(level.field), "stride": size(level.stride), "pool": size(level.pool)}
-        own["max_distance"] = f"{level.max_distance:.3g}"
-        own |= {"coincidences": str(level.coincidences), "groups": str(level.groups)}
-        settings |= {f"level {number} {name}": value for name, value in own.items()}
+        described = {
+            "field": size(level.field),
+            "stride": size(level.stride),
+            "pool": size(level.pool),
+        }
+        described["max_distance"] = f"{level.max_distance:.3g}"
+        described |= {"coincidences": str(level.coincidences), "groups": str(level.groups)}
+        settings |= {f"level {number} {name}": value for name, value in described.items()}
         settings[f"level {number} sweeps"] = motion(sweeps)
     return settings | {
         "top node sweeps": motion(design.top_sweeps),

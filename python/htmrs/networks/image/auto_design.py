@@ -16,19 +16,23 @@ from htmrs._utils import checks
 from htmrs._utils.labels import balanced_sample
 from htmrs.networks.image.design import Design, LevelCache
 from htmrs.networks.image.pictures import Pictures
-from htmrs.networks.level import Auto, Level, Pair, Sweep, coarsened, variations
+from htmrs.networks.level import Auto, Level, Pair, Sweep, coarsened, moved_poses
 from htmrs.networks.top import HeldOut, held_out
 
+# Sizes and thresholds here are empirical; docs/results.md says on which pictures they were chosen.
 _DEFAULT_LEVEL = Level(field=5, stride=1)
 _LEAST_PIXELS, _MOST_PIXELS = 24 * 24, 48 * 60
 _CENTRED_RETINA, _LONGEST_SIDE = (32, 32), 512
 _USUAL_POOL, _POOLS = 3, (2, 3, 5, 8, 13)
 # The top node takes this many cells, and "auto" keeps to a quarter of them.
 _MOST_CELLS = 8192
+# A limit on time: designs are compared on this many pictures.
 _SAMPLE = 400
 # A first design with fewer held-out errors than this is kept, since differences are then noise.
 _GOOD_ENOUGH = 0.02
+# With more errors than this, even clean paper may be given up.
 _HOPELESS = 0.2
+# Another design must cut the first one's loss to this share.
 _CLEARLY_BETTER = 0.93
 # Designs are compared with the top node's sweeps only while that takes this few views.
 _VIEWS = 1500
@@ -73,11 +77,8 @@ class Designer:
             centred = paper and _fills_little_of_the_frame(ink)
         best = self.first_design(settings, centred, paper)
         # Held-out scores mean nothing until the classes have a second example.
-        if (
-            self.numbers is None
-            or len(self.numbers) < 2 * len(set(self.numbers))
-            or len(set(self.numbers)) < 2
-        ):
+        classes = 0 if self.numbers is None else len(set(self.numbers))
+        if self.numbers is None or classes < 2 or len(self.numbers) < 2 * classes:
             return best
         least, errors = self._held_out(best)
         if errors < _GOOD_ENOUGH:
@@ -123,14 +124,10 @@ class Designer:
             spacing, cells = spacing * max(stride), coarsened(cells, stride)
             if level.pool == "auto":
                 highest = index == len(levels) - 1 and level.shared
-                levels[index] = level = replace(
-                    level, pool=_first_pool(cells, spacing) if highest else 1
-                )
-            level_sweeps.append(
-                _level_sweeps(min(spacing, max(retina)))
-                if settings.sweeps == "auto"
-                else settings.sweeps
-            )
+                first_pool = _first_pool(cells, spacing) if highest else 1
+                levels[index] = level = replace(level, pool=first_pool)
+            usual = _level_sweeps(min(spacing, max(retina)))
+            level_sweeps.append(usual if settings.sweeps == "auto" else settings.sweeps)
             pool = checks.sizes(level.pool, "pool")
             spacing, cells = spacing * max(pool), coarsened(cells, pool)
         if levels and self.numbers is not None and math.prod(cells) > _MOST_CELLS:
@@ -161,10 +158,8 @@ class Designer:
             highest = _overridden(given[-1], settings.overrides, True) if given else None
             if highest and highest.shared and highest.pool == "auto":
                 rows, columns, _ = self.levels.hierarchy(first.pooled((1, 1))).output_shape
-                pools = [pool for pool in _POOLS if pool < max(rows, columns)] + [
-                    max(rows, columns)
-                ]
-                for pool in pools:
+                whole = max(rows, columns)
+                for pool in [*(pool for pool in _POOLS if pool < whole), whole]:
                     design = first.pooled((pool, pool))
                     if design != first and rows * columns / pool**2 <= _MOST_CELLS / 4:
                         yield design
@@ -172,7 +167,7 @@ class Designer:
     def _held_out(self, design: Design, views: float = _VIEWS) -> HeldOut:
         assert self.numbers is not None
         design = replace(design, landmarks=min(design.landmarks, _SAMPLE))
-        if len(self.numbers) * len(variations(design.top_sweeps)) > views:
+        if len(self.numbers) * len(moved_poses(design.top_sweeps)) > views:
             design = replace(design, top_sweeps=())
         top = design.learn_top(self.levels.hierarchy(design), self.stacks, None, self.numbers)
         return held_out(top)

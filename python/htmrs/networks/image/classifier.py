@@ -15,13 +15,24 @@ class ImageClassifier(Network, ClassifierMixin, TransformerMixin, BaseEstimator)
 
     It is a `Network`, which describes the parameters, that also works with `clone`, `Pipeline`,
     `GridSearchCV` and the rest of scikit-learn.
+
+    Examples:
+        >>> import numpy as np
+        >>> from htmrs import ImageClassifier
+        >>> pictures = np.full((8, 24, 24), 255, np.uint8)
+        >>> for i in range(4):
+        ...     pictures[i, 4:20, 8 + 2 * i] = pictures[4 + i, 8 + 2 * i, 4:20] = 0
+        >>> labels = ["upright"] * 4 + ["flat"] * 4
+        >>> classifier = ImageClassifier().fit(pictures[::2], labels[::2])
+        >>> classifier.score(pictures[1::2], labels[1::2])
+        1.0
     """
 
     _kind = "ImageClassifier"
     _not_fitted = NotFittedError
 
     def fit(self, X: PictureInput, y: ArrayLike | None = None) -> Self:
-        """Learn from pictures and their labels."""
+        """Learn from n pictures and their labels `y` (n,). Returns the classifier."""
         if y is None:
             raise ValueError("ImageClassifier requires y to be passed, but the target y is None")
         return super().fit(X, y)

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from htmrs import _core
 from htmrs._utils import checks
 from htmrs.networks.image.pictures import Stack
-from htmrs.networks.level import Level, Pair, Sweep, variations
+from htmrs.networks.level import Level, Pair, Sweep, moved_poses
 from htmrs.networks.top import Top
 
-# Variations help a small training set. Past this many views in all, they are thinned out.
+# Augmentation helps a small training set. A limit on time: past this many views, it is thinned out.
 _VIEWS = 24_000
 _STILL = {"shift": [0.0, 0.0], "scale": [1.0, 1.0]}
 
@@ -76,8 +76,7 @@ class Design:
                 "StreamNetwork"
             )
         layout = {name: level[name] for name in ("field", "stride", "shared", "rule")}
-        limits = {name: level[name] for name in ("max_distance", "max_coincidences", "groups")}
-        plan = {name: None if checks.is_auto(value) else value for name, value in limits.items()}
+        plan = self.levels[index]._limits()
         sweeps = [sweep.poses() for sweep in self.level_sweeps[index]] or [[_STILL]]
         plan |= {"layout": layout | {"pool": [1, 1]}, "sweeps": sweeps, "memory": 1}
         return json.dumps(plan | {"random_groups": self.random_groups, "seed": self.seed + index})
@@ -89,7 +88,7 @@ class Design:
         earlier: _core.TopNode | None,
         numbers: NDArray[np.uint32],
     ) -> _core.TopNode:
-        poses = variations(self.top_sweeps)
+        poses = moved_poses(self.top_sweeps)
         top = Top(self.landmarks, self.sharpness, self.ridge)
         training = {
             # Without paper no cell is blank, so none can seem hidden.

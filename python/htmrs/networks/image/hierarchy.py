@@ -16,20 +16,21 @@ from htmrs.networks.image.pictures import Pictures, Stack
 from htmrs.networks.level import Pair
 from htmrs.networks.top import LabelledTop, required
 
-# How much wider or narrower than any training picture a picture may be.
+# How much wider or narrower than any training picture a picture may be. Empirical.
 _PROPORTION_TOLERANCE = 1.2
 
 
 @dataclass(frozen=True)
 class Assessment:
-    """All that a network makes of some pictures, with one entry or row for each.
+    """All that a network makes of n pictures.
 
     Attributes:
-        labels: The likeliest class.
-        probabilities: One column for each of `classes`.
-        familiarity: The cosine with the nearest landmark: 1 for a picture that was learned.
-        novel: Whether the picture is unlike anything learned, so that its label means little.
-        hidden: The share of the picture that seemed hidden and was filled in.
+        labels: (n,) The likeliest class.
+        probabilities: (n, classes) One column for each of `classes`.
+        familiarity: (n,) The cosine with the nearest landmark: 1 for a picture that was learned.
+        novel: (n,) Whether the picture is unlike anything learned, so that its label means little.
+        hidden: (n,) The share of the picture, from 0 to 1, that seemed hidden and was filled in.
+        classes: The labels that the network knows, sorted.
     """
 
     labels: NDArray[Any]
@@ -131,9 +132,7 @@ class PictureHierarchy:
             _core.Hierarchy.restore(parts.stored(state, "hierarchy")),
             checks.sizes(settings["shape"], "shape"),
             checks.pair(settings["proportions"], "proportions", checks.number),
-            checks.pair(
-                settings["greys"], "greys", lambda grey, name: checks.number(grey, name, -np.inf)
-            ),
+            checks.pair(settings["greys"], "greys", partial(checks.number, least=-np.inf)),
         )
         if settings["top"] is None:
             return model

@@ -53,6 +53,19 @@ class Network:
         design_: The settings in force.
         levels_: What each level learned.
         picture_shape_: The usual height and width of the training pictures.
+
+    Examples:
+        >>> import numpy as np
+        >>> from htmrs import Network
+        >>> pictures = np.full((8, 24, 24), 255, np.uint8)
+        >>> for i in range(4):
+        ...     pictures[i, 4:20, 8 + 2 * i] = pictures[4 + i, 8 + 2 * i, 4:20] = 0
+        >>> labels = ["upright"] * 4 + ["flat"] * 4
+        >>> network = Network().fit(pictures, labels)
+        >>> network.predict(pictures[[0, 7]]).tolist()
+        ['upright', 'flat']
+        >>> network.reconstruct(pictures).shape
+        (8, 24, 24)
     """
 
     _kind: ClassVar[str] = "Network"
@@ -97,7 +110,10 @@ class Network:
         self.random_state = random_state
 
     def fit(self, X: PictureInput, y: ArrayLike | None = None) -> Self:
-        """Learn the levels, bottom first, and then, if there are labels, the top node."""
+        """Learn the levels, bottom first, and then, if there are labels, the top node.
+
+        `X` is n pictures, and `y` (n,) their labels, as text or whole numbers. Returns the network.
+        """
         pictures = self._pictures(X)
         labels = None if y is None else checked_labels(y, len(pictures))
         if labels is not None:
@@ -109,6 +125,8 @@ class Network:
 
         The first call learns the levels, and later ones change only the top node. `classes` may
         name classes ahead of their examples, but need not.
+
+        `X` is n pictures, and `y` (n,) their labels. Returns the network.
         """
         pictures = self._pictures(X)
         labels = checked_labels(y, len(pictures))
@@ -120,11 +138,11 @@ class Network:
         return self
 
     def predict(self, X: PictureInput) -> NDArray[Any]:
-        """The likeliest class of each picture."""
+        """The likeliest class of each picture, shaped (n,)."""
         return self._fitted().predict(self._known_pictures(X))
 
     def predict_proba(self, X: PictureInput) -> NDArray[np.float64]:
-        """Calibrated probabilities, with a column for each of `classes_`."""
+        """Calibrated probabilities, shaped (n, classes), in the order of `classes_`."""
         return self.assess(X).probabilities
 
     def takes(self, shape: Pair) -> bool:
@@ -132,7 +150,7 @@ class Network:
         return self._fitted().takes(shape)
 
     def is_novel(self, X: PictureInput) -> NDArray[np.bool_]:
-        """Whether each picture is unlike anything learned, so that its label means little."""
+        """Whether each picture is unlike anything learned, so that its label means little: (n,)."""
         return self.assess(X).novel
 
     def assess(self, X: PictureInput) -> Assessment:
@@ -140,7 +158,7 @@ class Network:
         return self._fitted().assess(self._known_pictures(X))
 
     def transform(self, X: PictureInput) -> NDArray[np.float32]:
-        """The highest level's beliefs, a row a picture: their square roots, scaled to length 1."""
+        """The highest level's beliefs, shaped (n, beliefs): square roots, in rows of length 1."""
         hierarchy, pictures = self._fitted().levels, self._known_pictures(X)
         features, start = np.empty((len(pictures), np.prod(hierarchy.output_shape)), np.float32), 0
         for stacks in pictures.batches(limit=256):
@@ -151,16 +169,23 @@ class Network:
     def reconstruct(self, X: PictureInput) -> Drawings:
         """The pictures as the network believes them to be: noise gone, hidden parts filled in.
 
-        The result is grey and float32, with the size, polarity and grey levels of the input.
+        Returns float32 (n, height, width), or a list if sizes differ, with the polarity and grey
+        levels of the input.
         """
         return self._draw(_core.Hierarchy.reconstruct, X)
 
     def explain(self, X: PictureInput) -> Drawings:
-        """For each pixel, how much its region favoured the predicted class over the runner-up."""
+        """For each pixel, how much its region favoured the predicted class over the runner-up.
+
+        Returns float32 (n, height, width), or a list if sizes differ.
+        """
         return self._draw(_core.Hierarchy.explain, X)
 
     def typical(self, label: object) -> NDArray[np.float32]:
-        """The typical picture of a class, drawn top-down, in the training pictures' grey levels."""
+        """The typical picture of a class, drawn top-down.
+
+        It has the shape `picture_shape_`, and the training pictures' grey levels.
+        """
         model = self._fitted()
         top = required(model.top)
         labels = top.classes.by_number
@@ -237,9 +262,8 @@ class Network:
             design.tones or designer.paper_and_ink(),
         )
         if labels is not None:
-            model = model.with_examples(
-                pictures.stacks(), labels, labels if announced is None else announced
-            )
+            announced = labels if announced is None else announced
+            model = model.with_examples(pictures.stacks(), labels, announced)
         self._model = model
         return self
 
@@ -282,12 +306,9 @@ class Network:
         method: Callable[[_core.Hierarchy, _core.TopNode, list[Stack]], list[NDArray[np.float32]]],
         X: PictureInput,
     ) -> Drawings:
-        model = self._fitted()
-        pictures = self._known_pictures(X)
-        batches = (
-            method(model.levels, required(model.top).node, stacks)
-            for stacks in pictures.batches(limit=256)
-        )
+        model, pictures = self._fitted(), self._known_pictures(X)
+        node = required(model.top).node
+        batches = (method(model.levels, node, stacks) for stacks in pictures.batches(limit=256))
         drawings = (drawing for batch in batches for drawing in batch)
         if len(shapes := set(pictures.shapes())) > 1:
             return list(drawings)

@@ -11,9 +11,11 @@ from htmrs._utils import checks
 PictureInput = ArrayLike | Sequence[ArrayLike]
 Stack = NDArray[Any]
 
+# A limit on memory: 512 MiB a picture, as float32.
 MAX_PIXELS = 1 << 27
 # A batch bounds the memory for converted pixels and for results on their way out.
 _BATCH_PIXELS, _BATCH_PICTURES = 1 << 22, 4096
+# The weights of red, green and blue in ITU-R BT.601.
 _LUMINANCE = np.array([0.299, 0.587, 0.114], np.float32)
 
 

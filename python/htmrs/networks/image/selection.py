@@ -16,6 +16,8 @@ def select_examples(X: PictureInput, n: int, *, random_state: int | None = 0) ->
 
     They are chosen so that every picture, of a rare form too, looks like one of them to a network
     that has learned from the unlabelled pictures.
+
+    `X` holds pictures as `Network` takes them. Returns indices into it, shaped (n,).
     """
     pictures = Pictures(X)
     n = checks.whole(n, "n", most=min(len(pictures), _PART // 2))

@@ -17,7 +17,9 @@ from htmrs.networks.image.classifier import ImageClassifier
 from htmrs.networks.image.design import Design
 from htmrs.networks.image.pictures import PictureInput, Pictures
 
+# A limit on time, which also lets a class have as few as three pictures.
 _FOLDS = 3
+# Values on either side of the defaults. "pool" is a factor on what "auto" chose.
 _SPACE = {
     "field": [4, 5, 6, 7],
     "groups": ["auto", 32],
@@ -55,6 +57,8 @@ def tune(
     All candidates are cross-validated on a few pictures, and the best third go on to three times
     as many. Levels learn without labels, so each is trained once for all folds and candidates.
     Given the address of a Dask `scheduler`, the folds run on its cluster, with the same result.
+
+    `X` is n pictures as `Network` takes them, and `y` (n,) their labels. Returns a `Tuning`.
     """
     jobs = Jobs(scheduler=scheduler)
     seed, pictures = checks.seed(random_state), Pictures(X)
@@ -139,7 +143,6 @@ class _Candidate(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         stacks = self.shared.value.pictures.stacks(indices[:, 0])
         table = self.hierarchy_.classify(self.top_, stacks)
         probabilities = table[:, : self.top_.classes]
-        right = np.sum(
-            probabilities, axis=1, where=np.arange(self.top_.classes) == numbers[:, None]
-        )
+        truth = np.arange(self.top_.classes) == numbers[:, None]
+        right = np.sum(probabilities, axis=1, where=truth)
         return -float(np.mean(1 - 2 * right + np.square(probabilities).sum(axis=1)))

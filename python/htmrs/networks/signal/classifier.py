@@ -18,12 +18,12 @@ from htmrs.networks.signal import relevance
 from htmrs.networks.signal.network import LARGEST, Inputs, SignalNetwork, Wiring
 from htmrs.networks.top import HeldOut, Top, held_out
 
-# Beliefs in contrast all lie near the usual ones, so their cosines differ little.
+# Empirical. Beliefs in contrast all lie near the usual ones, so their cosines differ little.
 _SHARPNESS, _CONTRAST_SHARPNESS = 4.0, 25.0
 # Channels are dropped only if all together make this share of errors, and the loss then falls to
-# this share, since the examples that judge the channels have also chosen them.
+# this share, since the examples that judge the channels have also chosen them. Empirical.
 _GOOD_ENOUGH, _CLEARLY_BETTER = 0.01, 0.85
-# Channels are chosen on this many examples.
+# A limit on time: channels are chosen on this many examples.
 _SAMPLE = 400
 _Signals = NDArray[np.float32]
 
@@ -60,6 +60,15 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         branches_: The branches in force.
         channels_: The indices of the channels that they look at.
         signal_shape_: The shape of one training signal.
+
+    Examples:
+        >>> import numpy as np
+        >>> from htmrs import SignalClassifier
+        >>> waves = np.sin(np.linspace(0, 20, 100) + np.arange(10)[:, None])
+        >>> signals, labels = np.vstack([waves, np.sign(waves)]), ["sine"] * 10 + ["square"] * 10
+        >>> classifier = SignalClassifier().fit(signals[::2], labels[::2])
+        >>> classifier.predict(signals[[1, 11]]).tolist()
+        ['sine', 'square']
     """
 
     _wiring: Wiring
@@ -88,7 +97,11 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn the branches, and then the top node."""
+        """Learn the branches, and then the top node.
+
+        `X` is (n, samples) or (n, channels, samples), in any unit that later signals share. `y`
+        (n,) holds their labels, as text or whole numbers. Returns the classifier.
+        """
         signals = self._signals(X, fresh=True)
         labels = _column_of_labels(y, len(signals))
         require_two_classes(labels)
@@ -100,6 +113,8 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
 
         The first call learns the branches, over all channels, and later ones change only the top
         node. `classes` may name classes ahead of their examples, but need not.
+
+        `X` and `y` are as for `fit`. Returns the classifier.
         """
         fitted = self.__sklearn_is_fitted__()
         signals = self._signals(X, fresh=not fitted)
@@ -115,20 +130,20 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The likeliest class of each signal."""
+        """The likeliest class, shaped (n,), of n signals that are each shaped `signal_shape_`."""
         winners = self.predict_proba(X).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Calibrated probabilities, with a column for each of `classes_`."""
+        """Calibrated probabilities, shaped (n, classes), in the order of `classes_`."""
         inputs = self._inputs(self._signals(X))
         probabilities = self._model.probabilities(inputs, self.classes_).astype(np.float64)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
     def transform(self, X: ArrayLike) -> NDArray[np.float32]:
-        """The branches' beliefs, a row a signal: their square roots, scaled to length 1."""
+        """The branches' beliefs, shaped (n, beliefs): square roots, in rows of length 1."""
         inputs = self._inputs(self._signals(X))
         return self._model.transform(inputs)
 

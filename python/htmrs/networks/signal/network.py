@@ -18,6 +18,7 @@ from htmrs.networks.top import LabelledTop, Top, Trainer
 
 LARGEST = 1e15
 """Sums of squares of larger values would overflow."""
+# A limit on what a model file may claim.
 _MOST_CHANNELS = 1 << 20
 
 Inputs = Sequence[NDArray[np.float32]]

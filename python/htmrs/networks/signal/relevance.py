@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from htmrs.networks.branch import Branch
 
-# Evidence counts in standard deviations of what chance gives.
-_TELLING = 3.5
-# Fewer channels must have this many times the joint evidence of all.
+# Evidence counts in standard deviations of what chance gives, which passes this 1 time in 4,000.
+_SIGNIFICANT = 3.5
+# Fewer channels must have this many times the joint evidence of all. Empirical.
 _GAIN = 1.25
 
 
@@ -28,11 +28,11 @@ def evidence(
     members = (labels[:, None] == np.unique(labels)).astype(np.float32)
     members -= members.mean(axis=0)
 
-    def strongest(own: NDArray[np.float32]) -> Any:
-        likeness = own @ own.T
-        np.fill_diagonal(likeness, 0)
-        variance = 2 * (members**2 * (likeness**2 @ members**2)).sum(axis=0)
-        return ((members * (likeness @ members)).sum(axis=0) / np.sqrt(variance + 1e-30)).max()
+    def strongest(of_channel: NDArray[np.float32]) -> Any:
+        gram = of_channel @ of_channel.T
+        np.fill_diagonal(gram, 0)
+        variance = 2 * (members**2 * (gram**2 @ members**2)).sum(axis=0)
+        return ((members * (gram @ members)).sum(axis=0) / np.sqrt(variance + 1e-30)).max()
 
     return np.array([*map(strongest, by_channel.swapaxes(0, 1))])
 
@@ -40,8 +40,8 @@ def evidence(
 def shortlists(evidences: Iterable[NDArray[np.float32]]) -> list[tuple[int, ...]]:
     """Sets of channels worth trying alone: all that tell, and those that tell most together."""
     each = np.max([*evidences], axis=0)
-    ranked, telling = np.argsort(-each, kind="stable"), int((each > _TELLING).sum())
+    ranked, relevant = np.argsort(-each, kind="stable"), int((each > _SIGNIFICANT).sum())
     together = np.cumsum(each[ranked]) / np.sqrt(1 + np.arange(len(each)))
-    counts = dict.fromkeys([telling, int(together.argmax()) + 1] if telling else [])
+    counts = dict.fromkeys([relevant, int(together.argmax()) + 1] if relevant else [])
     better = [n for n in counts if n < len(each) and together[n - 1] > _GAIN * together[-1]]
     return [tuple(sorted(ranked[:count].tolist())) for count in better]
