@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 import htmrs
 from htmrs import ecg
-from htmrs.evaluation.pictures import protocol
+from htmrs.evaluation.pictures import draws
 
 ALL_THREADS = htmrs.get_num_threads()
 
@@ -40,8 +40,8 @@ def beats():
     if not os.environ.get("HTMRS_DATA"):
         simulated = ecg.simulate_beats(387, "NLR", random_state=0)
         return simulated[:300], simulated[300:1160]
-    real = protocol.load_beats()
-    split = protocol.split(real, draw=100)
+    real = draws.pooled(draws.load_records())
+    split = draws.split(real, draw=100)
     return real[split.train], real[split.test]
 
 

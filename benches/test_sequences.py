@@ -3,9 +3,9 @@
 import numpy as np
 import pyppmd
 import pytest
+from log_loss import context_tree, phrases
 
 from htmrs import SequenceMemory, StreamNetwork
-from htmrs.evaluation.sequences.sources import context_tree, phrases
 
 LENGTH = 3_000_000
 STREAMS = {

@@ -5,8 +5,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from htmrs import SignalClassifier
-from htmrs.evaluation.eeg import bonn
-from htmrs.evaluation.eeg import protocol as eeg
+from htmrs.evaluation.eeg import bonn, protocol
 
 
 @pytest.fixture(scope="module")
@@ -31,10 +30,10 @@ def test_folds_test_each_segment_once(levels):
 
 
 def test_the_command_scores_segments_that_were_left_out(cli, levels, tmp_path, monkeypatch):
-    monkeypatch.setattr(eeg, "MODELS", {"nearest": KNeighborsClassifier(1)})
+    monkeypatch.setattr(protocol, "MODELS", {"nearest": KNeighborsClassifier(1)})
     outcome = cli("evaluate", "eeg", "--data", levels, "--json", "--report", tmp_path / "a.html")
     results = json.loads(outcome.out)["results"]
-    assert [(own["accuracy_percent"], own["mistakes"]) for own in results] == [(98, ["Z000"])] * 3
+    assert [(row["accuracy_percent"], row["mistakes"]) for row in results] == [(98, ["Z000"])] * 3
     assert results[0]["confusion"] == [[39, 1], [0, 10]]
     assert "Mistakes: 1" in (tmp_path / "a.html").read_text()
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from htmrs.evaluation.motion import mocap
-from htmrs.evaluation.motion import protocol as motion
+from htmrs.evaluation.motion.folds import MODELS, SEQUENCES, run_fold, splits
 
 
 def write_trial(path, angles):
@@ -36,17 +36,17 @@ def test_the_command_prints_and_reports(cli, tmp_path):
     (folder / "labels.csv").write_text("\n".join(rows))
     done = cli("evaluate", "motion", "--data", tmp_path, "--json", "--report", tmp_path / "a.html")
     for part in ("five_fold", "subject_left_out"):
-        assert json.loads(done.out)[part].keys() == motion.MODELS.keys()
-        assert json.loads(done.out)[part][motion.SEQUENCES]["trials_percent"] == 100
+        assert json.loads(done.out)[part].keys() == MODELS.keys()
+        assert json.loads(done.out)[part][SEQUENCES]["trials_percent"] == 100
     assert (tmp_path / "a.html").read_text().count("Each group") == 2
     assert cli("evaluate", "motion", "--data", folder / "...").refused("does not exist")
 
 
 def test_the_targets_on_real_trials(data):
     trials = mocap.load(data)
-    by_trial, by_subject = motion.splits(trials)
-    for splits, count, least in ((by_trial, 72, 0.97), (by_subject, 54, 0.9)):
-        folds = [motion.run_fold(trials, (motion.SEQUENCES, *split)) for split in splits]
+    by_trial, by_subject = splits(trials)
+    for part, count, least in ((by_trial, 72, 0.97), (by_subject, 54, 0.9)):
+        folds = [run_fold(trials, (SEQUENCES, *split)) for split in part]
         assert len({name for fold in folds for name in fold.tested}) == count
         assert 1 - sum(len(fold.mistaken) for fold in folds) / count >= least
     for train, test in by_subject:

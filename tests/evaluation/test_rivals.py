@@ -8,7 +8,7 @@ import pytest
 from htmrs import baselines
 from htmrs.evaluation import rivals
 from htmrs.evaluation.eeg import bonn
-from htmrs.evaluation.eeg import rivals as eeg_rivals
+from htmrs.evaluation.eeg.rivals import fold_strings
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_strings_keep_to_their_side_of_a_fold():
     numbered = np.arange(50, dtype=np.float32)[:, None].repeat(8, axis=1)
     segments = bonn.Segments(numbered, sets, sets.tolist())
     fold = segments.folds()[0]
-    for side, drawn in zip(fold, eeg_rivals.fold_strings(segments, fold), strict=True):
+    for side, drawn in zip(fold, fold_strings(segments, fold), strict=True):
         assert set(np.concatenate(drawn.signals)) == set(side)
         for signal, labels in zip(drawn.signals, drawn.labels, strict=True):
             rows = signal[np.diff(signal, prepend=-1) != 0].astype(int)

@@ -41,7 +41,7 @@ def test_the_scorer_matches_trying_every_threshold(levels):
 def test_the_detector_beats_the_record_and_the_scorer_checks_out(data):
     corpus = nab.load(data)
     scores = {
-        detector: nab.evaluate(corpus, detector(corpus.streams))
+        detector: nab.by_profile(corpus, detector(corpus.streams))
         for detector in (nab.htm, nab.perfect, nab.silent, nab.plain_threshold)
     }
     assert len(corpus.streams) == 58

@@ -16,8 +16,8 @@ from sklearn.datasets import load_digits
 
 import htmrs
 from htmrs import ecg
-from htmrs.evaluation.pictures import protocol as pictures
-from htmrs.evaluation.pictures.results import Table
+from htmrs.evaluation.pictures import clean, draws
+from htmrs.evaluation.pictures.trials import Trial
 from htmrs.jobs import HERE, Jobs
 
 
@@ -55,20 +55,19 @@ def test_an_error_in_a_job_reaches_the_caller(scheduler):
             jobs.map(int, ["1", "one"], "")
 
 
-def _briefly(beats, draw):
-    split, table = pictures.split(beats, draw), Table("Accuracy", "paper", pictures.CLASSES)
-    train, test = beats[split.train[::10]], beats[split.test]
+def _briefly(records, draw):
+    train, test = draws.train_and_test(draws.pooled(records), draw)
+    train = train[::10]
     model = htmrs.Network(random_state=draw).fit(ecg.draw_beats(train.windows), train.labels)
     shown = ecg.draw_beats(test.windows)
-    table.tally("plain", "HTM").add(shown, test.labels, model.predict(shown))
-    return [table]
+    return {(clean.TESTED, "plain", "HTM"): Trial.of(shown, test.labels, model.predict(shown))}
 
 
 def test_a_protocol_gives_the_same_result_and_adds_up_its_draws(scheduler, monkeypatch):
-    monkeypatch.setattr(pictures, "_measure", _briefly)
-    beats = ecg.simulate_beats(460, "NLR", random_state=0)
-    here = pictures.evaluate(beats, [8, 9]).result()
-    assert pictures.evaluate(beats, [8, 9], Jobs(scheduler=scheduler)).result() == here
+    monkeypatch.setattr(clean, "_measure", _briefly)
+    records = {"100": ecg.simulate_beats(460, "NLR", random_state=0)}
+    here = clean.evaluate(records, [8, 9])
+    assert clean.evaluate(records, [8, 9], Jobs(scheduler=scheduler)) == here
     first = here.as_json()["results"][0]
     assert (len(first["by_draw"]), np.sum(first["confusion"])) == (2, 2 * 860)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from log_loss import SOURCES, chain_losses
 
 from htmrs import SequenceMemory
-from htmrs.evaluation.sequences.sources import SOURCES, chain_losses
 
 ORDERINGS = ["in turn", "in blocks", "shuffled"]
 

@@ -12,12 +12,6 @@ from htmrs.cli import (
     classify,
     demo,
     evaluate,
-    evaluate_ec57,
-    evaluate_eeg,
-    evaluate_labels,
-    evaluate_motion,
-    evaluate_review,
-    evaluate_streams,
     pictures,
     review,
     train,
@@ -35,19 +29,6 @@ for command in (
     anomalies.anomalies,
 ):
     app.command()(command)
-for protocol in (
-    evaluate_labels.patients,
-    evaluate_labels.beats,
-    evaluate_labels.svdb,
-    evaluate_ec57.ec57,
-    evaluate_review.review,
-    evaluate_labels.records,
-    evaluate_eeg.eeg,
-    evaluate_motion.motion,
-    evaluate_streams.nab,
-    evaluate_streams.taxi,
-):
-    evaluate.app.command()(protocol)
 app.add_typer(evaluate.app, name="evaluate")
 
 

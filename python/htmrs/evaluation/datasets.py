@@ -11,6 +11,9 @@ from htmrs._utils.files import StrPath
 
 PHYSIONET = "https://physionet.org/files"
 
+# The annotation files to download, where they are not just .atr. nstdb's noise records have none.
+_ANNOTATORS: dict[str, tuple[str, ...]] = {"nstdb": ()}
+
 _MITDB_RUNS = [(100, 109), (111, 119), (121, 124), (200, 203), (205, 205), (207, 210), (212, 215)]
 _MITDB_RUNS += [(217, 217), (219, 223), (228, 228), (230, 234)]
 MITDB_RECORDS = [str(record) for first, last in _MITDB_RUNS for record in range(first, last + 1)]
@@ -48,13 +51,18 @@ def _cached(database: str, record: str) -> Path:
 
 
 def _download(database: str, record: str, folder: Path) -> None:
+    # Not wfdb.download_records: it asks physionet.org even when a mirror is named, and it needs the
+    # package physionet when none is.
     import aiohttp
     import wfdb
 
     source = f"{os.environ.get('HTMRS_PHYSIONET', PHYSIONET).rstrip('/')}/{database}/1.0.0"
     try:
         signals = wfdb.read_record(f"{source}/{record}", layout="uniform", kind="digital")
-        marks = wfdb.read_annotations(f"{source}/{record}", annotator="atr")
+        annotations = {
+            annotator: wfdb.read_annotations(f"{source}/{record}", annotator=annotator)
+            for annotator in _ANNOTATORS.get(database, ("atr",))
+        }
     except (OSError, ValueError, aiohttp.ClientError) as error:
         raise ConnectionError(
             f"could not download record {record} from {source}. Connect to the internet and try "
@@ -62,9 +70,10 @@ def _download(database: str, record: str, folder: Path) -> None:
             "HTMRS_DATA)"
         ) from error
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as draft:
-        wfdb.write_record(Path(draft, record), signals)
-        wfdb.write_annotations(Path(draft, f"{record}.atr"), marks)
+    with tempfile.TemporaryDirectory(dir=folder) as partial:
+        wfdb.write_record(Path(partial, record), signals)
+        for annotator, content in annotations.items():
+            wfdb.write_annotations(Path(partial, f"{record}.{annotator}"), content)
         # The header goes last, since it marks the record as whole.
-        for file in sorted(Path(draft).iterdir(), key=lambda file: file.suffix == ".hea"):
+        for file in sorted(Path(partial).iterdir(), key=lambda file: file.suffix == ".hea"):
             file.replace(folder / file.name)

@@ -32,12 +32,14 @@ class Confusion:
 
     @property
     def accuracy(self) -> float | None:
-        return _percent(self.counts.trace(), self.counts.sum())
+        return percent(self.counts.trace(), self.counts.sum())
 
     @property
     def macro_f1(self) -> float | None:
         """The mean over the classes that occur."""
-        scores = [own["f1"] or 0.0 for own in self.by_class().values() if own["beats"]]
+        scores = [
+            of_class["f1"] or 0.0 for of_class in self.by_class().values() if of_class["beats"]
+        ]
         return float(np.mean(scores)) if scores else None
 
     def by_class(self) -> dict[str, dict[str, float | None]]:
@@ -46,11 +48,11 @@ class Confusion:
         return {
             label: {
                 "beats": true.item(),
-                "se": _percent(hits, true),
-                "ppv": _percent(hits, called),
-                "f1": _percent(2 * hits, true + called),
+                "se": percent(hits, true),
+                "ppv": percent(hits, predicted),
+                "f1": percent(2 * hits, true + predicted),
             }
-            for label, hits, true, called in zip(self.classes, *columns, strict=True)
+            for label, hits, true, predicted in zip(self.classes, *columns, strict=True)
         }
 
     def as_json(self) -> dict[str, Any]:
@@ -58,5 +60,6 @@ class Confusion:
         return overall | {"classes": self.by_class(), "confusion": self.counts.tolist()}
 
 
-def _percent(part: float, whole: float) -> float | None:
+def percent(part: float, whole: float) -> float | None:
+    """None if the whole is 0."""
     return float(100 * part / whole) if whole else None

@@ -46,7 +46,7 @@ def chosen(
 ) -> list[Rival]:
     """The networks that users name, with commas between them or not. "htm" names none."""
     suited, names = suited_to(subject), []
-    for name in (own.strip().lower() for model in models for own in model.split(",")):
+    for name in (word.strip().lower() for model in models for word in model.split(",")):
         if name not in (*suited, "all", "htm"):
             fault = f"{name} does not suit {protocol}" if name in NAMES else f"no model is {name!r}"
             raise ValueError(f"{fault}; choose from {', '.join(suited)}, htm or all")
@@ -57,7 +57,7 @@ def chosen(
         except ImportError as error:
             raise ValueError(error) from None
     schedules = SCHEDULES if schedule == "both" else [schedule or SCHEDULES[0]]
-    return [Rival(name, own) for name in dict.fromkeys(names) for own in schedules]
+    return [Rival(name, schedule) for name in dict.fromkeys(names) for schedule in schedules]
 
 
 @contextmanager
@@ -136,7 +136,9 @@ def averaged(rows: Sequence[Row]) -> Row:
     for row in rows:
         for heading, score in row.scores.items():
             scores.setdefault(heading, []).extend([] if score is None else [score])
-    means = {heading: statistics.fmean(own) if own else None for heading, own in scores.items()}
+    means = {
+        heading: statistics.fmean(values) if values else None for heading, values in scores.items()
+    }
     return Row(means, sum((row.cost for row in rows), Cost()))
 
 
@@ -144,7 +146,7 @@ def contest(model: Any, X: Any, y: Any, tests: Mapping[str, tuple[Any, Any]]) ->
     """Fit a classifier, and find its accuracy on each of some inputs and their labels."""
     fit_seconds, scores, count, seconds = timed(model.fit, X, y)[1], {}, 0, 0.0
     for heading, (inputs, truth) in tests.items():
-        called, taken = timed(model.predict, inputs)
-        scores[heading] = float(100 * (called == truth).mean())
+        predicted, taken = timed(model.predict, inputs)
+        scores[heading] = float(100 * (predicted == truth).mean())
         count, seconds = count + len(truth), seconds + taken
     return Row(scores, Cost.of(model, fit_seconds, count, seconds))

@@ -81,8 +81,8 @@ def test_bad_training_input_is_refused(cli, folder, tmp_path, options, cause):
 
 def test_the_default_model_is_not_scored_on_what_it_learned(cli, data):
     assert cli("evaluate", "records", data / "mitdb" / "101").refused("learned from these")
-    outcome = labelling.own_records([data / "mitdb" / "101", data / "mitdb" / splits.DEMO_RECORD])
-    assert list(outcome.records) == [splits.DEMO_RECORD]
+    outcome = labelling.user_records([data / "mitdb" / "101", data / "mitdb" / splits.DEMO_RECORD])
+    assert list(outcome.measured["records"]) == [splits.DEMO_RECORD]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_split_beats_share_no_label_and_ablations_differ(records):
     assert tested.mean() == pytest.approx(0.2)
 
     examples, first, found = gather(train, label_map(), QUICK), test[0], set()
-    outcome = labelling.Outcome("beats", "")
+    outcome = labelling.Scores()
     for row, recipe in labelling.ablations(QUICK):
         outcome.score(model := learn(examples, recipe), test, row)
         found.add(model.probabilities(first.recording, first.samples).tobytes())

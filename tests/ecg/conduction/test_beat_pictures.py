@@ -90,6 +90,14 @@ def test_a_record_is_downloaded_once(physionet, tmp_path):
     assert list(datasets.physionet_records("mitdb", ["100"])) == [record]
 
 
+def test_noise_is_downloaded_without_annotations(physionet, tmp_path):
+    served = tmp_path / "served/nstdb/1.0.0"
+    write_record(served, "em")
+    (served / "em.atr").unlink()
+    (record,) = datasets.physionet_records("nstdb", ["em"])
+    np.testing.assert_array_equal(ecg.read(record).signal, ecg.read(served / "em").signal)
+
+
 def test_a_cut_off_download_leaves_nothing_behind(physionet, tmp_path):
     signals = tmp_path / "served/mitdb/1.0.0/100.dat"
     signals.write_bytes(signals.read_bytes()[:1000])

@@ -9,9 +9,7 @@ import htmrs
 from htmrs import ecg
 from htmrs.ecg.beats.adapter import Adapter
 from htmrs.ecg.io.labelled import LabelledRecord, label_map, relabel
-from htmrs.evaluation.page import evaluation_page
 from htmrs.evaluation.review import protocol
-from htmrs.evaluation.review.plots import exhibits
 
 
 def answer(review, truth, count=10):
@@ -254,7 +252,7 @@ def test_the_protocol_scores_only_the_other_beats(visit, next_visit, tmp_path):
     assert rows["30 suggested"].counts.sum() == 370
     assert rows["30 suggested"].accuracy == 100
     assert rows["first five minutes"].counts.sum() == (visit.beats >= 300 * 360).sum()
-    assert evaluation_page(protocol.result(trials), exhibits(trials)).count("<img") == 1
+    assert protocol.result(trials).as_html().count("<img") == 1
 
 
 def test_thirty_labels_learn_a_real_patient(data):

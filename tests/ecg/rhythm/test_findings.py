@@ -1,6 +1,5 @@
 import csv
 import io
-from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 from htmrs import ecg
 from htmrs.ecg.io import writing
 from htmrs.evaluation.beats import ec57
+from htmrs.evaluation.metrics import Confusion
 from htmrs.report.families import find_families
 from htmrs.report.recording import recording_report
 
@@ -87,7 +87,8 @@ def test_ec57_counts_by_its_rules():
     found |= {310: "N"}
     result = labelled(list(found), list(found.values()))
     pairs = ec57.compare(FS * np.array(list(marks)), np.array(list(marks.values())), result)
-    assert pairs == Counter(map(tuple, ["VV", "V-", "-V", "FV", "SV", "QS", "NS", "VN"]))
+    expected = Confusion.of(ec57.CLASSES, np.array([*"VV-FSQNV"]), np.array([*"V-VVVSSN"]))
+    np.testing.assert_array_equal(pairs.counts, expected.counts)
     assert ec57.scores(pairs) == {
         "QRS": ec57.Score(hits=6, misses=1, false_alarms=1),
         "VEB": ec57.Score(hits=1, misses=2, false_alarms=2),

@@ -1,12 +1,12 @@
 """The `ec57` protocol: find and label DS2's beats, and score them beat by beat as EC57 does."""
 
-from collections import Counter
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import trim_mean
 
 from htmrs import ecg
 from htmrs._utils.files import StrPath
@@ -18,6 +18,7 @@ from htmrs.ecg.recording import Recording
 from htmrs.evaluation.beats.labelling import MODEL, learn_with_ablations
 from htmrs.evaluation.beats.splits import DS1, DS2
 from htmrs.evaluation.datasets import physionet_records
+from htmrs.evaluation.metrics import Confusion, percent
 from htmrs.evaluation.result import Cells, Result, cell
 from htmrs.jobs import HERE, Jobs
 
@@ -30,12 +31,12 @@ CREDIT = (
     "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001) and Noise Stress Test Database "
     "(Moody, Muldrow & Mark 1984), from PhysioNet (Goldberger et al. 2000)."
 )
+# The match window and the learning period of ANSI/AAMI EC57.
 MATCH_SECONDS, LEARNING_SECONDS = 0.15, 300
 NOISE_DECIBELS = (18, 12, 6)
 NOTHING = "-"
-
-Pairs = Counter[tuple[str, str]]
-"""How often each reference class met each given label. `NOTHING` stands for no beat."""
+CLASSES = (*"NSVFQ", NOTHING)
+"""`NOTHING` stands for no beat."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,11 @@ class Score:
 
     @property
     def sensitivity(self) -> float | None:
-        return 100 * self.hits / total if (total := self.hits + self.misses) else None
+        return percent(self.hits, self.hits + self.misses)
 
     @property
     def predictivity(self) -> float | None:
-        return 100 * self.hits / total if (total := self.hits + self.false_alarms) else None
+        return percent(self.hits, self.hits + self.false_alarms)
 
 
 def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
@@ -59,10 +60,12 @@ def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
     models = learn_with_ablations(train, Recipe(), jobs)
     paths = [path.absolute() for path in physionet_records("mitdb", DS2, data)]
     found = jobs.map(partial(_under_each_condition, models, noise), paths, "Labelling DS2")
-    clean = {name: own["clean"] for name, own in zip(DS2, found, strict=True)}
-    totals = {condition: sum((own[condition] for own in found), Pairs()) for condition in found[0]}
+    clean = {name: record["clean"] for name, record in zip(DS2, found, strict=True)}
+    totals = {
+        condition: Confusion.total(record[condition] for record in found) for condition in found[0]
+    }
     # Record 232 has three quarters of DS2's S beats.
-    totals["clean, without 232"] = totals["clean"] - clean.get("232", Pairs())
+    totals["clean, without 232"] = Confusion.total(clean[name] for name in clean if name != "232")
     tables = {"By record, %": _table("record", clean), "Gross, %": _table("condition", totals)}
     measured = {"gross": _as_json(totals), "records": _as_json(clean)}
     return Result("ec57", METHOD, CREDIT, tables, measured)
@@ -70,7 +73,7 @@ def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
 
 def _under_each_condition(
     models: dict[str, ecg.BeatModel], noise: Recording, path: Path
-) -> dict[str, Pairs]:
+) -> dict[str, Confusion]:
     recording = ecg.read(path)
     samples, symbols = read_marks(path, fs=recording.fs)
     normal = samples[[AAMI.get(symbol) == "N" for symbol in symbols]]
@@ -79,26 +82,28 @@ def _under_each_condition(
         results[f"{db} dB"] = ecg.annotate(with_noise(recording, normal, noise, db), models[MODEL])
     for name in [name for name in models if name != MODEL]:
         results[f"clean, {name}"] = ecg.annotate(recording, models[name])
-    return {condition: compare(samples, symbols, own) for condition, own in results.items()}
+    return {condition: compare(samples, symbols, result) for condition, result in results.items()}
 
 
-def _table(heading: str, rows: dict[str, Pairs]) -> Cells:
-    def percentages(pairs: Pairs) -> list[str]:
+def _table(heading: str, rows: dict[str, Confusion]) -> Cells:
+    def percentages(confusion: Confusion) -> list[str]:
         return [
-            cell(own) for s in scores(pairs).values() for own in (s.sensitivity, s.predictivity)
+            cell(value)
+            for s in scores(confusion).values()
+            for value in (s.sensitivity, s.predictivity)
         ]
 
-    header = [heading, *(f"{kind} {of}" for kind in scores(Pairs()) for of in ("Se", "+P"))]
-    return header, [[name, *percentages(pairs)] for name, pairs in rows.items()]
+    header = [heading, *(f"{kind} {of}" for kind in ("QRS", "VEB", "SVEB") for of in ("Se", "+P"))]
+    return header, [[name, *percentages(confusion)] for name, confusion in rows.items()]
 
 
-def _as_json(rows: dict[str, Pairs]) -> dict[str, object]:
+def _as_json(rows: dict[str, Confusion]) -> dict[str, object]:
     return {
         name: {
             kind: {"se": score.sensitivity, "ppv": score.predictivity, **asdict(score)}
-            for kind, score in scores(pairs).items()
+            for kind, score in scores(confusion).items()
         }
-        for name, pairs in rows.items()
+        for name, confusion in rows.items()
     }
 
 
@@ -110,15 +115,15 @@ def match(reference: NDArray[np.int64], found: NDArray[np.int64], reach: float) 
     theirs = first[ours] + np.arange(len(ours)) - (np.cumsum(counts) - counts)[ours]
     order = np.argsort(np.abs(reference[ours] - found[theirs]), kind="stable")
     partners, taken = np.full(len(reference), -1), set()
-    for own, other in zip(ours[order].tolist(), theirs[order].tolist(), strict=True):
-        if partners[own] < 0 and other not in taken:
-            partners[own] = other
+    for beat, other in zip(ours[order].tolist(), theirs[order].tolist(), strict=True):
+        if partners[beat] < 0 and other not in taken:
+            partners[beat] = other
             taken.add(other)
     return partners
 
 
-def compare(samples: NDArray[np.int64], symbols: NDArray[np.str_], result: Annotation) -> Pairs:
-    """Pair the beats among all of a record's reference marks with those in `result`."""
+def compare(samples: NDArray[np.int64], symbols: NDArray[np.str_], result: Annotation) -> Confusion:
+    """Pair the beats among all of a record's annotations with those in `result`."""
     is_beat = np.isin(symbols, list(BEAT_SYMBOLS))
     beats, classes = samples[is_beat], [AAMI.get(symbol, "Q") for symbol in symbols[is_beat]]
     partners = match(beats, result.samples, MATCH_SECONDS * result.fs)
@@ -131,18 +136,17 @@ def compare(samples: NDArray[np.int64], symbols: NDArray[np.str_], result: Annot
     brackets = np.isin(symbols, ["[", "]"])
     latest = np.append("]", symbols[brackets])[np.searchsorted(samples[brackets], times)]
     scored = (times >= LEARNING_SECONDS * result.fs) & (latest == "]")
-    return Counter(zip(truths[scored].tolist(), labels[scored].tolist(), strict=True))
+    return Confusion.of(CLASSES, truths[scored], labels[scored])
 
 
-def scores(pairs: Pairs) -> dict[str, Score]:
+def scores(confusion: Confusion) -> dict[str, Score]:
     """The scores for all beats (QRS), ventricular ones (VEB) and supraventricular ones (SVEB)."""
 
     def score(kinds: str, excused: str = "") -> Score:
-        counts: Counter[tuple[bool, bool]] = Counter()
-        for (truth, label), count in pairs.items():
-            if truth not in excused:
-                counts[truth in kinds, label in kinds] += count
-        return Score(counts[True, True], counts[True, False], counts[False, True])
+        positive = np.isin(CLASSES, list(kinds))
+        negative = ~np.isin(CLASSES, list(kinds + excused))
+        parts = (positive, positive), (positive, ~positive), (negative, positive)
+        return Score(*(int(confusion.counts[rows][:, columns].sum()) for rows, columns in parts))
 
     return {"QRS": score("NSVFQ"), "VEB": score("V", excused="FQ"), "SVEB": score("S", excused="Q")}
 
@@ -153,20 +157,15 @@ def with_noise(
     """`recording` with each lead's noise scaled to a signal-to-noise ratio, as WFDB's `nst` has it.
 
     The signal's power is an eighth of the squared height of its first 300 normal QRS complexes.
-    The noise's is its variance within a second, so that slow drift does not count.
+    The noise's is its variance within a second, so that slow drift does not count. Both are means
+    without the lowest and highest 5%.
     """
     signal = recording.window(0, len(recording))
     reach, second = round(0.05 * recording.fs), round(recording.fs)
     around = (normal_beats[:300, None] + np.arange(-reach, reach + 1)).clip(0, len(signal) - 1)
-    signal_power = _trimmed_mean(np.ptp(signal[around], axis=1)) ** 2 / 8
+    signal_power = trim_mean(np.ptp(signal[around], axis=1), 0.05) ** 2 / 8
     added = noise.window(0, len(signal))
     seconds = added[: 300 * second].reshape(-1, second, noise.n_leads)
-    noise_power = _trimmed_mean(seconds.std(axis=1)) ** 2
+    noise_power = trim_mean(seconds.std(axis=1), 0.05) ** 2
     gain = np.sqrt(signal_power / noise_power / 10 ** (decibels / 10))
     return Recording(signal + gain * added, recording.fs, recording.leads)
-
-
-def _trimmed_mean(values: NDArray[np.float32]) -> NDArray[np.float32]:
-    """Each column's mean, without its lowest and highest 5%."""
-    cut = len(values) // 20
-    return np.asarray(np.sort(values, axis=0)[cut : len(values) - cut].mean(axis=0))

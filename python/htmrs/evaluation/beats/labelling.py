@@ -34,12 +34,9 @@ SVDB_CREDIT = (
 
 
 @dataclass
-class Outcome:
-    """What a protocol measured."""
+class Scores:
+    """The confusion matrices of beat models, over all records and for each."""
 
-    protocol: str
-    method: str
-    credit: str = ""
     rows: dict[str, Confusion] = field(default_factory=dict)
     """The model over all beats, and then other models and other ways to count."""
     records: dict[str, Confusion] = field(default_factory=dict)
@@ -54,13 +51,13 @@ class Outcome:
         jobs: Jobs = HERE,
     ) -> None:
         parts = {}
-        calls = jobs.map(partial(call_beats, model), records, "Labelling")
-        for record, called in zip(records, calls, strict=True):
+        predictions = jobs.map(partial(predict_beats, model), records, "Labelling")
+        for record, predicted in zip(records, predictions, strict=True):
             truth = relabel(record.symbols, model.labels)
             name = str(record.path) if record.path.name in parts else record.path.name
-            parts[name] = Confusion.of(model.classes, truth, called)
+            parts[name] = Confusion.of(model.classes, truth, predicted)
             if row == MODEL and "S" in model.classes:
-                during = called[_fibrillating(record) & ~np.isin(truth, ["S", ""])]
+                during = predicted[_fibrillating(record) & ~np.isin(truth, ["S", ""])]
                 if len(during):
                     wrong = int((during == "S").sum())
                     self.fibrillation[name] = {"beats": len(during), "false_s": wrong}
@@ -75,24 +72,28 @@ class Outcome:
             "Percent": _summary("model", self.rows),
             "By class": (
                 ["class", "beats", "Se", "+P", "F1", *(f"as {label}" for label in whole.classes)],
-                [[label, *map(cell, [*own.values(), *row])] for (label, own), row in by_class],
+                [
+                    [label, *map(cell, [*scores.values(), *row])]
+                    for (label, scores), row in by_class
+                ],
             ),
             "By record": _summary("record", self.records),
         }
         if self.fibrillation:
             tables["False S calls in atrial fibrillation"] = (
                 ["record", "beats", "called S"],
-                [[name, *map(cell, own.values())] for name, own in self.fibrillation.items()],
+                [[name, *map(cell, counts.values())] for name, counts in self.fibrillation.items()],
             )
         return tables
 
-    def result(self) -> Result:
+    def result(self, protocol: str, method: str, credit: str = "") -> Result:
         scores = {"results": self.rows, "records": self.records}
         measured: dict[str, Any] = {
-            key: {name: own.as_json() for name, own in rows.items()} for key, rows in scores.items()
+            key: {name: confusion.as_json() for name, confusion in rows.items()}
+            for key, rows in scores.items()
         }
         measured["atrial_fibrillation"] = self.fibrillation
-        return Result(self.protocol, self.method, self.credit, self.tables(), measured)
+        return Result(protocol, method, credit, self.tables(), measured)
 
 
 @dataclass(frozen=True)
@@ -142,30 +143,33 @@ class Setup:
         )
 
 
-def patients(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
-    outcome = _with_ablations(Setup.patients(data), jobs)
+def patients(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
+    setup = Setup.patients(data)
+    scores = _with_ablations(setup, jobs)
     # Record 232 has three quarters of DS2's S beats.
-    others = (own for name, own in outcome.records.items() if name != "232")
-    outcome.rows[f"{MODEL}, without 232"] = Confusion.total(others)
-    return outcome
+    others = (confusion for name, confusion in scores.records.items() if name != "232")
+    scores.rows[f"{MODEL}, without 232"] = Confusion.total(others)
+    return scores.result(setup.protocol, setup.method, setup.credit)
 
 
-def svdb(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
-    return _with_ablations(Setup.svdb(data), jobs)
+def svdb(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
+    setup = Setup.svdb(data)
+    return _with_ablations(setup, jobs).result(setup.protocol, setup.method, setup.credit)
 
 
-def beats(data: StrPath | None = None, jobs: Jobs = HERE) -> Outcome:
-    outcome = _with_ablations(Setup.beats(data), jobs)
-    outcome.rows[f"{MODEL}, classes weighted equally"] = outcome.rows[MODEL].balanced()
-    return outcome
+def beats(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
+    setup = Setup.beats(data)
+    scores = _with_ablations(setup, jobs)
+    scores.rows[f"{MODEL}, classes weighted equally"] = scores.rows[MODEL].balanced()
+    return scores.result(setup.protocol, setup.method, setup.credit)
 
 
-def own_records(
+def user_records(
     paths: Sequence[StrPath],
     model: BeatModel | None = None,
     annotator: str = "atr",
     jobs: Jobs = HERE,
-) -> Outcome:
+) -> Result:
     """Score a model on annotated records. The default one is not scored on those it learned."""
     records = [LabelledRecord.read(path, annotator) for path in find_records(paths, annotator)]
     scored = model or default_model()
@@ -178,9 +182,9 @@ def own_records(
         raise ValueError(
             "the default model learned from these records; try htmrs evaluate patients"
         )
-    outcome = Outcome("records", method)
-    outcome.score(scored, records, jobs=jobs)
-    return outcome
+    scores = Scores()
+    scores.score(scored, records, jobs=jobs)
+    return scores.result("records", method)
 
 
 def split_beats(
@@ -211,9 +215,9 @@ def ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
         return replace(branch, sense="raw", field=1, stride=1, cells=1)
 
     yield MODEL, recipe
-    shuffled = tuple(replace(own, random_groups=True) for own in recipe.branches)
+    shuffled = tuple(replace(branch, random_groups=True) for branch in recipe.branches)
     yield "random groups", replace(recipe, branches=shuffled)
-    bare = tuple(raw(own) if own.sense == "shape" else own for own in recipe.branches)
+    bare = tuple(raw(branch) if branch.sense == "shape" else branch for branch in recipe.branches)
     yield "top node on raw windows", replace(recipe, branches=bare)
     yield "top node on raw windows and measures", replace(recipe, branches=tuple(map(raw, bare)))
 
@@ -227,17 +231,17 @@ def learn_with_ablations(
     return dict(zip(recipes, models, strict=True))
 
 
-def _with_ablations(setup: Setup, jobs: Jobs) -> Outcome:
-    outcome = Outcome(setup.protocol, setup.method, setup.credit)
+def _with_ablations(setup: Setup, jobs: Jobs) -> Scores:
+    scores = Scores()
     for row, model in learn_with_ablations(setup.train, setup.recipe, jobs, setup.noise).items():
-        outcome.score(model, setup.test, row, jobs)
-    return outcome
+        scores.score(model, setup.test, row, jobs)
+    return scores
 
 
-def call_beats(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
+def predict_beats(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
     best = model.probabilities(record.recording, record.samples).argmax(axis=1)
-    called: NDArray[np.str_] = np.array(model.classes)[best]
-    return called
+    predicted: NDArray[np.str_] = np.array(model.classes)[best]
+    return predicted
 
 
 def _open(database: str, names: Iterable[str], data: StrPath | None) -> list[LabelledRecord]:
@@ -246,10 +250,14 @@ def _open(database: str, names: Iterable[str], data: StrPath | None) -> list[Lab
 
 def _fibrillating(record: LabelledRecord) -> NDArray[np.bool_]:
     """Whether the latest note on rhythm before each beat is atrial fibrillation."""
-    marks = wfdb.read_annotations(record.path, annotator=record.annotator)
-    notes = np.array([note or "" for note in marks.aux_note or [""] * len(marks.sample)], str)
+    annotations = wfdb.read_annotations(record.path, annotator=record.annotator)
+    notes = np.array(
+        [note or "" for note in annotations.aux_note or [""] * len(annotations.sample)], str
+    )
     changes = np.char.startswith(notes, "(")
-    starts = marks.sample[changes] * record.recording.fs / (marks.fs or record.recording.fs)
+    starts = (
+        annotations.sample[changes] * record.recording.fs / (annotations.fs or record.recording.fs)
+    )
     rhythms = np.append(False, np.char.startswith(notes[changes], "(AFIB"))
     during: NDArray[np.bool_] = rhythms[np.searchsorted(starts, record.samples, side="right")]
     return during
@@ -260,8 +268,15 @@ def _summary(heading: str, rows: dict[str, Confusion]) -> Cells:
     lines = [
         [
             name,
-            *map(cell, [own.accuracy, own.macro_f1, *(c["f1"] for c in own.by_class().values())]),
+            *map(
+                cell,
+                [
+                    confusion.accuracy,
+                    confusion.macro_f1,
+                    *(c["f1"] for c in confusion.by_class().values()),
+                ],
+            ),
         ]
-        for name, own in rows.items()
+        for name, confusion in rows.items()
     ]
     return [heading, "accuracy", "macro F1", *(f"F1 {label}" for label in classes)], lines

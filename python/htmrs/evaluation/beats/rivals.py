@@ -18,7 +18,7 @@ from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.beats.training import Examples, gather, learn
 from htmrs.ecg.features.segments import MAX_LEADS
 from htmrs.ecg.io.labelled import label_map, relabel
-from htmrs.evaluation.beats.labelling import Setup, call_beats
+from htmrs.evaluation.beats.labelling import Setup, predict_beats
 from htmrs.evaluation.metrics import Confusion
 from htmrs.evaluation.result import Result
 from htmrs.evaluation.rivals import HTM, Cost, Rival, Row, comparison, timed
@@ -62,25 +62,29 @@ class _StandIn:
 
 def tabulated(inputs: Inputs) -> tuple[NDArray[np.float32], tuple[int, int]]:
     """A row for each beat, its waves and then its measures, and the shape of the waves."""
-    distinct = {id(own): own for own in inputs}.values()
-    waves = [own for own in distinct if own.shape[2] > 1]
-    measures = [own[..., 0] for own in distinct if own.shape[2] == 1]
-    count, length = len(waves[0]), max(own.shape[2] for own in waves)
+    distinct = {id(block): block for block in inputs}.values()
+    waves = [block for block in distinct if block.shape[2] > 1]
+    measures = [block[..., 0] for block in distinct if block.shape[2] == 1]
+    count, length = len(waves[0]), max(block.shape[2] for block in waves)
     channels = np.zeros((count, len(waves), MAX_LEADS, length), np.float32)
-    for place, own in enumerate(waves):
-        start = (length - own.shape[2]) // 2
-        channels[:, place, : own.shape[1], start : start + own.shape[2]] = own
+    for place, block in enumerate(waves):
+        start = (length - block.shape[2]) // 2
+        channels[:, place, : block.shape[1], start : start + block.shape[2]] = block
     return np.hstack([channels.reshape(count, -1), *measures]), (len(waves) * MAX_LEADS, length)
 
 
 def _row(setup: Setup, model: BeatModel, fit_seconds: float) -> Row:
-    called, seconds = timed(lambda: np.concatenate([call_beats(model, own) for own in setup.test]))
-    truth = relabel(np.concatenate([own.symbols for own in setup.test]), model.labels)
-    confusion = Confusion.of(model.classes, truth, called)
+    predicted, seconds = timed(
+        lambda: np.concatenate([predict_beats(model, record) for record in setup.test])
+    )
+    truth = relabel(np.concatenate([record.symbols for record in setup.test]), model.labels)
+    confusion = Confusion.of(model.classes, truth, predicted)
     scores = {"accuracy": confusion.accuracy, "macro F1": confusion.macro_f1}
-    scores |= {f"F1 {name}": own["f1"] for name, own in confusion.by_class().items()}
+    scores |= {f"F1 {name}": of_class["f1"] for name, of_class in confusion.by_class().items()}
     if setup.protocol == "beats":
-        present = [own for own in confusion.balanced().by_class().values() if own["beats"]]
+        present = [
+            of_class for of_class in confusion.balanced().by_class().values() if of_class["beats"]
+        ]
         for heading, key in (("mean Se", "se"), ("mean +P", "ppv")):
-            scores[heading] = fmean(own[key] or 0 for own in present)
-    return Row(scores, Cost.of(model, fit_seconds, len(called), seconds))
+            scores[heading] = fmean(of_class[key] or 0 for of_class in present)
+    return Row(scores, Cost.of(model, fit_seconds, len(predicted), seconds))

@@ -11,6 +11,7 @@ from htmrs._utils.files import StrPath
 from htmrs.evaluation.datasets import local_folder
 
 CREDIT = "Data: EEG from the University of Bonn (Andrzejak et al. 2001), for research use"
+# The rate in Hz and each segment's length, as published (Andrzejak et al. 2001).
 FS = 173.61
 SAMPLES = 4097
 FOLDS = 10

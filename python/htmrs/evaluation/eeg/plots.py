@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from htmrs.evaluation.eeg import bonn
-from htmrs.evaluation.eeg.protocol import Predictions
-from htmrs.evaluation.page import Exhibit
-from htmrs.evaluation.pictures.plots import plot_confusion
-from htmrs.evaluation.pictures.results import Tally
+from htmrs.evaluation.metrics import Confusion
+from htmrs.evaluation.plots import plot_confusion
+from htmrs.evaluation.result import Exhibit
 from htmrs.report.page import INK, literal, new_figure
 
-MOST_MISTAKES = 8
+MOST_MISTAKES = 8  # A limit, to keep the page small.
 
 
 def plot_segments(segments: bonn.Segments, titles: Mapping[int, str]) -> Figure:
@@ -27,16 +27,18 @@ def plot_segments(segments: bonn.Segments, titles: Mapping[int, str]) -> Figure:
     return figure
 
 
-def exhibits(predictions: Predictions) -> Iterator[Exhibit]:
-    segments, model = predictions.segments, next(iter(predictions.by_model))
+def exhibits(
+    segments: bonn.Segments, model: str, predicted: Mapping[str, NDArray[np.str_]]
+) -> Iterator[Exhibit]:
+    """`predicted` has the model's class for each segment, by task."""
     firsts = {int(np.argmax(segments.sets == name)): "" for name in bonn.SETS}
     yield Exhibit("The five sets", plot_segments(segments, firsts), "The first segment of each.")
     for task, classes in bonn.TASKS.items():
-        section, tally = f"{model}: {task}", Tally(classes)
-        tally.confusion = predictions.confusion(model, task)
-        yield Exhibit(section, plot_confusion(tally), "Segments, over all ten folds.")
-        wrong = np.flatnonzero(predictions.wrong(model, task)).tolist()
+        section, truth = f"{model}: {task}", segments.labels(task)
+        confusion = Confusion.of(classes, truth, predicted[task])
+        yield Exhibit(section, plot_confusion(confusion), "Segments, over all ten folds.")
+        wrong = np.flatnonzero(predicted[task] != truth).tolist()
         if shown := wrong[:: -(-len(wrong) // MOST_MISTAKES) or 1]:
-            titles = {i: f", taken for {predictions.by_model[model][task][i]}" for i in shown}
+            titles = {i: f", taken for {predicted[task][i]}" for i in shown}
             caption = f"Mistakes: {len(wrong)}, with {len(shown)} shown."
             yield Exhibit(section, plot_segments(segments, titles), caption)

@@ -1,7 +1,6 @@
 """The `eeg` protocol: three tasks on the Bonn EEG segments, each in ten folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any
@@ -9,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
-from sklearn.metrics import confusion_matrix
 
 from htmrs.evaluation.eeg import bonn
+from htmrs.evaluation.eeg.plots import exhibits
+from htmrs.evaluation.metrics import Confusion
 from htmrs.evaluation.result import Cells, Result, cell
 from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
@@ -25,65 +25,12 @@ MODELS: Mapping[str, BaseEstimator] = {
 ACCURACY = "Accuracy, %"
 
 
-@dataclass(frozen=True)
-class Predictions:
-    """Each segment's class in each task, from each model when the segment's fold was left out."""
-
-    segments: bonn.Segments
-    seed: int
-    by_model: Mapping[str, Mapping[str, NDArray[np.str_]]]
-    """By model, and then by task."""
-
-    def wrong(self, model: str, task: str) -> NDArray[np.bool_]:
-        return np.asarray(self.by_model[model][task] != self.segments.labels(task))
-
-    def confusion(self, model: str, task: str) -> NDArray[np.int64]:
-        """A row for each true class, and a column for each predicted one."""
-        truth, predicted = self.segments.labels(task), self.by_model[model][task]
-        return np.asarray(confusion_matrix(truth, predicted, labels=list(bonn.TASKS[task])))
-
-    def result(self) -> Result:
-        unseen = ~self.segments.seen_in_design()
-        method = (
-            f"{len(unseen)} EEG segments of 23.6 s, ten-fold over whole segments (fold seed "
-            f"{self.seed}), so people overlap between folds. Z and O are healthy, with eyes open "
-            "and closed; N and F lie between seizures, away from the focus and in it; S is a "
-            "seizure. The tasks are ZONF or S; ZO, NF or S; and all five."
-        )
-        tables = {
-            ACCURACY: self._table(np.ones_like(unseen)),
-            f"{ACCURACY}, on the {unseen.sum()} that the design never saw": self._table(unseen),
-        }
-        results = [self._details(*pair, unseen) for pair in product(self.by_model, bonn.TASKS)]
-        return Result("eeg", method, bonn.CREDIT, tables, {"seed": self.seed, "results": results})
-
-    def _table(self, part: NDArray[np.bool_]) -> Cells:
-        rows = [
-            [model, *(cell(_percent(self.wrong(model, task)[part]), 1) for task in bonn.TASKS)]
-            for model in self.by_model
-        ]
-        return ["model", *bonn.TASKS], rows
-
-    def _details(self, model: str, task: str, unseen: NDArray[np.bool_]) -> dict[str, Any]:
-        wrong = self.wrong(model, task)
-        return {
-            "model": model,
-            "task": task,
-            "accuracy_percent": _percent(wrong),
-            "unseen_in_design_percent": _percent(wrong[unseen]),
-            "by_fold": [_percent(wrong[test]) for _, test in self.segments.folds(self.seed)],
-            "classes": list(bonn.TASKS[task]),
-            "confusion": self.confusion(model, task).tolist(),
-            "mistakes": [self.segments.names[index] for index in np.flatnonzero(wrong)],
-        }
-
-
 def evaluate(
     segments: bonn.Segments,
     models: Mapping[str, BaseEstimator] = MODELS,
     jobs: Jobs = HERE,
     seed: int = 0,
-) -> Predictions:
+) -> Result:
     """Cross-validate any scikit-learn classifiers that take signals shaped (n, samples)."""
     trials = list(product(models, bonn.TASKS, segments.folds(seed)))
     found = jobs.map(partial(_predict_fold, segments, models), trials, "Cross-validating")
@@ -93,7 +40,35 @@ def evaluate(
     }
     for (model, task, (_, test)), predicted in zip(trials, found, strict=True):
         by_model[model][task][test] = predicted
-    return Predictions(segments, seed, by_model)
+
+    unseen = ~segments.seen_in_design()
+    method = (
+        f"{len(unseen)} EEG segments of 23.6 s, ten-fold over whole segments (fold seed "
+        f"{seed}), so people overlap between folds. Z and O are healthy, with eyes open "
+        "and closed; N and F lie between seizures, away from the focus and in it; S is a "
+        "seizure. The tasks are ZONF or S; ZO, NF or S; and all five."
+    )
+    results: dict[tuple[str, str], dict[str, Any]] = {
+        (model, task): {"model": model, "task": task}
+        | _scores(segments, task, by_model[model][task], seed)
+        for model, task in product(models, bonn.TASKS)
+    }
+
+    def table(key: str) -> Cells:
+        rows = [
+            [name, *(cell(results[name, task][key], 1) for task in bonn.TASKS)] for name in models
+        ]
+        return ["model", *bonn.TASKS], rows
+
+    tables = {
+        ACCURACY: table("accuracy_percent"),
+        f"{ACCURACY}, on the {unseen.sum()} that the design never saw": table(
+            "unseen_in_design_percent"
+        ),
+    }
+    measured = {"seed": seed, "results": list(results.values())}
+    plots = partial(exhibits, segments, *next(iter(by_model.items())))
+    return Result("eeg", method, bonn.CREDIT, tables, measured, plots)
 
 
 def _predict_fold(
@@ -104,5 +79,20 @@ def _predict_fold(
     return np.asarray(fitted.predict(segments.signals[test]))
 
 
-def _percent(wrong: NDArray[np.bool_]) -> float:
-    return 100 * int((~wrong).sum()) / len(wrong)
+def _scores(
+    segments: bonn.Segments, task: str, predicted: NDArray[np.str_], seed: int
+) -> dict[str, Any]:
+    classes, truth = bonn.TASKS[task], segments.labels(task)
+
+    def accuracy(part: NDArray[Any]) -> float | None:
+        return Confusion.of(classes, truth[part], predicted[part]).accuracy
+
+    confusion = Confusion.of(classes, truth, predicted)
+    return {
+        "accuracy_percent": confusion.accuracy,
+        "unseen_in_design_percent": accuracy(~segments.seen_in_design()),
+        "by_fold": [accuracy(test) for _, test in segments.folds(seed)],
+        "classes": list(classes),
+        "confusion": confusion.counts.tolist(),
+        "mistakes": [segments.names[index] for index in np.flatnonzero(predicted != truth)],
+    }

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from htmrs.baselines import label_error_rate
 from htmrs.baselines.catalogue import TRANSCRIBERS
 from htmrs.evaluation.eeg import bonn
-from htmrs.evaluation.eeg import protocol as eeg
+from htmrs.evaluation.eeg.protocol import MODELS
 from htmrs.evaluation.eeg.strings import Sliding, Strings
 from htmrs.evaluation.result import Result
 from htmrs.evaluation.rivals import (
@@ -51,7 +51,7 @@ def compare(
         "the five sets, and its probabilities are added up for the other tasks."
     )
     result = comparison("eeg", method, bonn.CREDIT, rows)
-    entrants = [own for own in entrants if own is None or own.name in TRANSCRIBERS]
+    entrants = [rival for rival in entrants if rival is None or rival.name in TRANSCRIBERS]
     if len(entrants) == 1 and rivals:
         return result
     trials = list(product(entrants, folds))
@@ -69,11 +69,11 @@ def _by_model(trials: Sequence[Trial], rows: Sequence[Row]) -> dict[str, Row]:
     grouped: dict[str, list[Row]] = {}
     for (entrant, _), row in zip(trials, rows, strict=True):
         grouped.setdefault(str(entrant or HTM), []).append(row)
-    return {name: averaged(own) for name, own in grouped.items()}
+    return {name: averaged(by_fold) for name, by_fold in grouped.items()}
 
 
 def _htm() -> Any:
-    return clone(eeg.MODELS[HTM])
+    return clone(MODELS[HTM])
 
 
 def _classify(segments: bonn.Segments, trial: Trial) -> Row:
@@ -88,9 +88,9 @@ def _classify(segments: bonn.Segments, trial: Trial) -> Row:
     probabilities, seconds = timed(network.predict_proba, X[test])
     scores = {}
     for task, classes in bonn.TASKS.items():
-        members = np.array([[own in joined for joined in classes] for own in network.classes_])
-        called = np.array(classes)[(probabilities @ members).argmax(axis=1)]
-        scores[task] = float(100 * np.mean(called == truths[task][test]))
+        members = np.array([[name in joined for joined in classes] for name in network.classes_])
+        predicted = np.array(classes)[(probabilities @ members).argmax(axis=1)]
+        scores[task] = float(100 * np.mean(predicted == truths[task][test]))
     return Row(scores, Cost.of(network, fit_seconds, len(test), seconds))
 
 

@@ -56,7 +56,8 @@ class Sliding:
     def transcribe(self, signals: Sequence[NDArray[np.float32]]) -> list[list[str]]:
         found = []
         for signal in signals:
-            called = self.classifier.predict(sliding_window_view(signal, _WINDOW)[::_HOP]).tolist()
-            lasting = (label for label, run in groupby(called) if len([*run]) >= _SHORTEST_RUN)
+            windows = sliding_window_view(signal, _WINDOW)[::_HOP]
+            runs = groupby(self.classifier.predict(windows).tolist())
+            lasting = (label for label, run in runs if len([*run]) >= _SHORTEST_RUN)
             found.append([label for label, _ in groupby(lasting)])
         return found

@@ -8,14 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from htmrs.evaluation.motion.protocol import (
-    FIRST_ORDER,
-    SAMPLES_A_SECOND,
-    SEQUENCES,
-    Evaluation,
-    Fold,
-)
-from htmrs.evaluation.page import Exhibit
+from htmrs.evaluation.motion.folds import FIRST_ORDER, SAMPLES_A_SECOND, SEQUENCES, Fold
+from htmrs.evaluation.result import Exhibit
 from htmrs.report.page import literal, new_figure
 
 
@@ -50,9 +44,9 @@ def plot_responses(fold: Fold) -> Figure:
     return figure
 
 
-def exhibits(evaluation: Evaluation) -> Iterator[Exhibit]:
+def exhibits(folds: dict[str, list[Fold]]) -> Iterator[Exhibit]:
     for model in (SEQUENCES, FIRST_ORDER):
-        fold = evaluation.by_trial[model][0]
+        fold = folds[model][0]
         yield Exhibit(
             f"Each group's response: {model}",
             plot_responses(fold),

@@ -6,30 +6,38 @@ import numpy as np
 
 from htmrs import damage
 from htmrs.ecg import Beats, draw_beats
-from htmrs.evaluation.pictures.protocol import CLASSES, CREDIT, DRAWS, MODELS, over_draws, split
-from htmrs.evaluation.pictures.results import Evaluation, Table
+from htmrs.evaluation.pictures.draws import (
+    DRAWS,
+    MODELS,
+    Records,
+    over_draws,
+    pooled,
+    train_and_test,
+)
+from htmrs.evaluation.pictures.trials import Table, Trial, Trials
+from htmrs.evaluation.result import Result
 from htmrs.jobs import HERE, Jobs
 
 METHOD = "Trained on 300 clean pictures of N, L and R beats, and tested on 860 damaged ones."
+TESTED = Table("Test accuracy, %", "damage")
 
 
-def evaluate(beats: Beats, draws: Sequence[int] = DRAWS, jobs: Jobs = HERE) -> Evaluation:
-    return Evaluation("damage", METHOD, CREDIT, draws, over_draws(_measure, beats, draws, jobs))
+def evaluate(records: Records, draws: Sequence[int] = DRAWS, jobs: Jobs = HERE) -> Result:
+    return over_draws("damage", METHOD, _measure, records, draws, jobs)
 
 
-def _measure(beats: Beats, draw: int) -> list[Table]:
-    table = Table("Test accuracy, %", "damage", CLASSES)
-    chosen = split(beats, draw)
-    train, test = beats[chosen.train], beats[chosen.test]
+def _measure(records: Records, draw: int) -> Trials:
+    train, test = train_and_test(pooled(records), draw)
     seen = draw_beats(train.windows)
     models = {
         name: make(random_state=draw).fit(seen, train.labels) for name, make in MODELS.items()
     }
     models["no feedback"] = MODELS["HTM"](feedback=False, random_state=draw).fit(seen, train.labels)
-    for condition, pictures in conditions(test, draw):
-        for name, model in models.items():
-            table.tally(condition, name).add(pictures, test.labels, model.predict(pictures))
-    return [table]
+    return {
+        (TESTED, condition, name): Trial.of(pictures, test.labels, model.predict(pictures))
+        for condition, pictures in conditions(test, draw)
+        for name, model in models.items()
+    }
 
 
 def conditions(beats: Beats, draw: int) -> Iterator[tuple[str, damage.Grey]]:

@@ -1,7 +1,7 @@
 """The `review` protocol: how well a patient is learned from a few true labels."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -24,7 +24,8 @@ from htmrs.evaluation.beats.labelling import (
     learn_with_ablations,
 )
 from htmrs.evaluation.metrics import Confusion
-from htmrs.evaluation.result import Cells, Result, cell
+from htmrs.evaluation.result import Cells, Exhibit, Result, cell
+from htmrs.evaluation.review.plots import Curves, plot_curves
 from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
 
@@ -33,6 +34,8 @@ COUNTS = range(0, MOST_LABELS + 1, AT_A_TIME)
 SHOWN = ("S", "V", "F")
 SUGGESTED, RANDOM, UNCARRIED, OPENING = "suggested", "random", "not carried", "first five minutes"
 _OPENING_SECONDS, _RANDOM_DRAWS = 300, 5
+# A class with fewer beats than this has no F1 worth plotting.
+_FEWEST_BEATS = 20
 _METHOD = (
     f"A model that has not seen the record asks for {LABELS} of its beats, {AT_A_TIME} at a time, "
     "and gets their true labels. The other beats are scored, at their reference positions. The "
@@ -53,7 +56,7 @@ class Trial:
 
     def total(self, way: str, count: int, model: str = MODEL, without: str = "") -> Confusion:
         records = self.scores[model].items()
-        return Confusion.total(own[way, count] for name, own in records if name != without)
+        return Confusion.total(scores[way, count] for name, scores in records if name != without)
 
     def rows(self) -> dict[str, Confusion]:
         rows = {
@@ -72,14 +75,25 @@ class Trial:
             rows[f"{OPENING}, without 232"] = self.total(OPENING, 0, without="232")
         return rows
 
-    def curve(self, way: str, label: str) -> list[float | None]:
-        """The class's F1 after each of `COUNTS` labels."""
-        return [self.total(way, count).by_class()[label]["f1"] for count in COUNTS]
+    def curves(self) -> Curves:
+        """Each class's F1 after each of `COUNTS` labels."""
+        return {
+            way: {
+                label: [self.total(way, count).by_class()[label]["f1"] for count in COUNTS]
+                for label in SHOWN
+            }
+            for way in (SUGGESTED, RANDOM)
+        }
 
 
-def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> dict[str, Trial]:
+def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
     setups = {"DS2": Setup.patients(data), "svdb": Setup.svdb(data)}
-    return {name: measure(own.train, own.test, own.noise, jobs) for name, own in setups.items()}
+    return result(
+        {
+            name: measure(setup.train, setup.test, setup.noise, jobs)
+            for name, setup in setups.items()
+        }
+    )
 
 
 def measure(
@@ -90,10 +104,12 @@ def measure(
 ) -> Trial:
     models, trial = learn_with_ablations(train, Recipe(), jobs, noise), Trial()
     # An ablation takes the same from the patient's branch as from the model's.
-    branches = (own.branches[0] for _, own in ablations(replace(Recipe(), branches=(BRANCH,))))
+    branches = (
+        recipe.branches[0] for _, recipe in ablations(replace(Recipe(), branches=(BRANCH,)))
+    )
     for (name, model), branch in zip(models.items(), branches, strict=True):
         scores = jobs.map(partial(_review, model, branch), test, "Reviewing")
-        trial.scores[name] = {own.path.name: its for own, its in zip(test, scores, strict=True)}
+        trial.scores[name] = dict(zip((record.path.name for record in test), scores, strict=True))
     return trial
 
 
@@ -102,26 +118,42 @@ def result(trials: dict[str, Trial]) -> Result:
     measured: dict[str, Any] = {}
     for name, trial in trials.items():
         rows = trial.rows()
-        records = {record: own[SUGGESTED, LABELS] for record, own in trial.scores[MODEL].items()}
-        curves = {way: {c: trial.curve(way, c) for c in SHOWN} for way in (SUGGESTED, RANDOM)}
+        records = {
+            record: scores[SUGGESTED, LABELS] for record, scores in trial.scores[MODEL].items()
+        }
+        curves = trial.curves()
         tables[f"{name}: F1, %"] = _f1_table("labels", rows)
-        tables[by_count(name)] = (
-            ["labels", *(f"{label}, {way}" for way, own in curves.items() for label in own)],
+        tables[_by_count(name)] = (
             [
-                [str(count), *(cell(f1[place]) for own in curves.values() for f1 in own.values())]
+                "labels",
+                *(f"{label}, {way}" for way, by_class in curves.items() for label in by_class),
+            ],
+            [
+                [
+                    str(count),
+                    *(cell(f1[place]) for by_class in curves.values() for f1 in by_class.values()),
+                ]
                 for place, count in enumerate(COUNTS)
             ],
         )
         tables[f"{name}: F1 by record after {LABELS} labels, %"] = _f1_table("record", records)
         measured[name] = {
-            "results": {row: own.as_json() for row, own in rows.items()},
-            "records": {record: own.as_json() for record, own in records.items()},
+            "results": {row: confusion.as_json() for row, confusion in rows.items()},
+            "records": {record: confusion.as_json() for record, confusion in records.items()},
             "curves": {"labels": list(COUNTS), **curves},
         }
-    return Result("review", _METHOD, SVDB_CREDIT, tables, measured)
+    return Result("review", _METHOD, SVDB_CREDIT, tables, measured, partial(_exhibits, trials))
 
 
-def by_count(name: str) -> str:
+def _exhibits(trials: dict[str, Trial]) -> Iterator[Exhibit]:
+    for name, trial in trials.items():
+        classes = trial.total(SUGGESTED, 0).by_class()
+        labels = [label for label in SHOWN if (classes[label]["beats"] or 0) >= _FEWEST_BEATS]
+        figure = plot_curves(COUNTS, trial.curves(), labels)
+        yield Exhibit(_by_count(name), figure, f"F1 on the other beats of {name}.")
+
+
+def _by_count(name: str) -> str:
     return f"{name}: F1 by number of labels, %"
 
 
@@ -135,8 +167,8 @@ def _review(model: BeatModel, branch: Branch, record: LabelledRecord) -> Scores:
 
     def confusion(labels: NDArray[np.str_] | None = None) -> Confusion:
         others = review.sources == "model"
-        called = review.annotation.labels if labels is None else labels
-        return Confusion.of(model.classes, truth[others], called[others])
+        predicted = review.annotation.labels if labels is None else labels
+        return Confusion.of(model.classes, truth[others], predicted[others])
 
     def forget() -> None:
         while review.undo() is not None:
@@ -156,13 +188,13 @@ def _review(model: BeatModel, branch: Branch, record: LabelledRecord) -> Scores:
     forget()
     told(np.flatnonzero(record.samples < _OPENING_SECONDS * record.recording.fs))
     parts[OPENING, 0].append(confusion())
-    return {key: Confusion.total(own) for key, own in parts.items()}
+    return {key: Confusion.total(draws) for key, draws in parts.items()}
 
 
 def _f1_table(heading: str, rows: dict[str, Confusion]) -> Cells:
     labels = ("N", *SHOWN)
     lines = [
-        [name, *(cell(own.by_class()[label]["f1"]) for label in labels)]
-        for name, own in rows.items()
+        [name, *(cell(confusion.by_class()[label]["f1"]) for label in labels)]
+        for name, confusion in rows.items()
     ]
     return [heading, *labels], lines

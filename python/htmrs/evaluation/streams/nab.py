@@ -32,7 +32,7 @@ class Stream:
 
     @property
     def probation(self) -> int:
-        """How many rows at the start are not scored."""
+        """How many rows at the start are not scored, by NAB's rules."""
         return min(len(self.values) * 15 // 100, 750)
 
     @property
@@ -80,7 +80,7 @@ def load(data: StrPath | None = None) -> Corpus:
     profiles = json.loads((root / "profiles.json").read_bytes())
     weights = ("tpWeight", "fpWeight", "fnWeight")
     return Corpus(
-        [read_stream(root / "data" / name, own) for name, own in windows.items()],
+        [read_stream(root / "data" / name, spans) for name, spans in windows.items()],
         {name: Profile(*(p["CostMatrix"][w] for w in weights)) for name, p in profiles.items()},
     )
 
@@ -116,7 +116,7 @@ def score(streams: Sequence[Stream], scores: Sequence[Scores], profile: Profile)
     return float(100 * best / max(windows, 1) / (profile.detection + profile.miss))
 
 
-def evaluate(corpus: Corpus, scores: Sequence[Scores]) -> dict[str, float]:
+def by_profile(corpus: Corpus, scores: Sequence[Scores]) -> dict[str, float]:
     return {name: score(corpus.streams, scores, p) for name, p in corpus.profiles.items()}
 
 
@@ -152,8 +152,8 @@ def perfect(streams: Sequence[Stream]) -> list[Scores]:
     """An alarm on the first row of every window: a check of the scorer."""
     firsts = ([first for first, _ in stream.windows] for stream in streams)
     return [
-        np.isin(np.arange(len(stream.values)), own).astype(float)
-        for stream, own in zip(streams, firsts, strict=True)
+        np.isin(np.arange(len(stream.values)), rows).astype(float)
+        for stream, rows in zip(streams, firsts, strict=True)
     ]
 
 
@@ -172,12 +172,12 @@ DETECTORS: dict[str, Callable[[Sequence[Stream]], list[Scores]]] = {
 }
 
 
-def compare(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
+def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
     """The `nab` protocol: each of `DETECTORS` under each profile."""
     corpus = load(data)
     found = jobs.map(partial(_enter, corpus), list(DETECTORS), "Scoring")
     scores = dict(zip(DETECTORS, found, strict=True))
-    rows = [[name, *(cell(own, 1) for own in row.values())] for name, row in scores.items()]
+    rows = [[name, *(cell(value, 1) for value in row.values())] for name, row in scores.items()]
     return Result(
         "nab",
         f"One setting and one threshold for all {len(corpus.streams)} streams. Silence scores 0 "
@@ -189,4 +189,4 @@ def compare(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
 
 
 def _enter(corpus: Corpus, detector: str) -> dict[str, float]:
-    return evaluate(corpus, DETECTORS[detector](corpus.streams))
+    return by_profile(corpus, DETECTORS[detector](corpus.streams))

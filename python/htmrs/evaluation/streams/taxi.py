@@ -83,7 +83,7 @@ FORECASTERS: dict[str, Callable[[nab.Stream], Values]] = {
 }
 
 
-def compare(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
+def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
     """The `taxi` protocol: the error of each of `FORECASTERS`."""
     found = jobs.map(partial(_error_of, load(data)), list(FORECASTERS), "Forecasting")
     errors = dict(zip(FORECASTERS, found, strict=True))
@@ -92,7 +92,7 @@ def compare(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
         f"New York's taxi passengers, forecast {HORIZON} half-hours ahead while learning. The "
         f"error is the summed absolute error over the summed value, from row {FIRST_SCORED:,} on.",
         nab.CREDIT,
-        {"Error": (["forecaster", "error %"], [[name, cell(own)] for name, own in errors.items()])},
+        {"Error": (["forecaster", "error %"], [[name, cell(errors[name])] for name in errors])},
         {"steps_ahead": HORIZON, "error_percent": errors},
     )
 

@@ -1,1 +1,0 @@
-"""Sources of symbols on which sequence memory is measured."""
