@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,28 +11,37 @@ from htmrs.io import cells
 
 # The layout is judged from this many rows.
 SAMPLE = 200
+# Limits that keep a file of endless lines quick to judge.
+_MOST_CHARACTERS, _LONGEST_HEADING = 1 << 20, 200
 # Where two fit equally well, the earlier wins: a comma may be a decimal mark, a semicolon never is.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 TIME_NAME = re.compile(r"(?i)^(t|ts|ds|epoch.*|unix.*|(date|time)(stamp|time)?([\W_].*)?)$")
 _GROUPED = re.compile(r"\D*[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:,\d\d)*(?:,\d{3})+\.\d*)\D*")
 _COMMENT = re.compile(r"#(?!N/A|$)|```")
+_ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
+_LEADING_ZERO = re.compile(r"(?m)^ *-0,|^ *-?\d{1,6},0\d+ *$")
 
 
 @dataclass(frozen=True)
 class Layout:
     separator: str
-    above: list[list[str]]
-    """The rows above the data: titles, the header and any row of units."""
+    preamble: str
+    """The text above the data: titles, the header and any row of units."""
     header: list[str]
+    headings: list[str]
+    """Each column's name, followed by its cell in any row of units; empty where there is none."""
     first_line: int
     pattern: str
-    """What a typical row holds: for each cell m (moment), n (number), - (missing) or t (text)."""
+    """What a typical row holds: the `cells.kind` of each cell."""
 
     @staticmethod
     def of(text: str) -> "Layout":
         """Judge the layout from the first rows of `text`."""
+        lines = io.StringIO(text[:_MOST_CHARACTERS], newline=None).readlines()
+        text = "".join(lines)
+        text = "".join(map(_gaps_as_zeros, lines)) if _ABSENT.search(text) else text
         separator = _separator(text)
-        sample = list(islice(filled_rows(text[: 1 << 20], separator), SAMPLE))
+        sample = list(islice(filled_rows(text, separator), SAMPLE))
         data = [row for _, row in sample if _is_data(row)]
         if not data:
             raise ValueError("found no rows of numbers; expected a table such as a CSV file")
@@ -43,7 +52,17 @@ class Layout:
             start -= 1
         above = [row for _, row in sample[:start]]
         header = max(above[:-3:-1], key=_likeness_to_header, default=[])
-        return Layout(separator, above, header, sample[start][0], pattern)
+        first_line = sample[start][0]
+        preamble = "".join(lines[: first_line - 1]).removesuffix("\n")
+        is_two = separator == "," and pattern == "nn" and not _likeness_to_header(header)
+        if is_two and _has_decimal_commas("".join(lines[first_line - 1 :])):
+            separator, pattern = ";", "n"
+        titles = above[above.index(header) :] if header else []
+        # NumPy writes the header as a comment.
+        if (last_line := preamble.rpartition("\n")[2]).startswith("# "):
+            titles = [row for _, row in filled_rows(last_line.lstrip("# "), separator)] or titles
+        headings = _headings(titles, len(pattern))
+        return Layout(separator, preamble, header, headings, first_line, pattern)
 
 
 def filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -59,6 +78,23 @@ def filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
             yield reader.line_num, row
 
 
+def _gaps_as_zeros(line: str) -> str:
+    """A table may start with a long gap, whose rows are data all the same. A header has words."""
+    filled = _ABSENT.sub("0", line)
+    return filled if re.search(r"\b\d", line) or not re.search(r"[^\W\d]", filled) else line
+
+
+def _has_decimal_commas(data: str) -> bool:
+    """One column such as `-85,057` looks like two, but for zeros that no whole number has."""
+    return "." not in data and ",-" not in data and _LEADING_ZERO.search(data) is not None
+
+
+def _headings(titles: list[list[str]], width: int) -> list[str]:
+    fitting = [row for row in titles if len(row) >= width and not any(row[width:])]
+    headings = (" ".join(row[column].strip("'") for row in fitting) for column in range(width))
+    return [heading.strip()[:_LONGEST_HEADING] for heading in headings]
+
+
 def _is_data(row: list[str]) -> bool:
     return any(map(cells.is_number, row))
 
@@ -72,7 +108,7 @@ def _separator(text: str) -> str:
 
 def _fit(text: str, separator: str) -> tuple[int, bool]:
     """How many rows have a number when cut at `separator`, and whether it cuts them cleanly."""
-    rows = [row for _, row in islice(filled_rows(text[: 1 << 20], separator), SAMPLE)]
+    rows = [row for _, row in islice(filled_rows(text, separator), SAMPLE)]
     data = [row for row in rows if _is_data(row)]
     # A heading that the separator does not cut shows that those in the data are decimal marks.
     heading = rows[rows.index(data[0]) - 1] if data else []
@@ -92,17 +128,11 @@ def _likeness_to_header(row: list[str]) -> bool:
 
 
 def _pattern(row: list[str]) -> str:
-    """A letter for each cell: a moment, a number, missing, or other text."""
-    tests: dict[str, Callable[[str], bool]] = {
-        "m": cells.is_moment,
-        "n": cells.is_number,
-        "-": lambda cell: cell.lower() in cells.MISSING,
-    }
-    return "".join(next((k for k, test in tests.items() if test(cell)), "t") for cell in row)
+    return "".join(map(cells.kind, row))
 
 
 def _continues(row: list[str], pattern: str) -> bool:
     """Whether a row above the first typical one is data too, with a gap or a mistake in it."""
-    own = _pattern(row)
-    agrees = any(a == b != "t" and b != "-" for a, b in zip(own, pattern, strict=False))
-    return len(own) >= len(pattern) and (agrees or set(own) == {"-"})
+    kinds = _pattern(row)
+    agrees = any(a == b != "t" and b != "-" for a, b in zip(kinds, pattern, strict=False))
+    return len(kinds) >= len(pattern) and (agrees or set(kinds) == {"-"})

@@ -1,12 +1,10 @@
-"""The columns of a delimited text file with millions of rows."""
+"""The one reader of delimited text: a table's cells, or the numbers in millions of its rows."""
 
 import csv
 import io
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice, pairwise
 from pathlib import Path
 
@@ -15,71 +13,87 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs.io import cells
-from htmrs.io.dates import DATE, Calendar
+from htmrs.io import cells, moments
 from htmrs.io.layout import SAMPLE, Layout, filled_rows
 
-MAX_FILE_BYTES = 4 << 30
-MAX_COLUMNS = 1000
+# Limits above real use: a day of three leads at 1,000 Hz is about 3 GiB of text.
+MAX_FILE_BYTES, MAX_COLUMNS = 4 << 30, 1000
 LARGEST = 1e30
-"""Larger numbers are no samples or times, and are read as missing."""
-_HEAD_BYTES = 1 << 17
-_CELLS_AT_ONCE = 1 << 20
-# Up to this many empty rows are a matter of layout; more stand for missing samples.
+"""Larger numbers are no samples or times, and are read as missing. It leaves room in float32."""
+# Limits on memory: what is decoded to judge a long file, and what is parsed at a time.
+_HEAD_BYTES, _CELLS_AT_ONCE = 1 << 17, 1 << 20
+# Short rows are filled up, which must not take far more room than the file.
+_MOST_CELLS_A_BYTE, _MOST_STRAY_CELLS = 4, 64
+# Up to this many empty rows, or last rows of text, are a matter of layout.
 _MOST_PADDING_ROWS = 10
-_LONGEST_FOOTER = 10
-_LONGEST_HEADING = 200
-_MOST_STRAY_CELLS = 64
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
-_STOPWATCH = re.compile(r"^['\[]*(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)['\]]*$")
-_DATE_AND_TIME = re.compile(rf"^{DATE}(?:[ ,T]+(\d\d?:.*))?$")
-_LEADING_ZERO = re.compile(r"^\s*-0,|,0\d+\s*$", re.MULTILINE)
+# Latin-1 stands for every other code page: their digits and separators are the same.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 class Table:
-    """A file's layout and first rows. `read` goes through all of it."""
+    """A file of delimited text, with its `layout` judged from the first `head_bytes`.
 
-    def __init__(self, path: Path) -> None:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError("it is over 4 GiB of text: save it as EDF or WFDB")
+    `text_columns` gives the cells in those bytes, and `read` the numbers in the whole file.
+    `is_short` tells whether the two are the same rows.
+    """
+
+    def __init__(self, path: Path, head_bytes: int = _HEAD_BYTES) -> None:
         with path.open("rb") as file:
-            head = file.read(_HEAD_BYTES)
+            head, self.is_short = file.read(head_bytes), not file.read(1)
         decoded = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
         if decoded is None:
-            raise ValueError("it is neither a WFDB header, EDF, BDF nor text")
-        self._path, self._encoding, text = path, decoded.encoding, str(decoded)
-        try:
-            # A recording may start with a long gap, whose rows are data all the same.
-            self._layout = layout = _with_decimal_commas(Layout.of(_ABSENT.sub("0", text)), text)
-            # Later rows of a lone column could show only its decimal mark.
-            is_plain = layout.pattern == "n" and "," not in text
-            enough = layout.first_line + SAMPLE if is_plain else None
-            rows = dict(islice(filled_rows(text, layout.separator), enough))
-        except csv.Error as error:
-            raise ValueError(f"it is not a table ({error})") from None
-        width = len(layout.pattern)
-        if width > MAX_COLUMNS:
+            raise ValueError("it is not text, nor in another format that htmrs reads")
+        self._path, self._encoding, self._text = path, decoded.encoding, str(decoded)
+        with _parser_errors():
+            self.layout = Layout.of(self._text)
+
+    def text_columns(self, width: int, *, strict: bool, rows: int | None = None) -> pd.DataFrame:
+        """The cells of the first `rows` of data, in `width` columns and indexed by line.
+
+        Cells beyond the last column are dropped or, if `strict`, an error.
+        """
+        layout = self.layout
+        filled = filled_rows(self._text, layout.separator)
+        below = (item for item in filled if item[0] >= layout.first_line)
+        with _parser_errors():
+            data = dict(islice((item for item in below if item[1] != layout.header), rows))
+        if data and not self.is_short:
+            # The head may end within a row.
+            data.popitem()
+        if strict and len(data) * width > _MOST_CELLS_A_BYTE * len(self._text):
+            raise ValueError(f"it has {width} columns, and its rows fill few of them")
+        for line, row in data.items():
+            if strict and any(row[width:]):
+                raise ValueError(f"line {line} has {len(row)} cells, and the table {width} columns")
+            row[width:] = []
+            row += [""] * (width - len(row))
+        return pd.DataFrame(list(data.values()), list(data), range(width), dtype=str)
+
+    @cached_property
+    def head(self) -> pd.DataFrame:
+        """The first cells of a table that has a row for each sample."""
+        if (width := len(self.layout.pattern)) > MAX_COLUMNS:
             raise ValueError(f"it has {width} columns; expected a row for each sample")
-        self.is_short = path.stat().st_size <= _HEAD_BYTES
-        # The head may end within a row.
-        whole = list(rows.items())[: None if self.is_short else -1]
-        data = {line: row for line, row in whole if line >= layout.first_line}
-        padded = [(row + [""] * width)[:width] for row in data.values() if row != layout.header]
-        self.head = pd.DataFrame(padded, dtype=str)
-        self._stopwatches = {
-            i for i in self.head if self.head[i].str.match(_STOPWATCH).mean() > 0.5
-        }
-        self.pattern = "".join(
-            "m" if i in self._stopwatches else layout.pattern[i] for i in range(width)
-        )
-        self.preamble = "\n".join(text.splitlines()[: layout.first_line - 1])
-        self.headings = _headings(layout, text)
-        numeric = self.head[[i for i, kind in enumerate(self.pattern) if kind == "n"]].stack()
-        # Exports do not group digits, so a comma in a number is its decimal mark.
-        has_comma, has_point = (numeric.str.contains(mark, regex=False).any() for mark in ",.")
-        self._decimal = "," if has_comma and not has_point else "."
-        self._calendars: dict[int, Calendar] = defaultdict(Calendar)
+        # Later rows of a lone column could show only its decimal mark.
+        is_plain = self.layout.pattern == "n" and "," not in self._text
+        return self.text_columns(width, strict=False, rows=SAMPLE if is_plain else None)
+
+    @cached_property
+    def pattern(self) -> str:
+        """The `cells.kind` of each column, where a stopwatch shows moments too."""
+        kinds = enumerate(self.layout.pattern)
+        return "".join("m" if column in self._stopwatches else kind for column, kind in kinds)
+
+    @cached_property
+    def _stopwatches(self) -> set[int]:
+        return {i for i in self.head if self.head[i].str.match(moments.STOPWATCH).mean() > 0.5}
+
+    @cached_property
+    def _decimal(self) -> str:
+        """Exports do not group digits, so a comma in a number is its decimal mark."""
+        numeric = self.head[[i for i, kind in enumerate(self.pattern) if kind == "n"]]
+        text = "".join(numeric.to_numpy().ravel())
+        return "," if "," in text and "." not in text else "."
 
     def has_only_times(self, column: int) -> bool:
         """Whether a column has times of day, with no date."""
@@ -94,21 +108,36 @@ class Table:
         values = np.asarray(pd.to_numeric(text, errors="coerce"), dtype=np.float64)
         return values[np.abs(values) < LARGEST]
 
-    def read(self, columns: Sequence[int]) -> Iterator[NDArray[np.float64]]:
-        """The `columns` in pieces shaped (rows, columns), with moments as seconds."""
-        end = pd.DataFrame()
+    def read(
+        self, clocks: Sequence[int], signals: Sequence[int] = ()
+    ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+        """Columns of the whole file, shaped (rows, clocks) and (rows, signals), NaN where empty.
+
+        Moments become seconds, of which only the differences have a meaning.
+        """
+        if self._path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError("it is over 4 GiB of text: save it as EDF or WFDB")
+        spelled = [i for i in clocks if self.pattern[i] == "m" and i not in self._stopwatches]
+        dated = {column: moments.Moments() for column in spelled}
+        times, values, end = [], [], pd.DataFrame()
         for piece, following in pairwise(chain(self._pieces(), [end])):
             rows = piece[~self._is_padding(piece)]
             if following is end:
                 rows = rows.drop(list(self._footer(rows)))
-            values = np.column_stack([self._values(rows[column]) for column in columns])
-            values[np.abs(values) >= LARGEST] = np.nan
-            yield values
+            for column in dated:
+                dated[column].add(_stripped(rows[column]))
+            times.append(self._numbers(rows, [i for i in clocks if i not in dated]))
+            values.append(self._numbers(rows, signals).astype(np.float32))
+        seconds = np.concatenate(times)
+        for column in spelled:
+            elapsed = dated.pop(column).resolve(relative=True) - np.datetime64(0, "us")
+            seconds = np.insert(seconds, clocks.index(column), elapsed / np.timedelta64(1, "s"), 1)
+        return seconds, np.concatenate(values)
 
     def _pieces(self) -> Iterator[pd.DataFrame]:
         """The rows of data, indexed by their lines in the file."""
-        layout, width = self._layout, len(self.pattern)
-        with self._path.open(encoding=self._encoding, errors="replace") as file, _open_quotes():
+        layout, width = self.layout, len(self.pattern)
+        with self._path.open(encoding=self._encoding, errors="replace") as file, _parser_errors():
             for _ in range(layout.first_line - 1):
                 file.readline()
             for piece in pd.read_csv(
@@ -136,33 +165,33 @@ class Table:
         padding: NDArray[np.bool_] = empty & (np.bincount(streaks)[streaks] <= _MOST_PADDING_ROWS)
         numbers = piece[self.pattern.index("n")]
         if not pd.api.types.is_numeric_dtype(numbers):
-            padding |= numbers.isin(self._layout.header).to_numpy()
+            padding |= numbers.isin(self.layout.header).to_numpy()
         return padding
 
     def _footer(self, rows: pd.DataFrame) -> Iterator[int]:
         """The last lines, while they have no digit where the data start with one."""
         first = rows[next(column for column, kind in enumerate(self.pattern) if kind in "mn")]
-        for line, cell in first.dropna().tail(_LONGEST_FOOTER).astype(str)[::-1].items():
+        for line, cell in first.dropna().tail(_MOST_PADDING_ROWS).astype(str)[::-1].items():
             if any(map(str.isdigit, cell)) or cell.strip().lower() in cells.MISSING:
                 return
             yield line
 
-    def _values(self, column: pd.Series) -> NDArray[np.float64]:
-        if pd.api.types.is_numeric_dtype(column):
-            return np.asarray(column, dtype=np.float64)
-        text = column.fillna("").astype(str).str.strip()
-        if column.name in self._stopwatches:
-            parts = text.str.replace(",", ".").str.extract(_STOPWATCH).astype(float).fillna({0: 0})
-            return np.asarray(parts.to_numpy() @ [3600, 60, 1])
-        if self.pattern[column.name] != "m":
-            return cells.numbers(text, self._decimal, self._layout.separator)
-        dates, times = (part for _, part in text.str.extract(_DATE_AND_TIME).items())
-        days = {date: self._calendars[column.name].day(date) for date in dates.dropna().unique()}
-        moments = cells.moments(text.where(dates.isna(), times.fillna("00:00")), day_first=None)
-        if moments is None:
-            raise ValueError(f"line {text.index[0]}: expected a date or a time, got a number")
-        seconds = (moments - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-        return np.asarray(seconds + 86_400 * dates.map(days).astype(float).fillna(0).to_numpy())
+    def _numbers(self, rows: pd.DataFrame, columns: Sequence[int]) -> NDArray[np.float64]:
+        values = np.empty((len(rows), len(columns)))
+        for place, column in enumerate(columns):
+            if pd.api.types.is_numeric_dtype(rows[column]):
+                values[:, place] = rows[column]
+            elif column in self._stopwatches:
+                values[:, place] = moments.stopwatch_seconds(_stripped(rows[column]))
+            else:
+                text = _stripped(rows[column])
+                values[:, place] = cells.numbers(text, self._decimal, self.layout.separator)
+        values[np.abs(values) >= LARGEST] = np.nan
+        return values
+
+
+def _stripped(column: pd.Series) -> pd.Series:
+    return column.astype(object).fillna("").astype(str).str.strip()
 
 
 class _Narrow(io.TextIOBase):
@@ -183,32 +212,9 @@ class _Narrow(io.TextIOBase):
 
 
 @contextmanager
-def _open_quotes() -> Iterator[None]:
+def _parser_errors() -> Iterator[None]:
     try:
         yield
-    except pd.errors.ParserError as error:
+    except (csv.Error, pd.errors.ParserError) as error:
         cause = "a quote is never closed" if "EOF inside" in str(error) else str(error).strip()
         raise ValueError(f"it is not a table: {cause}") from None
-
-
-def _with_decimal_commas(layout: Layout, text: str) -> Layout:
-    """One column such as `-85,057` looks like two, but for zeros that no whole number has."""
-    if layout.separator == "," and layout.pattern == "nn":
-        data = "\n".join(text.splitlines()[layout.first_line - 1 :])
-        if "." not in data and ",-" not in data and _LEADING_ZERO.search(data):
-            return replace(layout, separator=";", pattern="n")
-    return layout
-
-
-def _headings(layout: Layout, text: str) -> list[str]:
-    """Each column's name, followed by its cell in any row of units; empty where there is none."""
-    width = len(layout.pattern)
-    # NumPy writes the header as a comment.
-    last_line = text.splitlines()[: layout.first_line - 1][-1:]
-    commented = [line.lstrip("# ") for line in last_line if line.startswith("# ")]
-    rows = [row for line in commented for _, row in filled_rows(line, layout.separator)]
-    if layout.header and not rows:
-        rows = layout.above[layout.above.index(layout.header) :]
-    fitting = [row for row in rows if len(row) >= width and not any(row[width:])]
-    headings = (" ".join(row[column].strip("'") for row in fitting) for column in range(width))
-    return [heading.strip()[:_LONGEST_HEADING] for heading in headings]

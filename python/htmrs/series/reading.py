@@ -1,29 +1,35 @@
 """Finding the timestamps and the values in a table."""
 
-import csv
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
-from htmrs.io import cells
-from htmrs.io.layout import SAMPLE, TIME_NAME, Layout, filled_rows
+from htmrs.io import cells, moments
+from htmrs.io.channels import Channel, find, listed
+from htmrs.io.errors import naming
+from htmrs.io.layout import SAMPLE, TIME_NAME
+from htmrs.io.table import Table
 
 MAX_FILE_BYTES = 256 << 20
-# Short rows are filled up, which must not take far more room than the file.
-_MOST_CELLS_A_CHARACTER = 4
+"""A limit on memory, since every cell is held as text: some eight million rows."""
+# 20240131, with or without a time.
+_COMPACT_DATE = re.compile(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?")
 _INDEX_NAME = re.compile(r"(?i)^(|#|id|index|row|no\.?|unnamed: 0)$")
 
 
 @dataclass(frozen=True)
 class Series:
-    """A stream, oldest row first. Missing values are NaN."""
+    """A stream, oldest row first. A slice of it is a `Series` too.
+
+    `name` is the heading of the values. `values` and `timestamps` are shaped (rows,), with NaN and
+    NaT where a cell is empty. `timestamps` are local times in microseconds, or None with no clock.
+    """
 
     name: str
     timestamps: NDArray[np.datetime64] | None
@@ -42,47 +48,45 @@ def read(
     day_first: bool | None = None,
     decimal: str | None = None,
 ) -> Series:
-    """Read a table of delimited text. The options settle what the file leaves open.
+    """Read a table of delimited text as a `Series`. The options settle what the file leaves open.
 
-    `time` and `value` are columns, by name or by number from 1.
+    `time` and `value` are columns, by name or by number from 1. `day_first` says how to read
+    01/02/2024, and `decimal` ("." or ",") how to read 1,234. A cell that is ambiguous or unreadable
+    raises a `ValueError` that names its line.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     file = Path(folder, "load.csv")
+    ...     _ = file.write_text("Time;Load\\n30.01.2024 09:00;1,5\\n31.01.2024 09:00;2,25\\n")
+    ...     load = read(file)
+    >>> load.name, load.values.tolist(), str(load.timestamps[0])
+    ('Load', [1.5, 2.25], '2024-01-30T09:00:00.000000')
     """
     if decimal not in (None, ".", ","):
         raise ValueError(f"the decimal mark must be '.' or ',', got {decimal!r}")
-    with Path(path).open("rb") as file:
-        content = file.read(MAX_FILE_BYTES + 1)
-    try:
-        if len(content) > MAX_FILE_BYTES:
+    with naming(path):
+        file = Table(Path(path), MAX_FILE_BYTES)
+        if not file.is_short:
             raise ValueError("it is over 256 MiB: split it, and resume from saved state")
-        text = str(charset_normalizer.from_bytes(content).best() or "")
-        shape = Layout.of(text)
-        names, table = _table(text, shape)
+        header = file.layout.header
+        width = len(header) if len(header) > 1 else len(file.layout.pattern)
+        names, table = header + [""] * (width - len(header)), file.text_columns(width, strict=True)
         clock = [_named(time, names)] if time else _time_columns(names, table, value)
         column = _named(value, names) if value else _value_column(names, table, clock)
-        values = cells.numbers(table[column], decimal, shape.separator)
-        timestamps = None
-        if clock:
-            joined = table[clock[0]] if len(clock) == 1 else table[clock[0]] + " " + table[clock[1]]
-            timestamps = cells.moments(joined, day_first)
+        values = cells.numbers(table[column], decimal, file.layout.separator)
+        timestamps = _timestamps(table[clock], day_first) if clock else None
         return _oldest_first(Series(names[column] or "value", timestamps, values))
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{path}: {error}") from None
 
 
-def _table(text: str, shape: Layout) -> tuple[list[str], pd.DataFrame]:
-    """The columns' names, and the rows of data indexed by line."""
-    header = shape.header
-    below = (item for item in filled_rows(text, shape.separator) if item[0] >= shape.first_line)
-    rows = {line: row for line, row in below if row != header}
-    width = len(header) if len(header) > 1 else len(shape.pattern)
-    if len(rows) * width > _MOST_CELLS_A_CHARACTER * len(text):
-        raise ValueError(f"it has {width} columns, and its rows fill few of them")
-    for line, row in rows.items():
-        if any(row[width:]):
-            raise ValueError(f"line {line} has {len(row)} cells, and the table has {width} columns")
-        row[width:] = []
-        row += [""] * (width - len(row))
-    table = pd.DataFrame(list(rows.values()), index=list(rows), dtype=str)
-    return header + [""] * (width - len(header)), table
+def _timestamps(clock: pd.DataFrame, day_first: bool | None) -> NDArray[np.datetime64] | None:
+    """The moments in one column or two, or None if they only count rows."""
+    text = clock.iloc[:, 0] if clock.shape[1] == 1 else clock.iloc[:, 0] + " " + clock.iloc[:, 1]
+    first = next((cell for cell in text if cell.lower() not in cells.MISSING), "")
+    if cells.is_number(first) and not _COMPACT_DATE.fullmatch(first):
+        return moments.from_counts(cells.numbers(text.str.replace(",", "."), ".", ","))
+    column = moments.Moments()
+    column.add(text)
+    return column.resolve(day_first)
 
 
 def _columns_of(table: pd.DataFrame, test: Callable[[str], bool]) -> list[int]:
@@ -121,13 +125,10 @@ def _value_column(names: list[str], table: pd.DataFrame, clock: list[int]) -> in
 
 
 def _named(wanted: str, names: list[str]) -> int:
-    for spellings in (names, [name.lower() for name in names]):
-        if matches := [i for i, name in enumerate(spellings) if name in (wanted, wanted.lower())]:
-            return matches[0]
-    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
-        return int(wanted) - 1
-    choices = ", ".join(name or str(i) for i, name in enumerate(names, 1))
-    raise ValueError(f"it has no column {wanted!r}; its columns are {choices}")
+    columns = [Channel(name, "") for name in names]
+    if (found := names.index(wanted) if wanted in names else find(wanted, columns)) is None:
+        raise ValueError(f"it has no column {wanted!r}; its columns are {listed(columns)}")
+    return found
 
 
 def _oldest_first(series: Series) -> Series:

@@ -97,9 +97,9 @@ def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
         from htmrs.io import edf
 
         return edf.read(path, choose)
-    from htmrs.io.text import TextFile
+    from htmrs.io.signal_table import SignalTable
 
-    file = TextFile(path)
+    file = SignalTable(path)
     if file.is_sideways:
         raise ValueError("it has more columns than rows; expected a row for each sample")
     samples = file.read(choose(file.channels), fs)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
 from htmrs.ecg.io.reading import locate, read
-from htmrs.io import clock
+from htmrs.io import sampling
 from htmrs.io.errors import naming, plain_errors
 from htmrs.io.kinds import in_any_case
 from htmrs.io.table import Table
@@ -68,11 +68,11 @@ def read_positions(path: StrPath, fs: float) -> NDArray[np.int64]:
     with naming(path):
         table = Table(file)
         column = _position_column(table)
-        values, heading = np.concatenate(list(table.read([column])))[:, 0], table.headings[column]
+        values, heading = table.read([column])[0][:, 0], table.layout.headings[column]
     values = values[~np.isnan(values)]
     are_times = _TIME_HEADING.search(heading) or (values != np.rint(values)).any()
     if are_times and not _SAMPLE_HEADING.search(heading):
-        values *= fs * (clock.seconds_in(heading) or 1)
+        values *= fs * (sampling.seconds_in(heading) or 1)
     return np.asarray(np.rint(values.clip(-1, 1e18)), dtype=np.int64)
 
 
@@ -80,7 +80,7 @@ def _position_column(table: Table) -> int:
     numeric = [column for column, kind in enumerate(table.pattern) if kind == "n"]
     for heading in (_SAMPLE_HEADING, _TIME_HEADING):
         for column in numeric:
-            if heading.search(table.headings[column]):
+            if heading.search(table.layout.headings[column]):
                 return column
     if len(numeric) != 1:
         raise ValueError("expected a column of beats headed sample or time_s")

@@ -8,7 +8,7 @@ from htmrs.ecg.io.leads import choose_leads, is_named_as_ecg, names_only_a_lead
 from htmrs.ecg.io.millivolts import as_recording
 from htmrs.ecg.recording import MAX_RATE, MIN_RATE, Recording
 from htmrs.io.channels import Channel
-from htmrs.io.text import TextFile
+from htmrs.io.signal_table import SignalTable
 
 _STATED_LEAD = re.compile(
     r"(?im)^[^\w\n]*(?:lead|ableitung)\W{1,20}(?:lead |ableitung )?(\w+)[^\w\n]*$"
@@ -16,7 +16,7 @@ _STATED_LEAD = re.compile(
 
 
 def read(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
-    file = TextFile(path, is_named_as_ecg, (MIN_RATE, MAX_RATE))
+    file = SignalTable(path, is_named_as_ecg, (MIN_RATE, MAX_RATE))
     channels = file.channels
     if len(channels) == 1 and (stated := _STATED_LEAD.search(file.preamble)):
         channels = [Channel(channels[0].name or stated[1], channels[0].unit)]

@@ -1,4 +1,4 @@
-"""CSV and other delimited text, as devices and spreadsheets export it."""
+"""Signals in a table, as devices and spreadsheets export them: its clock, channels and units."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs.io import clock
+from htmrs.io import moments, sampling
 from htmrs.io.channels import Channel, Samples, millivolts_in
 from htmrs.io.table import Table
 
@@ -29,7 +29,7 @@ _LARGEST_COUNT = 1e11
 _FASTEST_KILOHERTZ = 50
 
 
-class TextFile:
+class SignalTable:
     """A table's columns, sorted into clocks, counters of rows and `channels`.
 
     `is_signal` tells a channel that is surely a signal by its name. `rates` are the lowest and
@@ -43,11 +43,11 @@ class TextFile:
         rates: tuple[float, float] | None = None,
     ) -> None:
         self._table = table = Table(path)
-        self._is_signal, self._rates, self.preamble = is_signal, rates, table.preamble
+        self._is_signal, self._rates, self.preamble = is_signal, rates, table.layout.preamble
         self._clocks, self._counters = self._clocks_and_counters()
         self._columns = self._signal_columns()
-        unit = _stated_unit(table.preamble)
-        self.channels = [_channel(table.headings[i], unit) for i in self._columns]
+        unit = _stated_unit(table.layout.preamble)
+        self.channels = [_channel(table.layout.headings[i], unit) for i in self._columns]
 
     @property
     def is_sideways(self) -> bool:
@@ -59,21 +59,18 @@ class TextFile:
         table = self._table
         timed = self._time_columns() if fs is None else []
         axes = timed or [i for i in self._counters if _counts_rows(table.first_values(i))][:1]
-        places, values = [], []
-        for piece in table.read([*axes, *(self._columns[i] for i in chosen)]):
-            if axes:
-                piece = piece[np.isfinite(piece).any(axis=1)]
-                places.append(piece[:, : len(axes)].sum(axis=1))
-            values.append(piece[:, len(axes) :].astype(np.float32))
-        rows = np.concatenate(values)
+        times, rows = table.read(axes, [self._columns[i] for i in chosen])
+        if axes and not (filled := np.isfinite(times).any(1) | np.isfinite(rows).any(1)).all():
+            times, rows = times[filled], rows[filled]
+        times = times.sum(axis=1) if axes else np.empty(0)
         if not len(rows):
             raise ValueError("it has no samples")
         if timed:
-            fs, rows, missing = self._on_clock(rows, np.concatenate(places), timed[0])
+            fs, rows, missing = self._on_clock(rows, times, timed[0])
         else:
             # Empty rows at the end are no gap.
             rows = rows[: len(rows) - np.isnan(rows[::-1]).all(axis=1).argmin()]
-            missing = clock.skipped(np.concatenate(places)[: len(rows)] if axes else np.empty(0))
+            missing = sampling.skipped(times[: len(rows)])
         fs = self._stated_rate() if fs is None else fs
         return _with_gaps([self.channels[i] for i in chosen], rows, missing, fs)
 
@@ -82,7 +79,9 @@ class TextFile:
         table, clocks, counters = self._table, {}, []
         # A column that stands alone is the signal, even if it only rises.
         alone = table.pattern.count("n") == 1
-        for column, (kind, heading) in enumerate(zip(table.pattern, table.headings, strict=True)):
+        for column, (kind, heading) in enumerate(
+            zip(table.pattern, table.layout.headings, strict=True)
+        ):
             if kind == "m":
                 # Dates and clock times are slow to read, so numbers go first.
                 distinct = table.head[column].nunique()
@@ -93,7 +92,7 @@ class TextFile:
                 never_falls = len(steps) > 1 and (steps >= 0).all()
                 rises = never_falls and (steps > 0).mean() > 0.1 and not alone
                 named = _TIME.search(heading) and (never_falls or not self._is_signal(channel))
-                counts = _counts_rows(values) and not clock.seconds_in(heading) and not alone
+                counts = _counts_rows(values) and not sampling.seconds_in(heading) and not alone
                 if _INDEX.fullmatch(heading) or counts:
                     counters.append(column)
                 elif named or (rises and not channel.unit):
@@ -106,7 +105,7 @@ class TextFile:
         kinds = {column: kind for column, kind in enumerate(table.pattern) if column not in taken}
 
         def is_late(column: int) -> bool:
-            channel = _channel(table.headings[column])
+            channel = _channel(table.layout.headings[column])
             return "n" not in kinds.values() or self._is_signal(channel)
 
         return [i for i, kind in kinds.items() if kind == "n" or (kind == "-" and is_late(i))]
@@ -120,15 +119,15 @@ class TextFile:
 
     def _units(self, column: int) -> Sequence[float]:
         """The seconds that one unit of a clock may stand for."""
-        table, heading = self._table, self._table.headings[column]
-        if stated := 1 if table.pattern[column] == "m" else clock.seconds_in(heading):
+        table, heading = self._table, self._table.layout.headings[column]
+        if stated := 1 if table.pattern[column] == "m" else sampling.seconds_in(heading):
             return [stated]
         times = table.first_values(column)
-        evident = [unit] if (unit := clock.evident_unit(times)) else []
+        evident = [unit] if (unit := sampling.evident_unit(times)) else []
         # Units of time lie a thousandfold apart and the rates do not, so only one can fit. But
         # whole numbers with no such heading may count anything.
         is_time = _TIME.search(heading) or times[0] > _LARGEST_COUNT
-        return [*clock.UNITS, *evident] if self._rates and is_time else evident
+        return [*moments.UNITS, *evident] if self._rates and is_time else evident
 
     def _on_clock(
         self, rows: NDArray[np.float32], times: NDArray[np.float64], column: int
@@ -138,7 +137,7 @@ class TextFile:
         times = pd.Series(times).ffill().bfill().to_numpy()
         if len(times) and (times[1:] <= times[:-1]).all():
             rows, times = rows[::-1], times[::-1]
-        fs, missing = clock.place(times, self._units(column), self._rates or (0, np.inf))
+        fs, missing = sampling.place(times, self._units(column), self._rates or (0, np.inf))
         return fs, rows, missing
 
     def _stated_rate(self) -> float | None:

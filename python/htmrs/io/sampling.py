@@ -7,13 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.io.channels import check_gaps
+from htmrs.io.moments import DAY, epoch_and_unit
 
-UNITS = (1, 1e-3, 1e-6, 1e-9)
-"""The units of a clock that names none, in seconds."""
-_HOUR, _DAY = 3600.0, 86_400.0
-_UNIX_SECONDS = (1e9, 4e9)
-# A spreadsheet's moments count days from 1900.
-_SPREADSHEET_DAYS = (2e4, 8e4)
+_HOUR = 3600.0
 _SECONDS = {
     "s|secs?|seconds?|sek|sekunden": 1.0,
     "ms|msec|millis(?:econds?)?": 1e-3,
@@ -36,10 +32,12 @@ def evident_unit(times: NDArray[np.float64]) -> float | None:
     if len(times) < 2:
         return None
     step = abs(times[-1] - times[0]) / (len(times) - 1)
-    if _SPREADSHEET_DAYS[0] < times[0] < _SPREADSHEET_DAYS[1] and step < 1e-5:
-        return _DAY
-    unix = (unit for unit in UNITS if _UNIX_SECONDS[0] < times[0] * unit < _UNIX_SECONDS[1])
-    unit = next(unix, 1)
+    _, unit = epoch_and_unit(times[:1]) or ("", 1)
+    if unit == DAY:
+        # Seconds since midnight are as large as a spreadsheet's days, but step by more.
+        if step < 1e-5:
+            return DAY
+        unit = 1
     # Slower steps may as well be counts, or a smaller unit.
     return unit if step * unit < 0.05 else None
 
@@ -53,9 +51,9 @@ def place(
     seconds, that gives a rate within `rates`.
     """
     steps = np.diff(times)
-    if list(units) == [1] and times.max(initial=0) < _DAY:
+    if list(units) == [1] and times.max(initial=0) < DAY:
         # A time of day starts again at midnight, and minutes and seconds on the hour.
-        steps[(steps > -_DAY) & (steps < -_DAY / 2)] += _DAY
+        steps[(steps > -DAY) & (steps < -DAY / 2)] += DAY
         steps[np.abs(steps + _HOUR) < 60] += _HOUR * (times.max(initial=0) < _HOUR)
     if not (steps > 0).any():
         raise ValueError("its times do not show the sampling rate: give it with --fs")
