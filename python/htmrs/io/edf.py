@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from htmrs.io.channels import Channel, Choose, Samples, check_gaps
 from htmrs.io.errors import plain_errors
 
-# Places in the header. Each signal adds 256 bytes to the fixed 256, field by field.
+# Places in the header, by the EDF specification.
+# Each signal adds 256 bytes to the fixed 256, field by field.
 _KIND, _RECORD_COUNT, _SIGNAL_COUNT = slice(192, 197), slice(236, 244), slice(252, 256)
 _HEADER_BYTES = slice(184, 192)
 _BLOCK, _LABEL, _BEFORE_SIZES = 256, 16, 216
+# Limits: on memory, and on rates in Hz and values, far above those of any signal.
 _BYTES_AT_ONCE = 8 << 20
 _FASTEST, _LARGEST = 1e9, 1e30
 
@@ -42,7 +44,7 @@ class _File:
         if present < self.records:
             raise ValueError(f"{present} of its {self.records} data records are there")
 
-    def excerpt(self, first: int, count: int) -> edfio.Edf | edfio.Bdf:
+    def records_from(self, first: int, count: int) -> edfio.Edf | edfio.Bdf:
         content = bytearray(self.header)
         content[_HEADER_BYTES] = b"%-8d" % len(self.header)
         content[_RECORD_COUNT] = b"%-8d" % count
@@ -73,7 +75,7 @@ def read(path: Path, choose: Choose) -> Samples:
     if file.records < 1:
         raise ValueError("its header gives a length of 0 samples")
     with plain_errors("it"):
-        signals = file.excerpt(0, 1).signals
+        signals = file.records_from(0, 1).signals
         channels = [Channel(s.label, s.physical_dimension, s.sampling_frequency) for s in signals]
         onsets = file.onsets()
     chosen = choose(channels)
@@ -100,7 +102,7 @@ def read(path: Path, choose: Choose) -> Samples:
             count = min(at_once, last - record)
             rows = (starts[record : record + count, None] + np.arange(size) + size - start).ravel()
             with plain_errors(str(path)):
-                stored = file.excerpt(record, count).signals
+                stored = file.records_from(record, count).signals
                 for column, index in enumerate(chosen):
                     values[rows, column] = stored[index].data
         return values[size:-size]

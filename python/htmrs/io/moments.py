@@ -55,13 +55,14 @@ class Moments:
             return
         # One pass over all the text is much quicker than one for each cell.
         lines = _ZONE.sub(r"\1", "\n".join(cells.str.replace("\n", " ").tolist()))
-        text = pd.Series(_OPEN_DATE.sub("1970-01-01 ", lines).split("\n"), cells.index)
+        times, changed = _OPEN_DATE.subn("1970-01-01 ", lines)
+        text = pd.Series(times.split("\n"), cells.index)
         parsed = _parsed(text, "ISO8601")
         # The first row's spelling usually fits all, and is much quicker than guessing for each.
         for spelling in (None, "mixed"):
             parsed = parsed.fillna(_parsed(text[parsed.isna()], spelling))
         refuse_unless_missing(cells[parsed.isna()], "is not a date or a time")
-        dates = pd.Series(_EACH_LINE.findall(lines), cells.index)
+        dates = pd.Series(_EACH_LINE.findall(lines) if changed else "", cells.index)
         for line, spelled in dates.drop_duplicates().items():
             if spelled not in self._numbers:
                 self._numbers[spelled] = len(self._numbers)

@@ -25,7 +25,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _BEFORE_LEAD = re.compile(r"(?i)(?:.*(?:lead|ableitung)[ _])?")
 # Unix time in milliseconds lies above this, and no count of rows does.
 _LARGEST_COUNT = 1e11
-# Below this, a rate such as 1.000 may be written in groups of digits.
+# Below this, a rate such as 1.000 may be written in groups of digits: no ECG is sampled so slowly.
 _FASTEST_KILOHERTZ = 50
 
 

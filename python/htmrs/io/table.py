@@ -26,6 +26,8 @@ _HEAD_BYTES, _CELLS_AT_ONCE = 1 << 17, 1 << 20
 _MOST_CELLS_A_BYTE, _MOST_STRAY_CELLS = 4, 64
 # Up to this many empty rows, or last rows of text, are a matter of layout.
 _MOST_PADDING_ROWS = 10
+# A zero among this many first characters shows a binary file. Loggers leave some further on.
+_TEXT_WITHOUT_NUL = 1024
 # Latin-1 stands for every other code page: their digits and separators are the same.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
@@ -40,8 +42,8 @@ class Table:
     def __init__(self, path: Path, head_bytes: int = _HEAD_BYTES) -> None:
         with path.open("rb") as file:
             head, self.is_short = file.read(head_bytes), not file.read(1)
-        decoded = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
-        if decoded is None:
+        matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=np.inf)
+        if (decoded := matches.best()) is None or "\0" in str(decoded)[:_TEXT_WITHOUT_NUL]:
             raise ValueError("it is not text, nor in another format that htmrs reads")
         self._path, self._encoding, self._text = path, decoded.encoding, str(decoded)
         with _parser_errors():

@@ -12,13 +12,13 @@ from htmrs._utils import storage
 from htmrs.cortical import AnomalyDetector, clock
 from htmrs.series.reading import Series
 
-# A step of the progress bar.
+# The rows in a step of the progress bar. Scores do not depend on it.
 CHUNK = 10_000
 
 
 @dataclass(frozen=True)
 class Scored:
-    """A stream and the score of each row."""
+    """A stream and the score of each row, from 0 to 1."""
 
     series: Series
     scores: NDArray[np.float64]

@@ -22,17 +22,22 @@ if TYPE_CHECKING:
     from htmrs.networks.signal.classifier import SignalClassifier
 
 MAX_VALUES = 1 << 30
+"""A limit on memory: 4 GiB of windows."""
 # Files that are longer than this, or fewer in a class, are cut into windows of the usual length.
+# That is about the length of a segment of the Bonn EEG; the other two are rules of thumb.
 _LONGEST_WHOLE, _FEWEST_WHOLE, _USUAL_WINDOW = 1 << 16, 8, 4096
 
 
 @dataclass(frozen=True)
 class SignalFolder:
-    """Windows shaped (n, channels, samples), with the class and the file of each."""
+    """Windows cut from a folder's files, as `read_folder` gives them."""
 
     signals: NDArray[np.float32]
+    """Shaped (windows, channels, samples), in the unit of the first file that states one."""
     labels: NDArray[np.str_]
+    """Each window's class, which is the name of its subfolder."""
     files: list[Path]
+    """Each window's file."""
     skipped: list[Path]
     """Files of other types, and those too short or too broken to give a window."""
     setup: Setup
@@ -40,7 +45,7 @@ class SignalFolder:
     """Whether files were cut at arbitrary places, so that time within a window means nothing."""
 
     def learn(self, random_state: int = 0) -> "SignalClassifier":
-        """A classifier of these windows, which also remembers how its files were recorded."""
+        """A classifier fitted to these windows. It remembers their channels, units and rate."""
         from htmrs.networks.signal.classifier import SignalClassifier
 
         model = SignalClassifier(cells=1 if self.is_cut else "auto", random_state=random_state)
@@ -64,8 +69,18 @@ def read_folder(
 ) -> SignalFolder:
     """Read the text, CSV, EDF and BDF files under each subfolder, and cut them to one length.
 
-    `fs` is the rate of text files. `channels` are chosen by name or by number from 1; the default
-    is all. `window` is in samples; by default it suits the files. An unreadable file is an error.
+    `fs` is the rate of text files, in Hz. `channels` are chosen by name or by number from 1; the
+    default is all. `window` is in samples; by default it suits the files. Returns a `SignalFolder`.
+    An unreadable file is an error.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     for name, period in {"fast": 8, "slow": 40}.items():
+    ...         Path(folder, name).mkdir()
+    ...         np.savetxt(Path(folder, name, "a.txt"), np.sin(np.arange(512) * 2 * np.pi / period))
+    ...     examples = read_folder(folder, window=256)
+    >>> examples.signals.shape, examples.labels.tolist()
+    ((4, 1, 256), ['fast', 'fast', 'slow', 'slow'])
     """
     files, labels, skipped = SIGNALS.labelled(folder)
     wanted = [channels] if isinstance(channels, str) else channels

@@ -16,9 +16,10 @@ from htmrs.networks.signal.network import SignalNetwork, Wiring
 from htmrs.signals import windows
 from htmrs.signals.reading import Setup
 
-# Each moment of a recording lies in this many windows.
+# Each moment of a recording lies in this many windows: more give finer edges, and take longer.
 _OVERLAP = 4
-# A window this many times larger or smaller than any in training is not classified.
+# A window this many times larger or smaller than any in training is not classified. That is
+# well below the thousandfold of a wrong unit.
 _STRANGE = 10
 
 
@@ -29,14 +30,16 @@ class Verdict:
     label: Any
     probability: float
     probabilities: dict[str, float]
+    """Each class's probability, by its name. `probability` is that of `label`."""
     windows: int
+    """How many windows were classified."""
     agreeing: int
-    """The windows whose own likeliest class is `label`."""
+    """How many of them have as their likeliest class `label`."""
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """Samples `start` to `stop`, and the same in seconds where the rate is known."""
+    """Samples from `start` up to `stop`, and the same in seconds where the rate is known."""
 
     start: int
     stop: int
@@ -45,11 +48,24 @@ class Stretch:
     label: Any
     """None in a gap, and where the signal's size is unlike any that was learned."""
     probability: float | None
+    """The mean probability of `label` along the stretch."""
 
 
 @dataclass(frozen=True)
 class Marker:
-    """A saved `SignalClassifier`, applied to files. It does not import scikit-learn."""
+    """A saved `SignalClassifier`, applied to files. It does not import scikit-learn.
+
+    >>> import tempfile
+    >>> from htmrs import SignalClassifier
+    >>> fast, slow = (np.sin(np.arange(2048) / period) for period in (1.5, 9))
+    >>> examples, labels = np.r_[fast, slow].reshape(16, 256), ["fast"] * 8 + ["slow"] * 8
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     SignalClassifier(cells=1).fit(examples, labels).save(Path(folder, "waves.htmrs"))
+    ...     np.savetxt(Path(folder, "new.txt"), slow)
+    ...     verdict = Marker.load(Path(folder, "waves.htmrs")).classify(Path(folder, "new.txt"))
+    >>> verdict.label, verdict.windows
+    ('slow', 8)
+    """
 
     model: SignalNetwork
     wiring: Wiring
@@ -60,6 +76,7 @@ class Marker:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
+        """Open a file that `SignalClassifier.save` or `htmrs train` wrote."""
         return storage.load_as(path, {"SignalClassifier": cls._from_state})
 
     @classmethod
@@ -73,12 +90,17 @@ class Marker:
 
     @property
     def classes(self) -> NDArray[Any]:
+        """The labels that the model can give, sorted."""
         return np.sort(self.model.classes.by_number)
 
     def classify(
         self, path: StrPath, *, fs: float | None = None, channels: Sequence[str] = ()
     ) -> Verdict:
-        """`fs` is the rate of a text file, and `channels` stand in for the model's own."""
+        """The `Verdict` on a whole text, EDF or BDF file.
+
+        `fs` is the rate of a text file, in Hz. `channels`, by name or by number from 1, stand in
+        for those that the model learned from.
+        """
         with naming(path):
             samples, window = self._open(path, fs, channels)
             each = self._probabilities(
@@ -93,7 +115,10 @@ class Marker:
     def stretches(
         self, path: StrPath, *, fs: float | None = None, channels: Sequence[str] = ()
     ) -> list[Stretch]:
-        """The runs of one class that make up the file, in steps of a quarter of a window."""
+        """The runs of one class that make up the file, in steps of a quarter of a window.
+
+        They are in order, and cover each sample once. The arguments are those of `classify`.
+        """
         with naming(path):
             samples, window = self._open(path, fs, channels)
             hop = -(-window // _OVERLAP)

@@ -45,8 +45,8 @@ class Setup:
     def including(self, samples: Samples) -> Self:
         """This setup, with whatever it leaves open and `samples` state."""
         channels = [
-            Channel(own.name or other.name, own.unit or other.unit)
-            for own, other in zip(self.channels, samples.channels, strict=True)
+            Channel(known.name or new.name, known.unit or new.unit)
+            for known, new in zip(self.channels, samples.channels, strict=True)
         ]
         return replace(self, channels=channels, fs=self.fs or samples.fs)
 
@@ -111,9 +111,9 @@ def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
 
 def _gain(found: Channel, expected: Channel) -> float:
     """What brings samples to the expected unit. Where either is blank they stay as they are."""
-    own, other = millivolts_in(found.unit), millivolts_in(expected.unit)
-    if own and other:
-        return own / other
+    found_mv, expected_mv = millivolts_in(found.unit), millivolts_in(expected.unit)
+    if found_mv and expected_mv:
+        return found_mv / expected_mv
     if found.unit and expected.unit and found.unit.casefold() != expected.unit.casefold():
         raise ValueError(f"expected samples in {expected.unit}, got {found.unit}")
     return 1

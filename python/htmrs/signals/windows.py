@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from htmrs.io.channels import Samples
 from htmrs.networks.signal.network import LARGEST
 
-# The share of a window that may be missing, and is then interpolated.
+# The share of a window that may be missing, and is then interpolated: a rule of thumb.
 _MOST_MISSING = 0.1
+# A limit on memory.
 _VALUES_AT_ONCE = 1 << 21
 
 
@@ -30,18 +31,21 @@ def cut(
     # Whole vectors of sixteen examples.
     batch = 16 * max(1, _VALUES_AT_ONCE // (16 * window * len(samples.channels)))
     for first in range(0, len(starts), batch):
-        own = starts[first : first + batch]
-        values, own = samples.fetch(int(own[0]), int(own[-1]) + window).T, own - own[0]
+        start = int(starts[first])
+        offsets = starts[first : first + batch] - start
+        values = samples.fetch(start, start + int(offsets[-1]) + window).T
         known = np.abs(values) <= LARGEST
         missing = np.r_[0, np.cumsum(~known.all(axis=0))]
-        kept = np.flatnonzero(missing[own + window] - missing[own] <= _MOST_MISSING * window)
+        kept = np.flatnonzero(
+            missing[offsets + window] - missing[offsets] <= _MOST_MISSING * window
+        )
         if not len(kept):
             continue
         for trace, present in zip(values, known, strict=True) if missing[-1] else ():
             gaps, places = np.flatnonzero(~present), np.flatnonzero(present)
             trace[gaps] = np.interp(gaps, places, trace[places])
         windows = sliding_window_view(np.ascontiguousarray(values), window, axis=1)
-        yield first + kept, np.ascontiguousarray(windows.transpose(1, 0, 2)[own[kept]])
+        yield first + kept, np.ascontiguousarray(windows.transpose(1, 0, 2)[offsets[kept]])
 
 
 def sizes(windows: NDArray[np.float32]) -> NDArray[np.float32]:

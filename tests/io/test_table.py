@@ -1,0 +1,76 @@
+"""Streams and recordings read one table alike."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from htmrs import series
+from htmrs.io.moments import Moments
+from htmrs.io.signal_table import SignalTable
+
+START = pd.Timestamp("2024-01-31 23:59:59")
+TIMES = pd.date_range(START, periods=300, freq="10ms")
+VALUES = np.arange(300) * 7 % 11 - 5.5
+
+
+def write(folder, times, heading="value", encoding="utf-8"):
+    rows = [f"time,{heading}", *map("{},{}".format, times, VALUES)]
+    (folder / "table.csv").write_text("\n".join(rows), encoding)
+    return folder / "table.csv"
+
+
+def assert_both_read(file, times=TIMES):
+    stream, samples = series.read(file), SignalTable(file).read([0], None)
+    assert stream.timestamps.tolist() == times.to_pydatetime().tolist()
+    assert stream.values.tolist() == samples.fetch(0, 300)[:, 0].tolist() == VALUES.tolist()
+    assert samples.fs == 100
+
+
+@pytest.mark.parametrize("date", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%m.%d.%Y", "%d %b %Y"])
+def test_dates(tmp_path, date):
+    assert_both_read(write(tmp_path, TIMES.strftime(f"{date} %H:%M:%S.%f")))
+
+
+@pytest.mark.parametrize("year", [1995, 2024, 2100])
+@pytest.mark.parametrize("unit", ["ms", "us"])
+def test_unix_time(tmp_path, year, unit):
+    times = TIMES + (START.replace(year=year) - START)
+    assert_both_read(write(tmp_path, times.as_unit(unit).asi8), times)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "heading"), [("utf-32", "温度"), ("cp932", "温度、測定値"), ("cp1251", "Нагрузка")]
+)
+def test_numbers_do_not_depend_on_the_encoding(tmp_path, encoding, heading):
+    assert_both_read(write(tmp_path, TIMES, heading, encoding))
+
+
+@pytest.mark.parametrize("heading", ["Größe in €", "Temperatur °C", "NA"])
+def test_a_heading_keeps_its_letters(tmp_path, heading):
+    assert series.read(write(tmp_path, TIMES, heading, "cp1252")).name == heading
+
+
+def test_binary_files_are_refused(tmp_path):
+    (tmp_path / "table.csv").write_bytes(bytes(range(256)) + b"\n1\n2\n3\n")
+    for read in (series.read, SignalTable):
+        with pytest.raises(ValueError, match="not text"):
+            read(tmp_path / "table.csv")
+
+
+@pytest.mark.parametrize(
+    ("cells", "day_first", "first"),
+    [
+        (["01/02/2024", "13/02/2024"], None, "2024-02-01"),
+        (["01/02/2024", "01/13/2024"], None, "2024-01-02"),
+        (["01.02.2024", "01.03.2024"], None, "2024-02-01"),
+        (["01.02.2024", "01.03.2024"], False, "2024-01-02"),
+        (["2024.01.02", "2024.01.03"], True, "2024-01-02"),
+        (["31/12/69", "01/01/70"], None, "1969-12-31"),
+        (["99-12-30", "99-12-31"], None, "1999-12-30"),
+    ],
+)
+def test_later_pieces_settle_the_order_of_earlier_ones(cells, day_first, first):
+    column = Moments()
+    for line, cell in enumerate(cells, 1):
+        column.add(pd.Series([cell], [line]))
+    assert column.resolve(day_first)[0] == np.datetime64(first)
