@@ -14,6 +14,7 @@ PHYSIONET = "https://physionet.org/files"
 # The annotation files to download, where they are not just .atr. nstdb's noise records have none.
 _ANNOTATORS: dict[str, tuple[str, ...]] = {"nstdb": ()}
 
+# The 48 records of the MIT-BIH Arrhythmia Database, as runs of consecutive numbers.
 _MITDB_RUNS = [(100, 109), (111, 119), (121, 124), (200, 203), (205, 205), (207, 210), (212, 215)]
 _MITDB_RUNS += [(217, 217), (219, 223), (228, 228), (230, 234)]
 MITDB_RECORDS = [str(record) for first, last in _MITDB_RUNS for record in range(first, last + 1)]

@@ -15,6 +15,7 @@ from htmrs._utils.files import write_atomically
 from htmrs.ecg import Recording, draw_beats, simulate_beats
 from htmrs.networks.image.network import Network
 
+# For each of four classes: 300 to train, as in the `pictures` protocol, and 1,000 to test.
 TRAINING_BEATS, TEST_BEATS = 75, 250
 REAL_ECG = (
     "Five minutes of record 208 of the MIT-BIH Arrhythmia Database (Moody & Mark 2001; PhysioNet, "

@@ -33,6 +33,7 @@ CREDIT = (
 )
 # The match window and the learning period of ANSI/AAMI EC57.
 MATCH_SECONDS, LEARNING_SECONDS = 0.15, 300
+# Three of the six signal-to-noise ratios of the Noise Stress Test Database's own records.
 NOISE_DECIBELS = (18, 12, 6)
 NOTHING = "-"
 CLASSES = (*"NSVFQ", NOTHING)

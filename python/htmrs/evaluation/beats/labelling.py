@@ -24,6 +24,7 @@ from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
 
 MODEL = "htmrs"
+# The 80/20 split defines the `beats` protocol.
 TEST_SHARE = 0.2
 _MITDB = "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001)"
 _PHYSIONET = ", from PhysioNet (Goldberger et al. 2000)."

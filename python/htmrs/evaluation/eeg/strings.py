@@ -9,7 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+# The segments in a string, which define the task.
 _FEWEST, _MOST = 2, 5
+# In samples: a quarter of a Bonn segment, and a quarter of that.
 _WINDOW, _HOP = 1024, 256
 # Windows that straddle a join can look like anything, and this many in a row cannot all do so.
 _SHORTEST_RUN = _WINDOW // _HOP + 1

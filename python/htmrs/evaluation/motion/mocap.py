@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from htmrs._utils.files import StrPath
 from htmrs.evaluation.datasets import local_folder
 
+# The rate at which CMU captured the trials.
 FRAMES_A_SECOND = 120
 CREDIT = (
     "Data: the CMU Graphics Lab Motion Capture Database (mocap.cs.cmu.edu), made with funding from "

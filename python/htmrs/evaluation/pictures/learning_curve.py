@@ -20,6 +20,7 @@ from htmrs.jobs import HERE, Jobs
 from htmrs.networks.image.selection import select_examples
 from htmrs.networks.level import Sweep
 
+# These sizes and sweeps define the protocol.
 SIZES = (30, 60, 150, 300, 600)
 POOL_BEATS = 3000
 SWEEPS = (*Sweep.translations(1), Sweep(scale=(1.12, 1)), Sweep(scale=(1, 1.07)))

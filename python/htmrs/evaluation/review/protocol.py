@@ -29,10 +29,12 @@ from htmrs.evaluation.review.plots import Curves, plot_curves
 from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
 
+# These numbers define the protocol.
 LABELS, AT_A_TIME, MOST_LABELS = 30, 5, 60
 COUNTS = range(0, MOST_LABELS + 1, AT_A_TIME)
 SHOWN = ("S", "V", "F")
 SUGGESTED, RANDOM, UNCARRIED, OPENING = "suggested", "random", "not carried", "first five minutes"
+# Five minutes is what Malik et al. (2022) give their model. Draws are limited by running time.
 _OPENING_SECONDS, _RANDOM_DRAWS = 300, 5
 # A class with fewer beats than this has no F1 worth plotting.
 _FEWEST_BEATS = 20

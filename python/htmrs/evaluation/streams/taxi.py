@@ -19,6 +19,7 @@ from htmrs.jobs import HERE, Jobs
 Values = NDArray[np.float64]
 Stage = Literal["cells", "columns", "encoders"]
 
+# In rows of half an hour. The horizon is that of Cui et al.
 HORIZON = 5
 FIRST_SCORED = 5000
 WEEK = 7 * 48
