@@ -106,7 +106,9 @@ class Server:
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         try:
-            response = self._refusal(request) or await handler(request)
+            # Not `or`: a response is an empty mapping, and so false, before aiohttp 3.12.
+            refusal = self._refusal(request)
+            response = await handler(request) if refusal is None else refusal
         except web.HTTPException as error:
             response = _error(error.status, error.reason)
         except ConflictError:
