@@ -4,7 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import wfdb
 from hypothesis import settings
+from learn_a_patient import simulated_visit
 
 import htmrs
 from htmrs import ecg
@@ -73,6 +75,32 @@ def unseen():
 def model(seen):
     """A classifier that no test may change."""
     return htmrs.ImageClassifier().fit(seen.X, seen.y)
+
+
+@dataclass
+class Visit:
+    recording: ecg.Recording
+    beats: np.ndarray
+    truth: np.ndarray
+
+    def wrong(self, annotation):
+        return np.flatnonzero(annotation.labels != self.truth)
+
+    def write(self, folder, name="visit", leads=("II", "V1")):
+        folder.mkdir(exist_ok=True)
+        fields = {"p_signal": self.recording.signal, "fmt": ["16"] * 2, "write_dir": str(folder)}
+        wfdb.wrsamp(name, self.recording.fs, ["mV"] * 2, list(leads), **fields)
+        return folder / name
+
+
+@pytest.fixture(scope="session")
+def visit():
+    return Visit(*simulated_visit(0))
+
+
+@pytest.fixture(scope="session")
+def next_visit():
+    return Visit(*simulated_visit(1))
 
 
 @pytest.fixture(scope="module")
