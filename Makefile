@@ -1,11 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A file stays in one process, so that its tests share their fixtures.
+PYTEST := $(BIN)/pytest --numprocesses auto --dist loadfile
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -type f)
 
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: install demo test test-baselines lint bench model check-install clean
+.PHONY: install demo test test-lowest test-baselines lint bench model check-install clean
 
 install: .venv/.built
 
@@ -14,11 +16,17 @@ demo: install
 
 test: install .venv/.group-test
 	cargo test --locked -p htmrs-core
-	$(BIN)/pytest
+	$(PYTEST)
+
+# The lowest versions that pyproject.toml allows go first on the path, so nothing is compiled again.
+# Plugins are named, since those of the newer versions behind them would not load.
+test-lowest: install .venv/.group-test .venv/.lowest
+	PYTHONPATH=$(VIRTUAL_ENV)/lowest $(PYTEST) --disable-plugin-autoload -p xdist \
+		--ignore tests/baselines -k 'not htmrs.baselines'
 
 # PyPI's torch for Linux brings CUDA with it, and takes 6 GB.
 test-baselines: install .venv/.group-test .venv/.baselines
-	$(BIN)/pytest tests/baselines
+	$(BIN)/pytest tests/baselines tests/test_docstrings.py -k baselines
 
 lint: install .venv/.group-lint
 	$(BIN)/ruff check
@@ -58,6 +66,12 @@ clean:
 
 .venv/.baselines: .venv/.built
 	$(BIN)/maturin develop --release --locked --extras baselines
+	touch $@
+
+.venv/.lowest: pyproject.toml .venv/.group-lowest
+	rm -rf .venv/lowest
+	$(BIN)/uv pip install --target .venv/lowest --resolution lowest-direct --compile-bytecode \
+		--requirements pyproject.toml --extra cluster
 	touch $@
 
 .venv/.group-%: .venv/.tools pyproject.toml
