@@ -48,15 +48,14 @@ def print_error(error: Exception) -> None:
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield `items` under a progress bar, where standard error is a terminal."""
+    # Not rich's `disable`, with which older versions still print an empty line.
+    if not sys.stderr.isatty():
+        yield from items
+        return
     from rich import console, progress
 
     yield from progress.track(
-        items,
-        description,
-        total,
-        console=console.Console(stderr=True),
-        transient=True,
-        disable=not sys.stderr.isatty(),
+        items, description, total, console=console.Console(stderr=True), transient=True
     )
 
 
