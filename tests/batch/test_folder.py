@@ -21,7 +21,7 @@ from htmrs._utils.files import spreadsheet_row
 from htmrs.batch import annotate_folder
 from htmrs.batch.sources import survey
 from htmrs.cli.output import printable
-from htmrs.ecg.beats.model import default_model
+from htmrs.ecg.beats.model import DEFAULT_MODEL, default_model
 from htmrs.evaluation.demo import real_ecg
 from htmrs.jobs import Jobs
 
@@ -134,7 +134,7 @@ def test_only_what_is_out_of_date_is_done_again(cli, briefly):
     write_record("a")
     write_csv("in/b.csv")
     assert redone() == ["a.hea", "b.csv"]
-    assert redone(model=ecg.BeatModel.load(ecg.model.DEFAULT_MODEL)) == []
+    assert redone(model=ecg.BeatModel.load(DEFAULT_MODEL)) == []
     before = Path("in/a.dat").stat()
     Path("in/a.dat").write_bytes(Path("in/a.dat").read_bytes()[2:] + bytes(2))
     os.utime("in/a.dat", ns=(before.st_atime_ns, before.st_mtime_ns))
