@@ -1,7 +1,8 @@
 """What one draw of a protocol on pictures measures."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,8 @@ from htmrs.evaluation.metrics import Confusion
 CLASSES = ("N", "L", "R")
 
 
-class Table(NamedTuple):
+@dataclass(frozen=True)
+class Table:
     """A table of accuracy, with a row for each condition and a column for each model."""
 
     title: str
@@ -21,7 +23,8 @@ class Table(NamedTuple):
     is_curve: bool = False
 
 
-class Trial(NamedTuple):
+@dataclass(frozen=True)
+class Trial:
     """One model under one condition, on one draw."""
 
     confusion: Confusion
