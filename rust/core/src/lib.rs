@@ -1,14 +1,13 @@
 #![doc = include_str!("../README.md")]
 
-pub mod beats;
 pub mod cortical;
+pub mod ecg;
 mod error;
-pub mod excerpt;
 pub mod interrupt;
 pub mod network;
 pub mod node;
-pub mod qrs;
 mod rows;
+mod seeding;
 pub mod sequence;
 mod simd;
 pub mod state;
@@ -16,6 +15,7 @@ pub mod state;
 mod testing;
 pub mod threads;
 
+pub use ecg::qrs;
 pub use error::{Error, Result};
 pub use rows::Rows;
 pub use simd::Backend;

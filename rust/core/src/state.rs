@@ -106,11 +106,12 @@ impl State {
     /// Takes out what [`Self::nest`] added.
     pub(crate) fn part(&mut self, name: &str) -> Self {
         let prefix = format!("{name}.");
-        let own = |key: &String| Some(key.strip_prefix(&prefix)?.to_owned());
-        let values = self.values.iter().filter_map(|(key, value)| Some((own(key)?, value.clone())));
+        let in_part = |key: &String| Some(key.strip_prefix(&prefix)?.to_owned());
+        let values =
+            self.values.iter().filter_map(|(key, value)| Some((in_part(key)?, value.clone())));
         let values = values.collect();
         let keys: Vec<_> =
-            self.arrays.range(prefix.clone()..).map_while(|(key, _)| own(key)).collect();
+            self.arrays.range(prefix.clone()..).map_while(|(key, _)| in_part(key)).collect();
         let arrays = keys.into_iter().filter_map(|key| {
             let array = self.arrays.remove(&format!("{prefix}{key}"))?;
             Some((key, array))

@@ -9,6 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Result, ensure, interrupt};
 
+/// A limit above the core count of any common machine.
 const MAX_THREADS: usize = 1024;
 
 /// Zero leaves the choice to rayon: `RAYON_NUM_THREADS`, or else every core.
@@ -68,10 +69,10 @@ pub fn for_each<Task, Scratch>(
     let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     let next = || lock().as_mut().ok()?.next();
     let drain = || {
-        let mut own = None;
+        let mut of_thread = None;
         while let Some(task) = next() {
-            let done =
-                interrupt::check().and_then(|()| work(own.get_or_insert_with(&scratch), task));
+            let done = interrupt::check()
+                .and_then(|()| work(of_thread.get_or_insert_with(&scratch), task));
             if let Err(error) = done {
                 *lock() = Err(error);
             }

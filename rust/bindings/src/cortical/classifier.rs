@@ -30,11 +30,14 @@ fn examples(
     check: impl Fn(&core::Sdr, &[u32]) -> htmrs_core::Result<()>,
 ) -> PyResult<(Examples, usize)> {
     let patterns = batch(patterns, None)?;
-    let classes = super::input::each(classes, |own| class_list(&own))?;
+    let classes = super::input::each(classes, |of_pattern| class_list(&of_pattern))?;
     let checked = || {
         let (expected, given) = (patterns.len(), classes.len());
         ensure!(expected == given, "expected a class for each of {expected} patterns, got {given}");
-        patterns.iter().zip(&classes).try_for_each(|(pattern, own)| check(pattern, own))
+        patterns
+            .iter()
+            .zip(&classes)
+            .try_for_each(|(pattern, of_pattern)| check(pattern, of_pattern))
     };
     checked().map_err(exception)?;
     let count = classes.iter().flatten().max().map_or(0, |&highest| highest as usize + 1);
@@ -60,8 +63,9 @@ impl Classifier {
         patterns: &Bound<'_, PyAny>,
         classes: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
-        let (examples, _) = examples(patterns, classes, |pattern, own| self.0.check(pattern, own))?;
-        let learn = |(pattern, own): &(_, Vec<_>)| self.0.learn(pattern, own);
+        let (examples, _) =
+            examples(patterns, classes, |pattern, of_pattern| self.0.check(pattern, of_pattern))?;
+        let learn = |(pattern, of_pattern): &(_, Vec<_>)| self.0.learn(pattern, of_pattern);
         detached(patterns.py(), || each_step(&examples, learn).map(drop))
     }
 
@@ -111,7 +115,7 @@ impl Predictor {
     ) -> PyResult<Bound<'py, PyArray3<f64>>> {
         const MAX_PROBABILITIES: usize = 1 << 30;
         let (examples, count) =
-            examples(patterns, classes, |pattern, own| self.0.check(pattern, own))?;
+            examples(patterns, classes, |pattern, of_pattern| self.0.check(pattern, of_pattern))?;
         let shape = (examples.len(), self.0.config().steps.len(), count.max(self.0.classes()));
         let all = detached(patterns.py(), || {
             ensure!(
@@ -119,11 +123,11 @@ impl Predictor {
                 "a result of shape {shape:?} is too large: run fewer patterns at a time"
             );
             let mut all = Array3::zeros(shape);
-            each_step(examples.iter().enumerate(), |(i, (pattern, own))| {
+            each_step(examples.iter().enumerate(), |(i, (pattern, of_pattern))| {
                 for (j, known) in self.0.infer(pattern)?.iter().enumerate() {
                     all.slice_mut(s![i, j, ..known.len()]).assign(&ArrayView1::from(known));
                 }
-                self.0.learn(pattern, own, None)
+                self.0.learn(pattern, of_pattern, None)
             })?;
             Ok(all)
         })?;

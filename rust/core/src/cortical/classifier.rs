@@ -6,10 +6,13 @@ use super::{Model, Sdr};
 use crate::state::State;
 use crate::{Result, ensure};
 
+/// A limit on memory, since each active bit has a weight for each class.
 const MAX_CLASSES: usize = 1 << 20;
 /// The most input bits times classes. Only bits that have been active take memory.
 const MAX_WEIGHTS: usize = 1 << 29;
+/// As many as a temporal memory can have cells.
 const MAX_INPUTS: u32 = 1 << 25;
+/// A limit on the learning rate, far above any that is of use.
 const MAX_RATE: f64 = 1e6;
 
 /// The settings of a [`Classifier`].

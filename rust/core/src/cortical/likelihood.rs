@@ -9,6 +9,7 @@ use super::{Model, ensure_counts};
 use crate::state::State;
 use crate::{Result, ensure};
 
+/// A limit on the scores that are remembered.
 const MAX_WINDOW: u32 = 1 << 24;
 /// On a stream that is always predicted, one missed column should not be infinitely unlikely.
 const LEAST_DEVIATION: f64 = 0.02;

@@ -8,6 +8,7 @@ use super::{Classifier, ClassifierConfig, Model, Sdr};
 use crate::state::State;
 use crate::{Result, ensure};
 
+/// A limit on memory, since each horizon has a classifier.
 const MAX_HORIZONS: usize = 4096;
 
 /// The settings of a [`Predictor`].

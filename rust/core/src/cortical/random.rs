@@ -1,5 +1,6 @@
 //! SplitMix64 (Steele, Lea & Flood 2014). Stored models resume its stream, so it never changes.
 
+/// 2^64 divided by the golden ratio: SplitMix64's increment.
 const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Scrambles a number, so that neighbouring inputs give unrelated outputs.

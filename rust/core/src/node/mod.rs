@@ -1,18 +1,25 @@
-//! What a first-generation node does: the four kernels.
+//! A first-generation node: the four kernels, and the learning and inference built on them.
+//!
+//! A node sees only rows of numbers, so the same one serves pictures, signals and streams.
 
 mod adjacency;
-pub(crate) mod codebook;
+mod codebook;
 mod coincidences;
 mod element;
 mod grouping;
-pub(crate) mod keying;
-pub(crate) mod propagation;
+mod inference;
+mod keying;
+mod learning;
+mod memory;
+mod propagation;
 mod search;
 
 pub use adjacency::{MAX_MEMORY, add_time_adjacency};
 pub use coincidences::learn_coincidences;
 pub use element::Element;
-pub(crate) use grouping::Dendrogram;
 pub use grouping::temporal_groups;
+pub(crate) use inference::{Node, keep_shape_only, strongest};
+pub(crate) use learning::{NodePlan, winners};
+pub(crate) use memory::{Input, MAX_COINCIDENCES, MAX_GROUPS, MAX_PATTERN, Memory};
 pub use propagation::{Rule, propagate};
 pub use search::nearest;

@@ -17,17 +17,17 @@ pub(crate) fn split_states(sequences: &[Vec<Symbol>], room: usize) -> Result<Vec
     let mut memory = SequenceMemory::new(Config { max_states: 1 << 18, horizon: 1 << 22 })?;
     sequences.iter().try_for_each(|sequence| memory.learn_whole(sequence, &[], false))?;
     let (graph, mut least_gain) = (&memory.graph, LEAST_GAIN);
-    let mut telling = graph.telling(least_gain);
-    while telling.iter().filter(|&&telling| telling).count() > room {
+    let mut informative = graph.informative(least_gain);
+    while informative.iter().filter(|&&informative| informative).count() > room {
         least_gain *= 1.5;
-        telling = graph.telling(least_gain);
+        informative = graph.informative(least_gain);
     }
     let mut numbers = BTreeMap::new();
     let number = |sequence: &Vec<Symbol>| {
         let mut state = START;
         let states = sequence.iter().map(|&symbol| {
             state = graph.next(state, symbol);
-            let context = graph.lineage(state).find(|&id| telling[id as usize]).unwrap_or(NONE);
+            let context = graph.lineage(state).find(|&id| informative[id as usize]).unwrap_or(NONE);
             let next = numbers.len() as u32;
             *numbers.entry((context, symbol)).or_insert(next)
         });
@@ -38,22 +38,23 @@ pub(crate) fn split_states(sequences: &[Vec<Symbol>], room: usize) -> Result<Vec
 
 impl Graph {
     /// Whether each state predicts better than a shorter context, or leads to one that does.
-    fn telling(&self, least_gain: f64) -> Vec<bool> {
-        let mut telling = vec![false; self.states.0.len()];
+    fn informative(&self, least_gain: f64) -> Vec<bool> {
+        let mut informative = vec![false; self.states.0.len()];
         let mut shortest_first: Vec<StateId> = (START + 1..self.states.len()).collect();
         shortest_first.sort_by_key(|&id| self.states[id].order);
         for &id in shortest_first.iter().filter(|&&id| self.states[id].parent != ROOT) {
-            let stands_in = |&id: &StateId| telling[id as usize] || self.states[id].parent == ROOT;
+            let stands_in =
+                |&id: &StateId| informative[id as usize] || self.states[id].parent == ROOT;
             let shorter = self.lineage(id).skip(1).find(stands_in).unwrap_or(ROOT);
             let price = least_gain + f64::from(self.states[id].degree);
-            telling[id as usize] = self.gain(id, shorter) > price;
+            informative[id as usize] = self.gain(id, shorter) > price;
         }
         for &id in shortest_first.iter().rev() {
-            if let Some(entry) = some(self.states[id].entry).filter(|_| telling[id as usize]) {
-                telling[self.edges[entry].from as usize] = true;
+            if let Some(entry) = some(self.states[id].entry).filter(|_| informative[id as usize]) {
+                informative[self.edges[entry].from as usize] = true;
             }
         }
-        telling
+        informative
     }
 
     /// By how many nats a state's own frequencies explain its counts better than an ancestor's.

@@ -304,6 +304,19 @@ impl Graph {
         index.insert_unique(hash(&id), id, hash);
         id
     }
+
+    /// The timing of the element that led into `state`, in the longest context that has one.
+    pub fn timing(&self, state: StateId) -> Option<Timing> {
+        self.lineage(state).map(|id| self.states[id].timing).find(|timing| timing.count > 0.0)
+    }
+
+    /// Learns how long the element that led into `state` lasted.
+    pub fn learn_duration(&mut self, state: StateId, duration: f64) {
+        if state != ROOT {
+            let log_duration = duration.ln() as f32;
+            self.update_lineage(state, |state| state.timing.add(log_duration));
+        }
+    }
 }
 
 /// `id`, unless it is [`NONE`].

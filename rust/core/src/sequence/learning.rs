@@ -19,7 +19,7 @@ pub(super) const MAX_BATCH: u32 = 32;
 pub(super) struct Link {
     state: StateId,
     /// The probability of the symbol: first from the state's counts, and then smoothed.
-    own: f32,
+    estimate: f32,
     /// What one count is worth, and how many the state had.
     unit: f32,
     total: f32,
@@ -87,8 +87,8 @@ impl SequenceMemory {
         while let Some(taken) = edges.get_mut(edge as usize) {
             let state = &mut states[taken.from as usize];
             let (unit, spare) = state.shares();
-            let (own, total) = (taken.count * unit, state.total);
-            links.push(Link { state: taken.from, own, unit, total, spare });
+            let (estimate, total) = (taken.count * unit, state.total);
+            links.push(Link { state: taken.from, estimate, unit, total, spare });
             if taken.count == 0.0 {
                 state.degree += 1;
                 state.spare += SPARE_A_SUCCESSOR;
@@ -108,19 +108,21 @@ impl SequenceMemory {
     #[inline]
     fn weigh(&mut self) {
         let (root, links) = self.links.split_last_mut().expect("every lineage has the root");
-        let at_root = if root.own > 0.0 { root.own } else { root.spare * UNKNOWN };
-        let even = if root.own > 0.0 { 1.0 / self.graph.states[ROOT].degree as f32 } else { 0.0 };
+        let at_root = if root.estimate > 0.0 { root.estimate } else { root.spare * UNKNOWN };
+        let even =
+            if root.estimate > 0.0 { 1.0 / self.graph.states[ROOT].degree as f32 } else { 0.0 };
         let as_noise = (1.0 - EVEN) * at_root + EVEN * even;
-        let (mut own, mut unit_above) = (at_root, root.unit);
+        let (mut estimate, mut unit_above) = (at_root, root.unit);
         for link in links.iter_mut().rev() {
             let astray = link.spare * noise(link.total, unit_above);
-            own = (link.own + TINY + astray * as_noise) + (link.spare - astray) * own;
-            (link.own, unit_above) = (own, link.unit);
+            estimate =
+                (link.estimate + TINY + astray * as_noise) + (link.spare - astray) * estimate;
+            (link.estimate, unit_above) = (estimate, link.unit);
         }
-        let mut blend = own;
+        let mut blend = estimate;
         for link in links.iter().skip(1) {
             let stop = &mut self.graph.states[link.state].stop;
-            let share = *stop * link.own;
+            let share = *stop * link.estimate;
             blend = share + (1.0 - *stop) * blend;
             *stop = (share / blend).clamp(STOP[0], STOP[1]);
         }

@@ -2,6 +2,9 @@
 //!
 //! It begins as a first-order Markov chain. Where a state is reached in more than one way, a
 //! transition gets a clone of that state to itself, and so the order grows where the data need it.
+//!
+//! The constants of learning and prediction were chosen on random sources like those of
+//! examples/log_loss.py. Those of recall and timing are empirical.
 
 mod contexts;
 mod forgetting;

@@ -273,7 +273,8 @@ impl Graph {
     /// led up to the `state` in which the cue ended. The symbols are the latest first.
     fn mend(&self, symbols: &mut Vec<Symbol>, state: StateId) {
         let context = Vec::from_iter(self.context(state).take(symbols.len() + 1));
-        let agreed = symbols.iter().zip(&context).take_while(|(own, usual)| own == usual).count();
+        let agreed =
+            symbols.iter().zip(&context).take_while(|(heard, usual)| heard == usual).count();
         let (heard, usual) = (&symbols[agreed..], &context[agreed..]);
         if agreed < WITNESSES || heard.is_empty() || usual.is_empty() {
             return;

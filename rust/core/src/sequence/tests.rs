@@ -22,9 +22,9 @@ proptest! {
     #[test]
     fn counts_are_those_of_a_naive_search(sequences in sequences(12)) {
         let graph = taught(4096, 4096, &sequences).graph;
-        let plain = |own: &Vec<Symbol>| own.windows(3).all(|w| w[0] != w[1] && w[0] != w[2]);
+        let plain = |sequence: &Vec<Symbol>| sequence.windows(3).all(|w| w[0] != w[1] && w[0] != w[2]);
         for length in 0..=if sequences.iter().all(plain) { 3 } else { 1 } {
-            let windows = || sequences.iter().flat_map(|own| own.windows(length + 1));
+            let windows = || sequences.iter().flat_map(|sequence| sequence.windows(length + 1));
             for window in windows() {
                 let state = window[..length].iter().fold(ROOT, |at, &s| graph.next(at, s));
                 let edge = graph.find(state, window[length]).unwrap();
@@ -80,6 +80,6 @@ fn only_the_states_that_tell_are_kept() {
     assert_eq!(split_states(&sequences, 100).unwrap()[38..], [[0, 1, 2, 3, 4], [5, 6, 7, 8, 9]]);
     assert_eq!(
         split_states(&sequences, 0).unwrap()[38..],
-        pair.map(|own| { Vec::from_iter(own.into_iter().map(|symbol| symbol as u32)) })
+        pair.map(|sequence| { Vec::from_iter(sequence.into_iter().map(|symbol| symbol as u32)) })
     );
 }

@@ -4,8 +4,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::graph::{Graph, ROOT, StateId};
-
 /// The variance of a duration that has always been the same.
 const JITTER: f64 = 0.05 * 0.05;
 /// How much variance the pace gains with each element.
@@ -31,7 +29,7 @@ pub(super) struct Pace {
 }
 
 impl Timing {
-    fn add(&mut self, log_duration: f32) {
+    pub fn add(&mut self, log_duration: f32) {
         self.count = (self.count + 1.0).min(REMEMBERED);
         let (error, rate) = (log_duration - self.mean, 1.0 / self.count);
         self.mean += rate * error;
@@ -66,20 +64,5 @@ impl Pace {
     /// How long an element lasts at this pace.
     pub fn stretch(&self, usual: Timing) -> f64 {
         (f64::from(usual.mean) + self.mean).exp()
-    }
-}
-
-impl Graph {
-    /// The timing of the element that led into `state`, in the longest context that has one.
-    pub fn timing(&self, state: StateId) -> Option<Timing> {
-        self.lineage(state).map(|id| self.states[id].timing).find(|timing| timing.count > 0.0)
-    }
-
-    /// Learns how long the element that led into `state` lasted.
-    pub fn learn_duration(&mut self, state: StateId, duration: f64) {
-        if state != ROOT {
-            let log_duration = duration.ln() as f32;
-            self.update_lineage(state, |state| state.timing.add(log_duration));
-        }
     }
 }

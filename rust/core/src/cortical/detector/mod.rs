@@ -13,7 +13,9 @@ use super::{Model, ensure_counts};
 use crate::state::State;
 use crate::{Result, ensure};
 
+/// A limit on memory, since each view has a temporal memory.
 const MAX_VIEWS: u32 = 32;
+/// A limit on the rows that are remembered.
 const MAX_HISTORY: u32 = 1 << 20;
 /// Values up to this size can be summed and subtracted.
 const MAX_MAGNITUDE: f64 = 1e300;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::cortical::{MemoryConfig, ScalarEncoder, TemporalMemory, ensure_counts};
 use crate::{Result, ensure};
 
+/// Seconds in a day.
 const DAY: f64 = 86_400.0;
 
 /// What a view's memory predicts from.

@@ -7,7 +7,9 @@ use super::ScalarEncoder;
 use crate::cortical::Sdr;
 use crate::{Error, Result, ensure};
 
+/// Days from Monday.
 const FRIDAY: u32 = 4;
+/// A year that has every date.
 const LEAP_YEAR: i32 = 2000;
 
 /// One part of a date's code.

@@ -13,6 +13,7 @@ use super::{Model, Sdr};
 use crate::state::State;
 use crate::{Result, ensure};
 
+/// A limit on the size of a code.
 const MAX_BITS: u32 = 1 << 28;
 
 /// Turns a row of numbers into an SDR. NaN stands for a missing value, and activates nothing.
@@ -62,9 +63,9 @@ impl Encoder {
             Self::Date(encoder) => encoder.encode(values[0]),
             Self::Concatenation(parts) => {
                 let codes = parts.iter().map(|part| {
-                    let own;
-                    (own, values) = values.split_at(part.arity());
-                    part.encode(own)
+                    let of_part;
+                    (of_part, values) = values.split_at(part.arity());
+                    part.encode(of_part)
                 });
                 Sdr::concatenate(&codes.collect::<Result<Vec<_>>>()?)
             }

@@ -174,8 +174,8 @@ impl Connections {
                 self.tallies.push(0);
             }
         }
-        let own = &mut self.by_cell[cell as usize];
-        own.insert(own.partition_point(|&other| other < segment), segment);
+        let of_cell = &mut self.by_cell[cell as usize];
+        of_cell.insert(of_cell.partition_point(|&other| other < segment), segment);
         segment
     }
 

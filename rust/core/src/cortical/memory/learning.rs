@@ -34,9 +34,9 @@ impl TemporalMemory {
 
     /// A random one of the cells that have the fewest segments.
     fn least_used(&mut self, cells: Range<u32>) -> u32 {
-        let own = &self.connections.by_cell()[cells.start as usize..cells.end as usize];
-        let fewest = own.iter().map(Vec::len).min().unwrap_or(0);
-        let ties = || cells.clone().zip(own).filter(|(_, segments)| segments.len() == fewest);
+        let of_column = &self.connections.by_cell()[cells.start as usize..cells.end as usize];
+        let fewest = of_column.iter().map(Vec::len).min().unwrap_or(0);
+        let ties = || cells.clone().zip(of_column).filter(|(_, segments)| segments.len() == fewest);
         ties().nth(self.random.below(ties().count())).map_or(cells.start, |(cell, _)| cell)
     }
 

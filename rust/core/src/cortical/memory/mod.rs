@@ -75,12 +75,12 @@ impl TemporalMemory {
         let (mut ahead, mut bursts) = (&matches[..], 0);
         for cells in columns.active().iter().map(|column| column * width..(column + 1) * width) {
             let mistaken = take_below(&mut ahead, cells.start);
-            let own = take_below(&mut ahead, cells.end);
+            let of_column = take_below(&mut ahead, cells.end);
             if learn {
                 self.punish(mistaken);
             }
             let mut predicted = false;
-            for right in own.iter().filter(|m| u32::from(m.connected) >= threshold) {
+            for right in of_column.iter().filter(|m| u32::from(m.connected) >= threshold) {
                 predicted = true;
                 if winners.last() != Some(&right.cell) {
                     active.push(right.cell);
@@ -93,7 +93,7 @@ impl TemporalMemory {
             if !predicted {
                 bursts += 1;
                 active.extend(cells.clone());
-                winners.push(self.burst(cells, own, learn.then_some(&mut teachers[..])));
+                winners.push(self.burst(cells, of_column, learn.then_some(&mut teachers[..])));
             }
         }
         if learn {
@@ -120,9 +120,14 @@ impl TemporalMemory {
     }
 
     /// The memory's own cells and the external inputs, as one list of sources.
-    fn context<'a>(&self, own: &'a Sdr, external: &'a Sdr) -> impl Iterator<Item = u32> + use<'a> {
-        let (cells, own) = (own.size(), if self.config.recurrent { own.active() } else { &[] });
-        own.iter().copied().chain(external.active().iter().map(move |bit| cells + bit))
+    fn context<'a>(
+        &self,
+        internal: &'a Sdr,
+        external: &'a Sdr,
+    ) -> impl Iterator<Item = u32> + use<'a> {
+        let (cells, internal) =
+            (internal.size(), if self.config.recurrent { internal.active() } else { &[] });
+        internal.iter().copied().chain(external.active().iter().map(move |bit| cells + bit))
     }
 
     fn matches(&mut self) -> &[Match] {

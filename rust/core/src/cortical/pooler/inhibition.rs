@@ -50,11 +50,11 @@ pub fn local(
     const AT_ONCE: usize = 128;
     let ranks = Vec::from_iter(scores.iter().enumerate().map(|(column, &s)| rank(column, s)));
     let wins = |&column: &usize| {
-        let (own, places) = (ranks[column], winners(grid.area(column, radius)));
+        let (of_column, places) = (ranks[column], winners(grid.area(column, radius)));
         let mut better = 0;
         let outcome = grid.try_runs(column, radius, &mut |run| {
             ranks[run].chunks(AT_ONCE).try_for_each(|rivals| {
-                better += rivals.iter().filter(|&&rank| rank > own).count();
+                better += rivals.iter().filter(|&&rank| rank > of_column).count();
                 if better < places { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })
         });

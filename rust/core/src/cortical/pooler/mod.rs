@@ -204,12 +204,12 @@ impl SpatialPooler {
         if self.config.global_inhibition {
             return limits.fill(limit(highest(duties)));
         }
-        for (column, own) in limits.iter_mut().enumerate() {
+        for (column, of_column) in limits.iter_mut().enumerate() {
             let (mut best, radius) = (0, self.inhibition_radius as usize);
             self.config
                 .columns()
                 .runs(column, radius, |run| best = best.max(highest(&duties[run])));
-            *own = limit(best);
+            *of_column = limit(best);
         }
     }
 

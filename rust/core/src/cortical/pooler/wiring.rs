@@ -40,8 +40,8 @@ impl PoolerConfig {
         let per_task = TASK_INPUTS.div_ceil(lanes);
         let pools = threads::map((0..columns).step_by(per_task), |first| {
             let mut drawn = Vec::new();
-            let own = first..columns.min(first + per_task);
-            Ok(Vec::from_iter(own.map(|column| self.random_pool(column, &mut drawn))))
+            let of_task = first..columns.min(first + per_task);
+            Ok(Vec::from_iter(of_task.map(|column| self.random_pool(column, &mut drawn))))
         })?;
         for (column, pool) in pools.into_iter().flatten().enumerate() {
             synapses.replace(column, pool);

@@ -4,17 +4,15 @@ use serde::{Deserialize, Serialize};
 
 use super::Signals;
 use super::contrast::Contrast;
-use crate::network::fields::Fields;
-use crate::network::level::MAX_GROUPS;
-use crate::network::node::{MAX_COINCIDENCES, Memory, Node};
-use crate::network::sheet::Extent;
-use crate::node::Rule;
+use crate::node::{Input, MAX_COINCIDENCES, MAX_GROUPS, MAX_PATTERN, Memory, Node, Rule};
 use crate::simd::{Floats, Simd, lane_sums, reset};
 use crate::state::State;
 use crate::{Result, ensure};
 
 /// The most samples in an example, over all its channels.
 const MAX_VALUES: usize = 1 << 26;
+/// The most beliefs from all branches together, which is all that the top node takes.
+const MAX_WIDTH: usize = 1 << 17;
 /// The standard deviation of a grade's likelihood, in grades.
 pub(super) const GRADE_WIDTH: f32 = 0.6;
 
@@ -58,14 +56,12 @@ pub struct BranchPlan {
     /// An ablation: deals the coincidences into the groups at random.
     pub random_groups: bool,
     /// Whether the node sees the change from each step to the next, in place of the steps.
-    #[serde(default)]
     pub slope: bool,
-    /// Whether the top node gets each belief's departure from its usual value.
-    #[serde(default)]
+    /// Whether the top node gets each belief's deviation from its mean in training.
     pub contrast: bool,
 }
 
-/// Brings a channel's measure to the range that its node expects.
+/// Brings a channel's statistic to the range that its node expects.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Scale {
     pub offset: f32,
@@ -104,6 +100,10 @@ impl BranchPlan {
         ensure!(
             field <= self.steps(samples),
             "a field of {field} steps of {step} does not fit in {samples} samples"
+        );
+        ensure!(
+            self.sense != Sense::Shape || field <= MAX_PATTERN,
+            "a node may see {MAX_PATTERN} values, got a field of {field}"
         );
         let places = self.places(samples);
         ensure!(cells <= places, "{places} patches cannot fill {cells} cells");
@@ -155,19 +155,13 @@ impl BranchPlan {
         if self.mixed { 1 } else { channels }
     }
 
-    /// A patch is a picture one pixel high.
-    pub(super) fn fields(&self) -> Result<Fields> {
-        let patch = [1, self.field];
-        Fields::new(Extent { rows: 1, columns: self.field, channels: 1 }, patch, patch)
-    }
-
     pub(super) fn node(&self, memory: Memory) -> Result<Node> {
-        Node::new(memory, &self.fields()?, self.groups, Rule::Max)
+        Node::new(memory, Input::Patch { width: self.field }, self.groups, Rule::Max)
     }
 
     /// The one number that a branch's scale applies to, for a patch a lane.
     #[inline(always)]
-    pub(super) fn measure<S: Simd>(&self, s: S, patch: &[Floats]) -> S::F {
+    pub(super) fn statistic<S: Simd>(&self, s: S, patch: &[Floats]) -> S::F {
         let mean = s.mul(lane_sums(s, patch), s.splat(1.0 / patch.len() as f32));
         if matches!(self.sense, Sense::Level | Sense::Raw) {
             return mean;
@@ -258,7 +252,7 @@ impl Branch {
         let (places, gain) = (patches.len(), s.splat(scale.gain));
         reset(message, depth);
         for (place, samples) in patches.enumerate() {
-            let measure = s.mul(s.sub(plan.measure(s, samples), s.splat(scale.offset)), gain);
+            let statistic = s.mul(s.sub(plan.statistic(s, samples), s.splat(scale.offset)), gain);
             if let Some(node) = &self.node {
                 patch.resize(plan.field, Floats::default());
                 for (scaled, sample) in patch.iter_mut().zip(samples) {
@@ -267,12 +261,12 @@ impl Branch {
                 let groups = &mut message[..plan.groups];
                 node.believe(s, patch, crate::simd::LANES, scores, groups);
                 for belief in groups {
-                    *belief = s.floats(s.mul(s.load(belief), measure));
+                    *belief = s.floats(s.mul(s.load(belief), statistic));
                 }
                 message[plan.groups] = s.floats(s.splat(quiet));
             } else if plan.sense == Sense::Raw {
                 // The top node takes square roots, which gives back the two halves of the wave.
-                let halves = [measure, s.sub(s.splat(0.0), measure)];
+                let halves = [statistic, s.sub(s.splat(0.0), statistic)];
                 for (belief, half) in row[2 * place..].iter_mut().zip(halves) {
                     let half = s.max(half, s.splat(0.0));
                     *belief = s.floats(s.mul_add(half, half, s.load(belief)));
@@ -280,7 +274,7 @@ impl Branch {
                 row[depth - 1] = s.floats(s.add(s.load(&row[depth - 1]), s.splat(quiet)));
                 continue;
             } else {
-                grade(s, measure, message);
+                grade(s, statistic, message);
             }
             for (cell, share) in shares(place, places, cells) {
                 for (pooled, belief) in row[cell * depth..].iter_mut().zip(&*message) {
@@ -311,7 +305,7 @@ impl Branch {
         let rows = plan.rows(shape[0]);
         let scales = state.finite("offsets", rows)?.into_iter().zip(state.finite("gains", rows)?);
         let node = (plan.sense == Sense::Shape)
-            .then(|| plan.node(Memory::restore_sized(state.part("node"), plan.field, 0)?))
+            .then(|| plan.node(Memory::restore(state.part("node"), plan.field, 0)?))
             .transpose()?;
         let scales = scales.map(|(offset, gain)| Scale { offset, gain }).collect();
         let mut branch = Self { plan, shape, scales, node, contrast: None };
@@ -320,6 +314,14 @@ impl Branch {
         }
         Ok(branch)
     }
+}
+
+pub(super) fn check_width(width: usize) -> Result<()> {
+    ensure!(
+        width <= MAX_WIDTH,
+        "the top node takes {MAX_WIDTH} beliefs at most and the branches give {width}; use fewer cells or channels"
+    );
+    Ok(())
 }
 
 /// Scales each cell of `depth` beliefs so that they sum to `total`.
@@ -333,10 +335,10 @@ fn normalise<S: Simd>(s: S, beliefs: &mut [Floats], depth: usize, total: f32) {
     }
 }
 
-/// Writes the likelihood of each grade. The first lies at a `measure` of 0, and the last at 1.
+/// Writes the likelihood of each grade. The first lies at a `statistic` of 0, and the last at 1.
 #[inline(always)]
-fn grade<S: Simd>(s: S, measure: S::F, likelihoods: &mut [Floats]) {
-    let within = s.min(s.max(measure, s.splat(0.0)), s.splat(1.0));
+fn grade<S: Simd>(s: S, statistic: S::F, likelihoods: &mut [Floats]) {
+    let within = s.min(s.max(statistic, s.splat(0.0)), s.splat(1.0));
     let position = s.mul(within, s.splat((likelihoods.len() - 1) as f32));
     for (grade, likelihood) in likelihoods.iter_mut().enumerate() {
         let distance = s.sub(position, s.splat(grade as f32));

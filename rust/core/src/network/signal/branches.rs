@@ -1,16 +1,15 @@
 //! Branches side by side, and a batch's whole pass through them and the top node.
 
 use super::Signals;
-use super::branch::{Branch, BranchPlan, Workspace};
+use super::branch::{Branch, BranchPlan, Workspace, check_width};
 use crate::network::top::{Batch, Code, CodeShape, Examples};
 use crate::network::{TopNode, TopSettings};
 use crate::simd::{Backend, Floats, LANES, Simd, flat, reset, vectorised};
 use crate::state::State;
 use crate::{Result, ensure, threads};
 
+/// A limit on what a stored model may ask for.
 const MAX_BRANCHES: usize = 64;
-/// The most beliefs from all branches together.
-const MAX_WIDTH: usize = 1 << 17;
 /// Examples in a task: enough to outweigh handing it to another thread.
 const EXAMPLES_A_TASK: usize = 4 * LANES;
 /// With this many values in an example, one vector of them is enough.
@@ -171,9 +170,9 @@ impl Branches {
         pass.by_example.resize(features, Floats::default());
         let mut rest = &mut pass.by_belief[..];
         for (branch, signals) in self.0.iter().zip(inputs) {
-            let own;
-            (own, rest) = rest.split_at_mut(branch.width());
-            vectorised!(backend, |s| branch.believe(s, signals, examples, &mut pass.work, own));
+            let beliefs;
+            (beliefs, rest) = rest.split_at_mut(branch.width());
+            vectorised!(backend, |s| branch.believe(s, signals, examples, &mut pass.work, beliefs));
         }
         for (vector, square) in pass.by_belief.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
             vectorised!(backend, |s| s.transpose(bytemuck::cast_mut(square)));
@@ -183,14 +182,6 @@ impl Branches {
         }
         &pass.by_example[..examples.len() * features / LANES]
     }
-}
-
-pub(super) fn check_width(width: usize) -> Result<()> {
-    ensure!(
-        width <= MAX_WIDTH,
-        "the top node takes {MAX_WIDTH} beliefs at most and the branches give {width}; use fewer cells or channels"
-    );
-    Ok(())
 }
 
 /// The values in one example of the largest input.

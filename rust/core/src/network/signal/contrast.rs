@@ -1,4 +1,4 @@
-//! Beliefs as departures from the usual ones.
+//! Beliefs as deviations from their means in training.
 //!
 //! Pooled over a long signal, a rare group's belief is small but sure, and it would be lost beside
 //! the common groups'. Measured against its own spread, each has the same say.
@@ -7,15 +7,15 @@ use crate::Result;
 use crate::simd::{Floats, Simd};
 use crate::state::State;
 
-/// A departure of this many standard deviations is the most that counts.
+/// A belief counts for no more beyond this many standard deviations: the three-sigma rule.
 pub(super) const REACH: f32 = 3.0;
 /// The least standard deviation, so that a belief that never varied does not amplify rounding.
 pub(super) const LEAST_SPREAD: f32 = 1e-3;
 
-/// For each belief, the mean of its square root in training, and the gain of a departure from it.
+/// For each belief, the mean of its square root in training, and the gain of a deviation from it.
 #[derive(Debug, Clone)]
 pub(super) struct Contrast {
-    usual: Vec<f32>,
+    means: Vec<f32>,
     gains: Vec<f32>,
 }
 
@@ -28,16 +28,16 @@ impl Contrast {
             let variance = roots.iter().map(|root| (root - mean).powi(2)).sum::<f32>() / count;
             (mean, 1.0 / (REACH * (variance.sqrt() + LEAST_SPREAD)))
         };
-        let (usual, gains) = roots.iter().map(describe).unzip();
-        Self { usual, gains }
+        let (means, gains) = roots.iter().map(describe).unzip();
+        Self { means, gains }
     }
 
-    /// Replaces each belief with one whose square root is 1 if it is usual, and from 0 to 2.
+    /// Replaces each belief with one whose square root is 1 at its mean, and from 0 to 2.
     #[inline(always)]
     pub fn apply<S: Simd>(&self, s: S, beliefs: &mut [Floats]) {
-        for ((belief, &usual), &gain) in beliefs.iter_mut().zip(&self.usual).zip(&self.gains) {
-            let departure = s.sub(s.sqrt(s.load(belief)), s.splat(usual));
-            let root = s.mul_add(departure, s.splat(gain), s.splat(1.0));
+        for ((belief, &mean), &gain) in beliefs.iter_mut().zip(&self.means).zip(&self.gains) {
+            let deviation = s.sub(s.sqrt(s.load(belief)), s.splat(mean));
+            let root = s.mul_add(deviation, s.splat(gain), s.splat(1.0));
             // Never quite zero, since a cell's beliefs are then scaled by their sum.
             let root = s.min(s.max(root, s.splat(1e-3)), s.splat(2.0));
             *belief = s.floats(s.mul(root, root));
@@ -46,12 +46,12 @@ impl Contrast {
 
     pub fn store(&self) -> State {
         let mut state = State::default();
-        state.set_array("usual", self.usual.clone());
+        state.set_array("usual", self.means.clone());
         state.set_array("gains", self.gains.clone());
         state
     }
 
     pub fn restore(mut state: State, width: usize) -> Result<Self> {
-        Ok(Self { usual: state.finite("usual", width)?, gains: state.finite("gains", width)? })
+        Ok(Self { means: state.finite("usual", width)?, gains: state.finite("gains", width)? })
     }
 }

@@ -4,13 +4,10 @@ use rand::RngExt;
 use rand::seq::{SliceRandom, index};
 
 use super::Signals;
-use super::branch::{Branch, BranchPlan, Scale, Sense, Workspace};
-use super::branches::check_width;
+use super::branch::{Branch, BranchPlan, Scale, Sense, Workspace, check_width};
 use super::contrast::Contrast;
-use crate::network::learning::{LevelPlan, winners};
-use crate::network::node::{Memory, keep_shape_only};
-use crate::network::{Layout, Random, random};
-use crate::node::{Rule, add_time_adjacency};
+use crate::node::{Input, Memory, NodePlan, add_time_adjacency, keep_shape_only, winners};
+use crate::seeding::{Random, random};
 use crate::simd::{Backend, LANES, Simd, reset, vectorised};
 use crate::{Result, Rows, interrupt};
 
@@ -20,10 +17,10 @@ const SAMPLES_WATCHED: usize = 1 << 18;
 const LONGEST_RUN: usize = 512;
 /// Coincidences are chosen among this many patches at most.
 const MAX_SAMPLE: usize = 16_384;
-/// The share of a channel's measures that lies beyond each of its outer grades.
+/// The share of a channel's statistics that lies beyond each of its outer grades.
 const TAIL: f32 = 0.005;
-/// The usual beliefs are those of this many examples at most.
-const MAX_USUAL: usize = 256;
+/// The mean and spread of each belief come from this many examples at most.
+const CONTRAST_EXAMPLES: usize = 256;
 
 /// A stretch of one channel of one example, seen step by step.
 #[derive(Default, Clone)]
@@ -31,8 +28,8 @@ struct Run {
     /// Its row of cells.
     row: usize,
     steps: Vec<f32>,
-    /// The measure of the patch that begins at each step.
-    measures: Vec<f32>,
+    /// The statistic of the patch that begins at each step.
+    statistics: Vec<f32>,
 }
 
 impl Branch {
@@ -40,9 +37,9 @@ impl Branch {
         let (shape, mut random) = (signals.shape(), random(seed, 0));
         plan.validate(shape)?;
         let runs = watch(&plan, signals, &mut random)?;
-        let mut measures = vec![Vec::new(); plan.rows(shape[0])];
-        runs.iter().for_each(|run| measures[run.row].extend(&run.measures));
-        let scales: Vec<_> = measures.into_iter().map(|own| scale(plan.sense, own)).collect();
+        let mut statistics = vec![Vec::new(); plan.rows(shape[0])];
+        runs.iter().for_each(|run| statistics[run.row].extend(&run.statistics));
+        let scales: Vec<_> = statistics.into_iter().map(|row| scale(plan.sense, row)).collect();
         let node = (plan.sense == Sense::Shape)
             .then(|| plan.node(memorise(&plan, &runs, &scales, &mut random)?))
             .transpose()?;
@@ -56,7 +53,7 @@ impl Branch {
 
     /// For each belief, the square root of its share of its cell in some of the examples.
     fn roots(&self, signals: &Signals, random: &mut Random) -> Result<Vec<Vec<f32>>> {
-        let chosen = index::sample(random, signals.count(), MAX_USUAL.min(signals.count()));
+        let chosen = index::sample(random, signals.count(), CONTRAST_EXAMPLES.min(signals.count()));
         let (mut work, mut beliefs) = (Workspace::default(), Vec::new());
         let mut roots = vec![Vec::new(); self.width()];
         let to_share = self.cell_count() as f32 / self.plan.weight;
@@ -85,13 +82,13 @@ fn watch(plan: &BranchPlan, signals: &Signals, random: &mut Random) -> Result<Ve
             vectorised!(Backend::current(), |s| plan
                 .trace(s, signals, examples, channel, &mut trace));
             let steps = &trace[random.random_range(0..=trace.len() - length)..][..length];
-            let measure =
-                |patch| vectorised!(Backend::current(), |s| s.floats(plan.measure(s, patch)));
-            let measures: Vec<_> = steps.windows(plan.field).map(measure).collect();
+            let statistic =
+                |patch| vectorised!(Backend::current(), |s| s.floats(plan.statistic(s, patch)));
+            let statistics: Vec<_> = steps.windows(plan.field).map(statistic).collect();
             runs.extend((0..examples.len()).map(|lane| Run {
                 row: channel % plan.rows(channels),
                 steps: steps.iter().map(|lanes| lanes[lane]).collect(),
-                measures: measures.iter().map(|lanes| lanes[lane]).collect(),
+                statistics: statistics.iter().map(|lanes| lanes[lane]).collect(),
             }));
         }
         interrupt::check()?;
@@ -99,14 +96,18 @@ fn watch(plan: &BranchPlan, signals: &Signals, random: &mut Random) -> Result<Ve
     Ok(runs)
 }
 
-/// Grades span the measures from 0 to 1. For the other senses, the mean size becomes 1.
-fn scale(sense: Sense, mut measures: Vec<f32>) -> Scale {
+/// Grades span the statistics from 0 to 1. For the other senses, the mean size becomes 1.
+fn scale(sense: Sense, mut statistics: Vec<f32>) -> Scale {
     let (offset, span) = if matches!(sense, Sense::Level | Sense::Swing) {
-        measures.sort_unstable_by(f32::total_cmp);
-        let tail = (TAIL * measures.len() as f32) as usize;
-        (measures[tail], measures[measures.len() - 1 - tail] - measures[tail])
+        statistics.sort_unstable_by(f32::total_cmp);
+        let tail = (TAIL * statistics.len() as f32) as usize;
+        (statistics[tail], statistics[statistics.len() - 1 - tail] - statistics[tail])
     } else {
-        (0.0, measures.iter().map(|measure| measure.abs()).sum::<f32>() / measures.len() as f32)
+        (
+            0.0,
+            statistics.iter().map(|statistic| statistic.abs()).sum::<f32>()
+                / statistics.len() as f32,
+        )
     };
     Scale { offset, gain: if span.is_normal() { 1.0 / span } else { 1.0 } }
 }
@@ -118,27 +119,18 @@ fn memorise(
     scales: &[Scale],
     random: &mut Random,
 ) -> Result<Memory> {
-    let level = LevelPlan {
-        layout: Layout {
-            field: [1, plan.field],
-            stride: [1, plan.stride],
-            shared: true,
-            pool: [1, 1],
-            rule: Rule::Max,
-        },
+    let node = NodePlan {
         max_distance: None,
         max_coincidences: Some(plan.coincidences),
         groups: Some(plan.groups),
-        sweeps: Vec::new(),
-        memory: 1,
         random_groups: plan.random_groups,
         seed: random.random(),
     };
-    let (fields, mut patches, mut starts, mut swings) = (plan.fields()?, vec![], vec![], vec![]);
-    for run in runs.iter().filter(|run| run.measures.iter().any(|&swing| swing > 0.0)) {
+    let (mut patches, mut starts, mut swings) = (vec![], vec![], vec![]);
+    for run in runs.iter().filter(|run| run.statistics.iter().any(|&swing| swing > 0.0)) {
         let gain = scales[run.row].gain;
         starts.push(swings.len());
-        swings.extend(run.measures.iter().map(|swing| swing * gain));
+        swings.extend(run.statistics.iter().map(|swing| swing * gain));
         add_shapes(&run.steps, gain, plan.field, &mut patches);
     }
     if patches.is_empty() {
@@ -152,11 +144,11 @@ fn memorise(
         .map(|index| patches.row(index))
         .collect();
     let sample = sample.partial_shuffle(random, MAX_SAMPLE).0.concat();
-    let mut memory = level.coincidences(&fields, &sample)?;
+    let mut memory = node.coincidences(Input::Patch { width: plan.field }, &sample)?;
     let (count, winners) = (memory.groups.len(), winners(patches, &memory.coincidences)?.0);
     memory.adjacency = vec![0.0; count * count];
-    add_time_adjacency(&winners, &starts, level.memory, count, &mut memory.adjacency)?;
-    level.group(0, &mut memory)?;
+    add_time_adjacency(&winners, &starts, 1, count, &mut memory.adjacency)?;
+    memory.groups = node.groups(0, &memory.adjacency)?;
     Ok(memory)
 }
 

@@ -2,6 +2,9 @@
 //!
 //! A signal needs no sweeps, since time itself carries it past the nodes. Sixteen examples go up
 //! together, one in each lane of a vector.
+//!
+//! Constants named `MAX_` are limits on time and memory. The others are empirical, unless they say
+//! otherwise.
 
 mod branch;
 mod branches;

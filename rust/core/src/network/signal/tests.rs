@@ -39,8 +39,9 @@ fn naive_message(branch: &Branch, row: usize, patch: &[f32]) -> Vec<f32> {
     let mean = patch.iter().sum::<f32>() / patch.len() as f32;
     let swing = patch.iter().map(|x| (x - mean).powi(2)).sum::<f32>().sqrt();
     let Some(node) = &branch.node else {
-        let measure = if plan.sense == Sense::Level { mean } else { swing.powf(0.25) };
-        let at = ((measure - scale.offset) * scale.gain).clamp(0.0, 1.0) * (plan.groups - 1) as f32;
+        let statistic = if plan.sense == Sense::Level { mean } else { swing.powf(0.25) };
+        let at =
+            ((statistic - scale.offset) * scale.gain).clamp(0.0, 1.0) * (plan.groups - 1) as f32;
         let likelihood = |grade| (-((at - grade as f32) / GRADE_WIDTH).powi(2) / 2.0).exp();
         return (0..plan.groups).map(likelihood).collect();
     };
@@ -52,7 +53,8 @@ fn naive_message(branch: &Branch, row: usize, patch: &[f32]) -> Vec<f32> {
         nearest[group as usize] = nearest[group as usize].min(distance / memory.spread.max(0.03));
     }
     let best = nearest.iter().copied().fold(f32::INFINITY, f32::min);
-    let likelihoods: Vec<f32> = nearest.iter().map(|own| ((best - own) / 0.85).exp()).collect();
+    let likelihoods: Vec<f32> =
+        nearest.iter().map(|distance| ((best - distance) / 0.85).exp()).collect();
     let strength = swing * (-(best - 1.0).max(0.0) / 2.0).exp() / likelihoods.iter().sum::<f32>();
     likelihoods.iter().map(|likelihood| likelihood * strength).chain([plan.quiet]).collect()
 }
@@ -122,14 +124,14 @@ proptest! {
         Branches::learn(&[plan], &inputs, 0)?.transform(&inputs, &mut plain)?;
         let plan = BranchPlan { contrast: true, ..plan };
         Branches::learn(&[plan], &inputs, 0)?.transform(&inputs, &mut found)?;
-        for (own, found) in plain.chunks(width).zip(found.chunks(width)) {
-            let departure = |belief: usize| {
+        for (plain_row, found) in plain.chunks(width).zip(found.chunks(width)) {
+            let deviation = |belief: usize| {
                 let all = || plain.iter().skip(belief).step_by(width);
                 let mean = all().sum::<f32>() / count as f32;
                 let variance = all().map(|root| (root - mean).powi(2)).sum::<f32>() / count as f32;
-                (own[belief] - mean) / (variance.sqrt() + LEAST_SPREAD) / REACH
+                (plain_row[belief] - mean) / (variance.sqrt() + LEAST_SPREAD) / REACH
             };
-            let roots: Vec<f32> = (0..width).map(|i| 1.0 + departure(i).clamp(-1.0, 1.0)).collect();
+            let roots: Vec<f32> = (0..width).map(|i| 1.0 + deviation(i).clamp(-1.0, 1.0)).collect();
             let length = roots.iter().map(|root| root * root).sum::<f32>().sqrt();
             prop_assert!(roots.iter().zip(found).all(|(a, b)| (a / length - b).abs() < 2e-3));
         }

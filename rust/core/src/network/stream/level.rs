@@ -6,18 +6,12 @@ use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
 use super::chain::{Chain, Order, normalise};
-use crate::network::fields::Fields;
-use crate::network::learning::{LevelPlan, winners};
-use crate::network::node::{MAX_COINCIDENCES, Memory};
-use crate::network::sheet::Extent;
-use crate::network::{Layout, random};
-use crate::node::Rule;
+use crate::node::{Input, MAX_COINCIDENCES, MAX_PATTERN, Memory, NodePlan, Rule, winners};
+use crate::seeding::random;
 use crate::simd::LANES;
 use crate::state::State;
 use crate::{Result, Rows, ensure, threads};
 
-/// The most values in a patch.
-const MAX_WIDTH: usize = 1 << 14;
 /// Coincidences are chosen among this many patches, and this many values, at most.
 const MAX_SAMPLE: [usize; 2] = [8192, 1 << 25];
 /// A likelihood falls by a factor of e over this many spreads of squared distance,
@@ -91,8 +85,8 @@ impl StreamPlan {
         let Self { field, stride, pool, .. } = *self;
         ensure!((1..=field).contains(&stride) && pool > 0, "a level's sizes do not fit together");
         ensure!(
-            (1..=MAX_WIDTH).contains(&field.saturating_mul(channels)),
-            "a patch may have {MAX_WIDTH} values, got {field} samples of {channels} channels"
+            (1..=MAX_PATTERN).contains(&field.saturating_mul(channels)),
+            "a patch may have {MAX_PATTERN} values, got {field} samples of {channels} channels"
         );
         ensure!(!self.relative || field > 1, "nothing moves within a field of one sample");
         Ok(())
@@ -115,27 +109,12 @@ impl Level {
     }
 
     fn learn_node(&self, recordings: &[Rows<f32>], seed: u64) -> Result<Node> {
-        let (own, width) = (self.plan, self.width());
-        let patch = [1, width];
-        let plan = LevelPlan {
-            layout: Layout {
-                field: patch,
-                stride: patch,
-                shared: true,
-                pool: [1, 1],
-                rule: own.rule,
-            },
-            max_distance: own.max_distance,
-            max_coincidences: own.max_coincidences,
-            groups: own.groups,
-            sweeps: Vec::new(),
-            memory: 1,
-            random_groups: own.random_groups,
-            seed,
-        };
-        plan.check_sizes()?;
+        let StreamPlan { max_distance, max_coincidences, groups, random_groups, .. } = self.plan;
+        let plan = NodePlan { max_distance, max_coincidences, groups, random_groups, seed };
+        plan.validate()?;
+        let width = self.width();
         let windows: Vec<Vec<&[f32]>> = (recordings.iter())
-            .map(|own| own.values().windows(width).step_by(self.shift()).collect())
+            .map(|recording| recording.values().windows(width).step_by(self.shift()).collect())
             .collect();
         let patches = |windows: &[&[f32]]| -> Vec<f32> {
             windows.iter().flat_map(|window| self.patch(window)).collect()
@@ -143,8 +122,8 @@ impl Level {
         let (all, at_once) = (windows.concat(), MAX_SAMPLE[0].min(MAX_SAMPLE[1] / width));
         let chosen = index::sample(&mut random(seed, 0), all.len(), at_once.min(all.len()));
         let sample = patches(&Vec::from_iter(chosen.iter().map(|index| all[index])));
-        let fields = Fields::new(Extent { rows: 1, columns: width, channels: 1 }, patch, patch)?;
-        let Memory { coincidences, spread, .. } = plan.coincidences(&fields, &sample)?;
+        let Memory { coincidences, spread, .. } =
+            plan.coincidences(Input::Patch { width }, &sample)?;
         let squares: f64 = sample.iter().map(|&value| f64::from(value).powi(2)).sum();
         let spread = spread.max(LEAST_SPREAD * (squares / chosen.len() as f64) as f32).max(1e-36);
 
@@ -153,11 +132,9 @@ impl Level {
                 |windows| Ok(winners(Rows::new(&patches(windows), width)?, &coincidences)?.0);
             Ok(windows.chunks(at_once).map(nearest).collect::<Result<Vec<_>>>()?.concat())
         })?;
-        let chain = Chain::learn(&runs, own.order)?;
-        let (groups, adjacency) = (vec![0; chain.states()], chain.adjacency());
-        let mut states = Memory { groups, adjacency, ..Memory::default() };
-        plan.group(0, &mut states)?;
-        Ok(Node { coincidences, spread, chain, groups: states.groups })
+        let chain = Chain::learn(&runs, self.plan.order)?;
+        let groups = plan.groups(0, &chain.adjacency())?;
+        Ok(Node { coincidences, spread, chain, groups })
     }
 
     /// The values in a patch.

@@ -7,6 +7,7 @@ use crate::simd::{Backend, Floats, LANES, flat_mut, vectorised};
 use crate::state::State;
 use crate::{Result, Rows, ensure, interrupt, threads};
 
+/// A limit on what a stored model may ask for.
 const MAX_LEVELS: usize = 32;
 /// Sums of squares of larger values would overflow.
 const LARGEST: f32 = 1e15;
@@ -32,7 +33,7 @@ impl StreamLevels {
         check_depth(plans.len())?;
         ensure!(!recordings.is_empty(), "there are no recordings to learn from");
         check_lengths(plans.iter(), recordings)?;
-        recordings.iter().try_for_each(|&own| check_samples(own, recordings[0].width()))?;
+        recordings.iter().try_for_each(|&samples| check_samples(samples, recordings[0].width()))?;
         let mut levels = Self(vec![Level::learn(plans[0], recordings, seed)?]);
         for (&plan, index) in plans[1..].iter().zip(1..) {
             let outputs = threads::map(recordings.iter(), |&recording| {
@@ -70,7 +71,8 @@ impl StreamLevels {
             })?;
             Ok(codes)
         })?;
-        let labels = codes.iter().zip(labels).flat_map(|(own, &label)| vec![label; own.len()]);
+        let labels =
+            codes.iter().zip(labels).flat_map(|(moments, &label)| vec![label; moments.len()]);
         let moments =
             Moments { shape: self.code_shape(), labels: labels.collect(), codes: codes.concat() };
         TopNode::learn(None, settings, &moments, seed)
@@ -114,11 +116,11 @@ impl StreamLevels {
         self.check(recordings)?;
         self.check_top(top)?;
         threads::map(recordings.iter(), |&recording| {
-            let (mut sums, mut own) = (vec![0.0; top.classes()], vec![0.0; top.classes()]);
+            let (mut sums, mut latest) = (vec![0.0; top.classes()], vec![0.0; top.classes()]);
             let mut cosines = Vec::new();
             self.watch(recording, |trace| {
-                top.classify(&mut code(trace), &mut cosines, &mut own);
-                sums.iter_mut().zip(&own).for_each(|(sum, &own)| *sum += f64::from(own));
+                top.classify(&mut code(trace), &mut cosines, &mut latest);
+                sums.iter_mut().zip(&latest).for_each(|(sum, &chance)| *sum += f64::from(chance));
             })?;
             let total: f64 = sums.iter().sum();
             Ok(sums.iter().map(|sum| sum / total).collect())
@@ -192,7 +194,7 @@ impl StreamLevels {
     }
 
     fn check(&self, recordings: &[Rows<f32>]) -> Result<()> {
-        recordings.iter().try_for_each(|&own| check_samples(own, self.channels()))?;
+        recordings.iter().try_for_each(|&samples| check_samples(samples, self.channels()))?;
         check_lengths(self.0.iter().map(|level| &level.plan), recordings)
     }
 

@@ -2,7 +2,7 @@
 
 use rand::RngExt;
 
-use crate::network::Random;
+use crate::seeding::Random;
 use crate::state::State;
 use crate::{Result, ensure};
 
@@ -46,7 +46,7 @@ impl Trials {
             self.0.iter().filter(|trial| class_counts[trial.class as usize] > 1).collect();
         // A varied class gets low scores when held out, and so would lose its unusual members to
         // the compact classes. Its gain makes up for that.
-        let own_score = |class: usize| {
+        let mean_score = |class: usize| {
             let scores = fair
                 .iter()
                 .filter(|trial| trial.class as usize == class)
@@ -55,10 +55,10 @@ impl Trials {
                 scores.fold((10.0, 10.0), |(count, sum), score| (count + 1.0, sum + score));
             sum / count
         };
-        let own: Vec<f32> = (0..class_counts.len()).map(own_score).collect();
-        let best = own.iter().copied().fold(0.1, f32::max);
+        let of_class: Vec<f32> = (0..class_counts.len()).map(mean_score).collect();
+        let best = of_class.iter().copied().fold(0.1, f32::max);
         let gains: Vec<f32> =
-            own.iter().map(|own| (best / own.max(0.1)).powi(3).min(MAX_GAIN)).collect();
+            of_class.iter().map(|score| (best / score.max(0.1)).powi(3).min(MAX_GAIN)).collect();
         // With nothing to go by, a clear win outweighs all the other classes together.
         let untried = 4.0 + 2.0 * (gains.len() as f32).ln();
         let sharpness = if fair.is_empty() { untried } else { Self::best_sharpness(&fair, &gains) };

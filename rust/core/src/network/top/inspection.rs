@@ -22,12 +22,12 @@ impl TopNode {
 
     /// The landmark of `class` that is most like its others. All zeros if the class has none.
     pub(in crate::network) fn typical(&self, class: u32) -> Vec<Floats> {
-        let likeness = |index: usize| {
+        let similarity = |index: usize| {
             let mut cosines = Vec::new();
             self.landmarks.cosines(&self.landmarks.codes[index], &mut cosines);
             (self.landmarks_of(class).map(|other| flat(&cosines)[other]).sum::<f32>(), index)
         };
-        let best = self.landmarks_of(class).map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
+        let best = self.landmarks_of(class).map(similarity).max_by(|a, b| a.0.total_cmp(&b.0));
         self.dense(best.map(|(_, index)| (&self.landmarks.codes[index], 1.0)))
     }
 

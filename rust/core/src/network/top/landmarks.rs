@@ -3,7 +3,7 @@
 use rand::RngExt;
 
 use super::code::{Code, PER_WORD};
-use crate::network::Random;
+use crate::seeding::Random;
 use crate::simd::{Backend, Floats, LANES, Simd, Words, flat, reset, vectorised};
 use crate::{Result, interrupt};
 

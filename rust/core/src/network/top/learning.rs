@@ -11,7 +11,7 @@ use super::completion::Completer;
 use super::landmarks::{Candidate, Landmarks, spread_out};
 use super::regression::{Solution, Sums, least_redundant};
 use super::{CodeShape, TopNode, TopSettings};
-use crate::network::{Random, random};
+use crate::seeding::{Random, random};
 use crate::simd::{Floats, flat_mut};
 use crate::{Result, ensure, threads};
 
@@ -56,10 +56,10 @@ impl TopNode {
         labels.iter().for_each(|&label| class_counts[label as usize] += 1);
         let seen: u64 = class_counts.iter().sum();
         let mut random = random(seed, seen as usize);
-        let lesson =
-            Lesson { settings, examples, classes, share: labels.len() as f64 / seen as f64 };
+        let learner =
+            Learner { settings, examples, classes, share: labels.len() as f64 / seen as f64 };
 
-        let chosen = lesson.landmarks(earlier, &mut random)?;
+        let chosen = learner.landmarks(earlier, &mut random)?;
         let landmark_classes = chosen.iter().map(|candidate| candidate.class).collect();
         let sources: Vec<_> = chosen.iter().map(|candidate| candidate.source).collect();
         let landmarks = Landmarks::new(
@@ -69,18 +69,22 @@ impl TopNode {
 
         let mut sums = match earlier {
             Some(Self { sums, landmarks: old, .. }) => {
-                let across = lesson.kernel_matrix(old, &landmarks.codes)?;
-                sums.carried_over(lesson.kernel_matrix(old, &old.codes)?, across.as_ref(), classes)?
+                let across = learner.kernel_matrix(old, &landmarks.codes)?;
+                sums.carried_over(
+                    learner.kernel_matrix(old, &old.codes)?,
+                    across.as_ref(),
+                    classes,
+                )?
             }
             None => Sums::empty(landmarks.len(), classes),
         };
-        let identities = lesson.add_examples(&landmarks, &mut sums)?;
+        let identities = learner.add_examples(&landmarks, &mut sums)?;
         let solution =
-            sums.solve(lesson.kernel_matrix(&landmarks, &landmarks.codes)?, settings.ridge)?;
+            sums.solve(learner.kernel_matrix(&landmarks, &landmarks.codes)?, settings.ridge)?;
         let mut trials = earlier.map_or(Trials::default(), |top| top.trials.clone());
         trials.add(
-            lesson.trials(&landmarks, &sources, &identities, &solution, &mut random)?,
-            lesson.share,
+            learner.trials(&landmarks, &sources, &identities, &solution, &mut random)?,
+            learner.share,
             &mut random,
         );
 
@@ -114,7 +118,8 @@ impl TopNode {
     }
 }
 
-struct Lesson<'a, E> {
+/// A top node while it learns from one batch of examples.
+struct Learner<'a, E> {
     settings: TopSettings,
     examples: &'a E,
     classes: usize,
@@ -122,7 +127,7 @@ struct Lesson<'a, E> {
     share: f64,
 }
 
-impl<E: Examples> Lesson<'_, E> {
+impl<E: Examples> Learner<'_, E> {
     /// New landmarks from the examples, in place of the earlier ones that are most redundant.
     fn landmarks(&self, earlier: Option<&TopNode>, random: &mut Random) -> Result<Vec<Candidate>> {
         let (room, features, labels) =
@@ -241,12 +246,12 @@ impl<E: Examples> Lesson<'_, E> {
             let examples: Vec<_> =
                 indices.iter().map(|&i| (labels[i], copies[&(identities[i], labels[i])])).collect();
             let trial = |(number, scores): (usize, Option<Vec<f32>>)| {
-                let own = Some(identities[indices[number]]);
+                let held_out = Some(identities[indices[number]]);
                 let others = kernels
                     .col(number * views)
                     .iter()
                     .zip(sources)
-                    .filter(|&(_, &source)| source != own);
+                    .filter(|&(_, &source)| source != held_out);
                 let nearest = others.map(|(&kernel, _)| kernel as f32).reduce(f32::max)?;
                 let familiarity = (1.0 + nearest.ln() / self.settings.sharpness).max(0.0);
                 Some(Trial { class: examples[number].0, scores: scores?, familiarity })

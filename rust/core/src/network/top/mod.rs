@@ -1,7 +1,7 @@
 //! The top node: links the highest beliefs to classes, in a size that training does not change.
 //!
 //! It compares its input with a fixed number of landmarks, and regresses each class on those
-//! similarities.
+//! similarities. Its thresholds are empirical, unless they say otherwise.
 
 mod batch;
 mod calibration;
@@ -28,7 +28,9 @@ pub(super) use self::selection::cover;
 use crate::simd::{Backend, Floats, LANES, Simd, flat, largest, vectorised};
 use crate::{Result, ensure};
 
+/// A kernel matrix of this many landmarks takes 128 MiB, and solving it takes cubic time.
 const MAX_LANDMARKS: usize = 4096;
+/// With the most landmarks, this is one for each class.
 const MAX_CLASSES: usize = 4096;
 /// Products of codes this long still fit in 32 bits.
 const MAX_FEATURES: usize = 1 << 17;

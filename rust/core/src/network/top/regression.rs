@@ -92,9 +92,9 @@ impl Solution {
         self.system.L().solve_lower_triangular_in_place(&mut whitened);
         let scores = |(example, &(label, copies)): (usize, &(u32, u32))| {
             let target = |class: usize| f64::from(class == label as usize);
-            let own = whitened.subcols(example * views, views);
-            let unexplained =
-                Mat::<f64>::identity(views, views) - own.transpose() * own * f64::from(copies);
+            let of_example = whitened.subcols(example * views, views);
+            let unexplained = Mat::<f64>::identity(views, views)
+                - of_example.transpose() * of_example * f64::from(copies);
             let residuals = Mat::from_fn(views, classes, |view, class| {
                 target(class) - fitted[(example * views + view, class)]
             });

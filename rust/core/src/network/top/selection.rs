@@ -4,7 +4,7 @@ use rand::RngExt;
 
 use super::code::Code;
 use super::landmarks::Landmarks;
-use crate::network::Random;
+use crate::seeding::Random;
 use crate::simd::flat;
 use crate::{Result, threads};
 
@@ -46,8 +46,8 @@ pub fn cover(
                 .map(|(&before, &cosine)| before.min(cost(cosine)))
                 .collect();
             // What a code does for itself counts half, or lone artefacts would win.
-            let own = f64::from(costs[index]) / 2.0;
-            Ok((after.iter().map(|&cost| f64::from(cost)).sum::<f64>() + own, index, after))
+            let half_cost = f64::from(costs[index]) / 2.0;
+            Ok((after.iter().map(|&cost| f64::from(cost)).sum::<f64>() + half_cost, index, after))
         })?;
         let (_, best, after) =
             outcomes.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are contenders");

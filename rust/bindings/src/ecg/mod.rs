@@ -1,0 +1,5 @@
+//! Finding the beats of an ECG, cutting them out, and measuring them.
+
+pub mod beats;
+pub mod qrs;
+pub mod segments;

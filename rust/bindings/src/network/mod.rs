@@ -1,0 +1,6 @@
+//! First-generation networks.
+
+pub mod image;
+pub mod signal;
+pub mod stream;
+pub mod top;

@@ -1,0 +1,5 @@
+//! What is particular to the ECG: finding the beats, cutting them out, and measuring them.
+
+pub mod beats;
+pub mod qrs;
+pub mod segments;

@@ -1,0 +1,164 @@
+//! The peaks that might be beats, and the evidence for each.
+
+use super::filters::{around, window};
+use super::lead::Lead;
+use super::mixture::Mixture;
+use super::{BLOCK, REFRACTORY, ticks};
+
+/// A candidate is above this height, and the highest point within this reach.
+const LOWEST: f32 = 0.08;
+const REACH: usize = ticks(0.08);
+/// A clear one is above this height, and above this share of all that is within this reach.
+const LOWEST_CLEAR: f32 = 0.45;
+const RIVAL: f32 = 0.8;
+const CLEAR_REACH: usize = ticks(0.32);
+/// A candidate is compared with this many clear ones on each side.
+const NEIGHBOURS: usize = 10;
+/// A lead shows a beat well if it gives at least this much of an even share of its height.
+const FAIR_PART: f32 = 0.2;
+/// A swing against the usual direction must be this much larger to count as the peak.
+const USUAL_DIRECTION: f32 = 1.5;
+/// A shape takes in the start of the T wave, which tells a beat from a P wave.
+const SHAPE_LEAD_IN: usize = ticks(0.128);
+const SHAPE_TICKS: usize = ticks(0.32);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Candidate {
+    /// Where the envelope peaks.
+    pub tick: usize,
+    /// Where the wave peaks, in ticks.
+    pub peak: f64,
+    /// The envelope's height, as a share of a usual beat's.
+    pub height: f32,
+    /// The envelope's height between the beats nearby.
+    pub floor: f32,
+    /// The best correlation of its shape with that of a clear beat nearby.
+    pub correlation: f32,
+    /// Whether it is tall and has no much taller neighbour.
+    pub clear: bool,
+}
+
+/// Every peak of the mixture that is not negligible, in order of time.
+pub fn find(leads: &[Lead], mixture: &Mixture) -> Vec<Candidate> {
+    let envelope = &mixture.envelope;
+    let is_highest = |tick: usize, reach: usize| {
+        let near = around(tick, reach, envelope.len());
+        envelope[tick + 1..near.end].iter().all(|&x| x <= envelope[tick])
+            && envelope[near.start..tick].iter().rev().all(|&x| x < envelope[tick])
+    };
+    // In a tachycardia the next beat is as near as a T wave, but about as tall as this one.
+    let is_unrivalled = |tick: usize| {
+        let near = &envelope[around(tick, CLEAR_REACH, envelope.len())];
+        is_highest(tick, REFRACTORY) && near.iter().all(|&x| RIVAL * x < envelope[tick])
+    };
+    let mut found: Vec<Candidate> = (0..envelope.len())
+        .filter(|&tick| envelope[tick] > LOWEST && is_highest(tick, 1))
+        .filter(|&tick| is_highest(tick, REACH))
+        .map(|tick| Candidate {
+            tick,
+            peak: tick as f64,
+            height: envelope[tick],
+            floor: mixture.floor[tick / BLOCK],
+            correlation: 0.0,
+            clear: envelope[tick] > LOWEST_CLEAR && is_unrivalled(tick),
+        })
+        .collect();
+    let clear: Vec<usize> = (0..found.len()).filter(|&i| found[i].clear).collect();
+    place_peaks(&mut found, &clear, leads, mixture);
+    compare_shapes(&mut found, &clear, leads, mixture);
+    found
+}
+
+/// The clear candidates nearest to candidate `index`, itself included if it is one.
+fn clear_near(clear: &[usize], index: usize) -> &[usize] {
+    &clear[around(clear.partition_point(|&other| other < index), NEIGHBOURS, clear.len())]
+}
+
+/// Moves each peak to the wave's largest swing, in the first lead that shows the beat well.
+///
+/// Where R and S are about equal, the direction of the beats around decides, so that intervals do
+/// not jump by the distance between the two.
+fn place_peaks(found: &mut [Candidate], clear: &[usize], leads: &[Lead], mixture: &Mixture) {
+    let swings: Vec<Vec<Swing>> = leads
+        .iter()
+        .map(|lead| found.iter().map(|candidate| Swing::near(&lead.wave, candidate.tick)).collect())
+        .collect();
+    for (index, candidate) in found.iter_mut().enumerate() {
+        let part = |lead: usize| {
+            mixture.gains[lead][candidate.tick / BLOCK] * leads[lead].envelope[candidate.tick]
+        };
+        let enough = FAIR_PART * candidate.height / leads.len() as f32;
+        let shows =
+            |&lead: &usize| part(lead) >= enough && mixture.has_say(lead, candidate.tick / BLOCK);
+        let lead = (0..leads.len()).find(shows).unwrap_or(0);
+        let (wave, swings) = (&leads[lead].wave, &swings[lead]);
+        let upward = |swing: &Swing| wave[swing.top] + wave[swing.bottom];
+        let usual: f32 =
+            clear_near(clear, index).iter().map(|&other| upward(&swings[other]).signum()).sum();
+        let favour = if usual >= 0.0 { USUAL_DIRECTION } else { 1.0 / USUAL_DIRECTION };
+        let Swing { top, bottom } = swings[index];
+        candidate.peak =
+            vertex(wave, if favour * wave[top] >= -wave[bottom] { top } else { bottom });
+    }
+}
+
+/// The ticks at which a QRS complex is highest and lowest.
+#[derive(Clone, Copy)]
+struct Swing {
+    top: usize,
+    bottom: usize,
+}
+
+impl Swing {
+    fn near(wave: &[f32], centre: usize) -> Self {
+        let mut swing = Self { top: centre, bottom: centre };
+        for tick in around(centre, ticks(0.064), wave.len()) {
+            if wave[tick] > wave[swing.top] {
+                swing.top = tick;
+            } else if wave[tick] < wave[swing.bottom] {
+                swing.bottom = tick;
+            }
+        }
+        swing
+    }
+}
+
+/// The turning point of the parabola through `tick` and its neighbours.
+fn vertex(wave: &[f32], tick: usize) -> f64 {
+    let &[before, at, after] = &wave[around(tick, 1, wave.len())] else { return tick as f64 };
+    let shift = 0.5 * (before - after) / (before - 2.0 * at + after);
+    tick as f64 + if shift.abs() <= 0.5 { f64::from(shift) } else { 0.0 }
+}
+
+fn compare_shapes(found: &mut [Candidate], clear: &[usize], leads: &[Lead], mixture: &Mixture) {
+    for (number, lead) in leads.iter().enumerate() {
+        let shapes: Vec<Shape> =
+            found.iter().map(|candidate| shape(&lead.wave, candidate.peak)).collect();
+        for (index, candidate) in shapes.iter().enumerate() {
+            let others = clear_near(clear, index).iter().filter(|&&other| other != index);
+            let best = others.map(|&other| dot(candidate, &shapes[other])).fold(0.0, f32::max);
+            found[index].correlation += best * mixture.shares[number][found[index].tick / BLOCK];
+        }
+    }
+}
+
+type Shape = [f32; SHAPE_TICKS];
+
+/// The wave around `peak`, scaled to a length of 1.
+fn shape(wave: &[f32], peak: f64) -> Shape {
+    let near: [f32; SHAPE_TICKS + 1] = window(wave, peak as isize - SHAPE_LEAD_IN as isize);
+    let fraction = peak.fract() as f32;
+    let shape: Shape = std::array::from_fn(|i| near[i] + fraction * (near[i + 1] - near[i]));
+    let scale = dot(&shape, &shape).sqrt().max(f32::MIN_POSITIVE).recip();
+    shape.map(|x| x * scale)
+}
+
+pub fn dot<const N: usize>(a: &[f32; N], b: &[f32; N]) -> f32 {
+    const { assert!(N.is_multiple_of(8)) };
+    // Separate sums let the compiler use vector instructions.
+    let mut sums = [0.0; 8];
+    for (a, b) in a.chunks_exact(8).zip(b.chunks_exact(8)) {
+        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+    }
+    sums.iter().sum()
+}

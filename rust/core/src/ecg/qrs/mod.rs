@@ -1,0 +1,107 @@
+//! Finds the heartbeats in an ECG of any number of leads, whatever their polarity and gain.
+//!
+//! Each lead gives an envelope of its QRS band. The envelopes are mixed, each weighted by how
+//! clean it is at that moment, and the mixture's peaks are the candidates. The beats are the
+//! sequence of candidates that best joins evidence (height, and correlation with the beats around) to a
+//! plausible rhythm. Runs of "beats" that look more like noise are unreadable, and so are silences
+//! that do not look like a pause.
+//!
+//! The constants were chosen on MIT-BIH's DS1 and on the training records of its supraventricular
+//! companion: as they are, on one lead, faster and slower, and with noise added. The noise
+//! came from the first half of each record of the Noise Stress Test Database.
+
+mod candidates;
+mod credibility;
+mod filters;
+mod lead;
+mod mixture;
+mod noise;
+mod rhythm;
+mod silence;
+#[cfg(test)]
+mod tests;
+mod traits;
+
+use std::ops::Range;
+
+use crate::{Result, ensure, threads};
+use lead::Lead;
+use mixture::Mixture;
+
+/// Every lead is brought to this rate, in Hz, so that one set of filters serves all recordings.
+const RATE: f64 = 125.0;
+/// Slowly changing features are kept once for each block of this many ticks (0.2 s).
+const BLOCK: usize = 25;
+/// The heart cannot beat twice within this many ticks.
+const REFRACTORY: usize = ticks(0.2);
+/// A shorter gap cannot hide a QRS complex.
+const SHORTEST_GAP_SECONDS: f64 = 0.04;
+
+/// The number of ticks, which are samples at [`RATE`], in a time.
+const fn ticks(seconds: f64) -> usize {
+    (seconds * RATE + 0.5) as usize
+}
+
+const fn blocks(seconds: f64) -> usize {
+    ticks(seconds) / BLOCK
+}
+
+/// What [`detect`] found, counted in samples of its input.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Detection {
+    /// The main peak of each QRS complex, ascending.
+    pub beats: Vec<usize>,
+    /// Gaps, flat stretches and noise: ascending, apart from each other, and free of beats.
+    pub unreadable: Vec<Range<usize>>,
+}
+
+/// Finds the beats in `signal`, which holds `leads` values for each sample and NaN in its gaps.
+pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
+    ensure!(
+        leads > 0 && signal.len().is_multiple_of(leads),
+        "{} values are not whole samples of {leads} leads",
+        signal.len()
+    );
+    ensure!((10.0..=1e6).contains(&fs), "the sampling rate must be 10 Hz to 1 MHz, got {fs}");
+    let samples = signal.len() / leads;
+    if samples == 0 {
+        return Ok(Detection::default());
+    }
+    let leads = threads::map(0..leads, |lead| {
+        Ok(Lead::new(signal[lead..].iter().step_by(leads).copied().collect(), fs))
+    })?;
+    let mixture = Mixture::new(&leads);
+    let beats = rhythm::choose(&candidates::find(&leads, &mixture));
+    let mut gaps = lead::shared_gaps(&leads);
+    gaps.retain(|gap| gap.len() as f64 >= SHORTEST_GAP_SECONDS * fs || gap.len() == samples);
+    let tick_at = |sample: usize| (sample as f64 * RATE / fs) as usize;
+    let gap_ticks: Vec<_> = gaps.iter().map(|gap| tick_at(gap.start)..tick_at(gap.end)).collect();
+    let (beats, noisy) = noise::separate(&beats, &gap_ticks, &leads, &mixture);
+
+    // A tick averages the samples from its own time to the next tick's.
+    let sample_at = |tick: f64| ((tick * fs / RATE) as usize).min(samples);
+    let noisy = noisy.iter().map(|span| sample_at(span.start as f64)..sample_at(span.end as f64));
+    let unreadable = union(noisy.chain(gaps).collect());
+
+    let mut beats: Vec<usize> =
+        beats.iter().map(|beat| sample_at(beat.peak + 0.5).min(samples - 1)).collect();
+    beats.retain(|beat| {
+        let next = unreadable.partition_point(|span| span.end <= *beat);
+        unreadable.get(next).is_none_or(|span| !span.contains(beat))
+    });
+    Ok(Detection { beats, unreadable })
+}
+
+/// The same positions as ascending ranges that do not touch.
+fn union(mut spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    spans.retain(|span| !span.is_empty());
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, last| {
+        let touches = next.start <= last.end;
+        if touches {
+            last.end = last.end.max(next.end);
+        }
+        touches
+    });
+    spans
+}
