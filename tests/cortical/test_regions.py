@@ -69,14 +69,14 @@ def test_streams_in_parallel_match_streams_in_turn():
     assert len({scores.tobytes() for scores in together}) == 3
 
 
-def test_importing_needs_only_numpy():
+def test_importing_needs_only_numpy_and_the_lazy_loader():
     program = (
         "import sys; before = set(sys.modules); import htmrs.cortical\n"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before}"
         " - set(sys.stdlib_module_names))"
     )
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True)
-    assert set(loaded.split()) == {"htmrs", "numpy"}
+    assert set(loaded.split()) == {"htmrs", "lazy_loader", "numpy"}
 
 
 def test_the_stub_matches_the_native_module():
