@@ -1,5 +1,6 @@
-"""A recording's labelled beats."""
+"""A recording's labelled beats and rhythms."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,13 +15,60 @@ MEANINGS = {
     "F": "fusion of ventricular and normal",
     "Q": "paced, or unclassifiable",
 }
+RHYTHMS = {
+    "vf": "ventricular fibrillation or flutter",
+    "asystole": "asystole",
+    "vt": "ventricular tachycardia",
+    "idioventricular": "idioventricular rhythm",
+    "af": "atrial fibrillation or flutter",
+    "paced": "paced rhythm",
+    "svt": "supraventricular tachycardia",
+    "bigeminy": "ventricular bigeminy",
+    "trigeminy": "ventricular trigeminy",
+    "sinus": "sinus rhythm",
+    "other": "other rhythm",
+    "unreadable": "unreadable",
+}
+"""What each rhythm's name stands for. Where two apply, the earlier one wins."""
 NO_BEAT = ""
 """The label of a mark that a review found to be no beat."""
 
 
+@dataclass(frozen=True)
+class Episode:
+    """A stretch of one rhythm.
+
+    Attributes:
+        name: One of "sinus", "af", "svt", "bigeminy", "trigeminy", "idioventricular", "vt", "vf",
+            "asystole", "paced", "other" and "unreadable".
+        start_s, stop_s: Its ends, in seconds from the start of the recording.
+        rate: Beats a minute, or None if it holds no RR interval.
+        probability: How sure htmrs is of the name, from 0 to 1.
+    """
+
+    name: str
+    start_s: float
+    stop_s: float
+    rate: float | None = None
+    probability: float = 1.0
+
+    @property
+    def duration(self) -> float:
+        """Its length in seconds."""
+        return self.stop_s - self.start_s
+
+
+def rr_breaks(
+    unreadable: NDArray[np.int64], episodes: Sequence[Episode], fs: float
+) -> NDArray[np.int64]:
+    """The (start, stop) samples across which no RR interval counts. Fibrillation is no pause."""
+    seconds = [(episode.start_s, episode.stop_s) for episode in episodes if episode.name == "vf"]
+    return np.vstack([unreadable, np.rint(np.reshape(seconds, (-1, 2)) * fs).astype(np.int64)])
+
+
 @dataclass(frozen=True, eq=False)
 class Annotation:
-    """A recording's beats. Positions count samples at its own rate, `fs`."""
+    """A recording's beats and rhythms. Positions count samples at its own rate, `fs`."""
 
     samples: NDArray[np.int64]
     """Each beat's R peak, shaped (beats,)."""
@@ -32,6 +80,8 @@ class Annotation:
     unreadable: NDArray[np.int64]
     """The (start, stop) of each gap, flat stretch or stretch of noise, ascending."""
     fs: float
+    rhythms: tuple[Episode, ...] = ()
+    """Episodes in order of time, which cover the recording once."""
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -55,7 +105,8 @@ class Annotation:
         """RR intervals in seconds; NaN for the first beat, and after an unreadable stretch."""
         intervals, real = np.full(len(self), np.nan), self.labels != NO_BEAT
         positions, inverse = np.unique(self.samples[real], return_inverse=True)
-        intervals[real] = segments.rr_intervals(positions, self.fs, self.unreadable)[inverse]
+        breaks = rr_breaks(self.unreadable, self.rhythms, self.fs)
+        intervals[real] = segments.rr_intervals(positions, self.fs, breaks)[inverse]
         return intervals
 
     def in_order(self) -> "Annotation":

@@ -1,4 +1,4 @@
-"""Labelling every beat of a recording."""
+"""Labelling every beat and rhythm of a recording."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -7,7 +7,10 @@ from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.beats.model import BeatModel, default_model
 from htmrs.ecg.detection import Detection, detect, unreadable_between
+from htmrs.ecg.features.extraction import features_by_strip
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
+from htmrs.ecg.rhythm.survey import survey
 
 
 def annotate(
@@ -22,7 +25,7 @@ def annotate(
     Given `beats`, positions in samples, it labels exactly those, in the order given.
 
     Returns:
-        Each beat's position, label and probabilities, and the unreadable stretches.
+        Each beat's position, label and probabilities, the rhythms, and the unreadable stretches.
 
     >>> from htmrs import ecg
     >>> beat = ecg.simulate_beats(1, "N", random_state=0).windows[0]
@@ -30,14 +33,24 @@ def annotate(
     Annotation(20 N, 0 S, 0 V, 0 F, 0 Q; 0 unreadable stretches)
     """
     recording, model = checked_recording(recording), checked_model(model)
-    samples, unreadable = find_beats(recording, beats, progress)
-    distinct, inverse = np.unique(samples, return_inverse=True)
-    probabilities = np.empty((0, len(model.classes)), np.float32)
-    if len(samples):
-        for _ in progress([0], "Labelling beats"):
-            probabilities = model.probabilities(recording, distinct, unreadable)[inverse]
-    labels = np.array(model.classes, dtype=str)[probabilities.argmax(axis=1)]
-    return Annotation(samples, labels, probabilities, model.classes, unreadable, recording.fs)
+    found = survey(recording, find_beats(recording, beats, progress), trusted=beats is not None)
+    r_peaks, inverse = np.unique(found.r_peaks, return_inverse=True)
+    level = RhythmLevel(recording, found, model)
+    probabilities = np.empty((len(r_peaks), len(model.classes)), np.float32)
+    evidence = np.empty(len(r_peaks), EVIDENCE)
+    for _ in progress([0], "Labelling beats"):
+        for span, features in features_by_strip(recording, r_peaks, found.breaks):
+            probabilities[span], evidence[span] = level.observe(r_peaks[span], features)
+    probabilities, af = level.feed_back(probabilities, evidence)
+    return Annotation(
+        found.r_peaks,
+        np.array(model.classes, dtype=str)[probabilities.argmax(axis=1)[inverse]],
+        probabilities[inverse],
+        model.classes,
+        found.unreadable,
+        recording.fs,
+        level.episodes(r_peaks, probabilities, af, evidence),
+    )
 
 
 def checked_recording(recording: Recording) -> Recording:

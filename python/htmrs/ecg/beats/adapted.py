@@ -9,7 +9,7 @@ from htmrs._utils.files import StrPath
 from htmrs.ecg.beats.adapter import Adapter
 from htmrs.ecg.beats.embedding import Embedder
 from htmrs.ecg.beats.model import BeatModel
-from htmrs.ecg.features import segments
+from htmrs.ecg.features.extraction import Features
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.networks import parts
 
@@ -33,14 +33,11 @@ class AdaptedModel(BeatModel):
     def __repr__(self) -> str:
         return f"AdaptedModel(classes={self.classes}, reviews={len(self._reviews)})"
 
-    def _label(self, beats: segments.Strip) -> Floats:
-        return self.perceive(beats)[0]
-
-    def perceive(self, beats: segments.Strip) -> tuple[Floats, Floats]:
-        probabilities, beliefs = super().perceive(beats)
+    def adapt(self, features: Features, probabilities: Floats) -> Floats:
+        beliefs = self.beliefs(features)
         for embedder, adapter in self._reviews:
-            probabilities = adapter.applied(embedder.embed(beats, beliefs), probabilities)
-        return probabilities, beliefs
+            probabilities = adapter.applied(embedder.embed(features.strip, beliefs), probabilities)
+        return probabilities
 
     def save(self, path: StrPath) -> None:
         storage.save(path, "AdaptedModel", self._state())

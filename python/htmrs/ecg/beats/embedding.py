@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from htmrs import _core
 from htmrs._utils import checks
 from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.features.extraction import extract_features
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import BEFORE, QRS, Strip, with_all_leads
 from htmrs.ecg.features.waves import levelled
@@ -41,12 +42,12 @@ class Embedder:
         """It needs no labels."""
         waves, general = [], []
         for beats in strips:
-            probabilities, beliefs = model.perceive(beats)
-            labels = probabilities.argmax(axis=1)
+            features = extract_features(beats)
+            labels = model.adapt(features, model.general_probabilities(features)).argmax(axis=1)
             by_class = (np.flatnonzero(labels == label) for label in np.unique(labels))
             chosen = np.concatenate([rows[:: len(rows) // _QUOTA + 1] for rows in by_class])
             waves.append(_waves(beats)[chosen])
-            general.append(beliefs[chosen])
+            general.append(model.beliefs(features)[chosen])
         inputs = [np.concatenate(waves)]
         branch = _core.Branches.learn(json.dumps([asdict(plan)]), inputs, 0)
         joined = np.hstack([np.concatenate(general), _BRANCH_WEIGHT * branch.transform(inputs)])

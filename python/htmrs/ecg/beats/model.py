@@ -11,8 +11,9 @@ from scipy import ndimage
 
 from htmrs._utils import checks, storage
 from htmrs._utils.files import StrPath
-from htmrs.ecg.features import names, segments
-from htmrs.ecg.features.extraction import extract_features
+from htmrs.ecg.features import names
+from htmrs.ecg.features.extraction import Features, features_by_strip
+from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
 from htmrs.networks.signal.network import Inputs, SignalNetwork
 
@@ -73,25 +74,25 @@ class BeatModel:
         if r_peaks.ndim != 1 or (np.diff(r_peaks) < 0).any():
             raise ValueError("expected the beats' samples in ascending order")
         breaks = np.asarray(unreadable, np.int64).reshape(-1, 2)
-        rr = segments.rr_intervals(r_peaks, recording.fs, breaks)
         probabilities = np.empty((len(r_peaks), len(self.classes)), np.float32)
-        for span in segments.spans(len(r_peaks)):
-            probabilities[span] = self._label(segments.cut(recording, r_peaks[span], rr[span]))
+        for span, features in features_by_strip(recording, r_peaks, breaks):
+            probabilities[span] = self.adapt(features, self.general_probabilities(features))
         return probabilities
 
-    def perceive(self, beats: segments.Strip) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-        """Each beat's `probabilities`, and the beliefs that its branches hand to the top node."""
-        inputs = self._inputs(beats)
-        return self._classify(inputs, beats.rr), self._network.transform(inputs)
+    def adapt(self, features: Features, probabilities: Floats) -> Floats:
+        """A strip's `probabilities` in the light of what reviews taught, if there were any."""
+        return probabilities
 
-    def _label(self, beats: segments.Strip) -> NDArray[np.float32]:
-        return self._classify(self._inputs(beats), beats.rr)
+    def beliefs(self, features: Features) -> Floats:
+        """What the branches hand to the top node, for each beat of a strip."""
+        return self._network.transform(self._inputs(features))
 
-    def _inputs(self, beats: segments.Strip) -> Inputs:
-        features = extract_features(beats)
+    def _inputs(self, features: Features) -> Inputs:
         return [features.input(branch) for branch in self._features]
 
-    def _classify(self, inputs: Inputs, rr: NDArray[np.float32]) -> NDArray[np.float32]:
+    def general_probabilities(self, features: Features) -> Floats:
+        """The probabilities of a strip's beats, as they are for any patient."""
+        inputs, rr = self._inputs(features), features.strip.rr
         probabilities = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         # A doubtful beat more likely belongs to a class that this patient is showing much of.

@@ -5,18 +5,20 @@ that is to be computed in another way gets a new name. Their window lengths and 
 training records.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from htmrs.ecg.features.morphology import morphology_features
 from htmrs.ecg.features.neighbours import Floats, ScaledFeatures
 from htmrs.ecg.features.rr_episodes import episode_features
 from htmrs.ecg.features.rr_intervals import rr_series
 from htmrs.ecg.features.rr_patterns import pattern_features
-from htmrs.ecg.features.segments import Strip
+from htmrs.ecg.features.segments import Strip, cut, rr_intervals, spans
 from htmrs.ecg.features.templates import compare_with_template
+from htmrs.ecg.recording import Recording
 
 # Points of a segment. Its ends are left out, since they often hold the neighbouring beats.
 _QRS_AND_T, _P_TO_T = slice(18, 66), slice(4, 72)
@@ -24,6 +26,7 @@ _QRS_AND_T, _P_TO_T = slice(18, 66), slice(4, 72)
 
 @dataclass(frozen=True)
 class Features:
+    strip: Strip
     waves: dict[str, Floats]
     """Shaped (beats, leads, points)."""
     numbers: ScaledFeatures
@@ -50,4 +53,13 @@ def extract_features(beats: Strip) -> Features:
         "residual": np.multiply(compared.residuals[..., _P_TO_T], trust, order="C"),
     }
     numbers = rr.features | morphology_features(compared)
-    return Features(waves, numbers | episode_features(rr) | pattern_features(rr))
+    return Features(beats, waves, numbers | episode_features(rr) | pattern_features(rr))
+
+
+def features_by_strip(
+    recording: Recording, r_peaks: NDArray[np.int64], breaks: NDArray[np.int64]
+) -> Iterator[tuple[slice, Features]]:
+    """Each strip's place among the ascending `r_peaks`, and its features."""
+    rr = rr_intervals(r_peaks, recording.fs, breaks)
+    for span in spans(len(r_peaks)):
+        yield span, extract_features(cut(recording, r_peaks[span], rr[span]))

@@ -15,6 +15,7 @@ from htmrs.ecg.beats.adapter import Adapter
 from htmrs.ecg.beats.embedding import BRANCH
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.corrections import SOURCES, Correction, Given, added_by
+from htmrs.ecg.detection import Detection
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
 from htmrs.ecg.labelling import checked_model, checked_recording, find_beats
@@ -22,6 +23,8 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.review.families import Family, gather
 from htmrs.ecg.review.perception import Perceiver, Perception
 from htmrs.ecg.review.query_strategy import query
+from htmrs.ecg.rhythm.level import RhythmLevel
+from htmrs.ecg.rhythm.survey import survey
 from htmrs.networks.branch import Branch
 
 # No heart beats again this soon, in seconds.
@@ -79,16 +82,27 @@ class Review:
     ) -> None:
         self.recording, self._general = checked_recording(recording), checked_model(model)
         self.journal = None if journal is None else Journal(journal, fingerprint(recording))
-        found = self.journal.beats() if self.journal and beats is None else None
-        found = found or find_beats(recording, beats, progress)
-        if not len(found.samples):
+        resumed = self.journal.beats() if self.journal and beats is None else None
+        trusted = resumed is not None or beats is not None
+        found = survey(
+            recording, resumed or find_beats(recording, beats, progress), trusted=trusted
+        )
+        if not len(found.r_peaks):
             raise ValueError("there are no beats to review")
-        distinct, outer, inner = np.unique(found.samples, return_index=True, return_inverse=True)
-        self._found, self._places, ordered = found, (outer, inner), found._replace(samples=distinct)
+        distinct, outer, inner = np.unique(found.r_peaks, return_index=True, return_inverse=True)
+        self._found, self._places = found, (outer, inner)
         if self.journal:
-            self.journal.begin(ordered)
+            self.journal.begin(Detection(distinct, found.unreadable))
         self._alone = cache(lambda beat: Family(np.array([beat]), beat))
-        self._perceiver = Perceiver(recording, ordered, self._general, branch, progress)
+        self._level = RhythmLevel(recording, found, self._general)
+        self._perceiver = Perceiver(
+            recording,
+            Detection(distinct, found.breaks),
+            self._general,
+            self._level,
+            branch,
+            progress,
+        )
         self._state = self._after((), self._perceiver.first)
         self.refresh()
 
@@ -121,7 +135,7 @@ class Review:
 
         A beat that was added is alone in its own.
         """
-        added = range(len(self._found.samples), len(self.annotation))
+        added = range(len(self._found.r_peaks), len(self.annotation))
         return (*self._gathered, *map(self._alone, added))
 
     @property
@@ -258,19 +272,23 @@ class Review:
         adapter = Adapter.learn(
             seen.embeddings[taught], seen.probabilities[taught], given.labels[taught]
         )
-        beliefs = adapter.applied(seen.embeddings, seen.probabilities)
+        beliefs = adapter.applied(seen.embeddings, seen.probabilities).copy("C")
+        rows = np.concatenate([run.rows for run in seen.runs])
+        r_peaks, evidence = np.concatenate([run.samples for run in seen.runs]), seen.evidence[rows]
+        beliefs[rows], af = self._level.feed_back(beliefs.take(rows, axis=0), evidence)
 
-        decided, probabilities = np.flatnonzero(given.sources), beliefs.copy("C")
+        decided, probabilities = np.flatnonzero(given.sources), beliefs.copy()
         certain = np.eye(len(classes) + 1, len(classes), dtype=np.float32)
         probabilities[decided] = certain.take(given.labels[decided], axis=0)
         numbers = np.where(given.sources, given.labels, probabilities.argmax(axis=1))
         annotation = Annotation(
-            np.append(self._found.samples, added),
+            np.append(self._found.r_peaks, added),
             np.array([*classes, NO_BEAT])[numbers[inner]],
             probabilities.take(inner, axis=0),
             classes,
             self._found.unreadable,
             self.recording.fs,
+            self._level.episodes(r_peaks, probabilities.take(rows, axis=0), af, evidence),
         )
         return _State(corrections, given, seen, adapter, beliefs, annotation, outer, inner)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,10 @@ from htmrs.ecg.beats.embedding import LENGTH, Embedder
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.features import segments
+from htmrs.ecg.features.extraction import extract_features
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
 from htmrs.networks.branch import Branch
 
 # About four hours, spread over the recording. It bounds the time that a review takes to open.
@@ -42,6 +44,7 @@ class Perception:
     runs: tuple[_Run, ...]
     probabilities: Floats
     embeddings: Floats
+    evidence: NDArray[Any]
     due: tuple[int, ...] = ()
     """The runs that have changed, and are still to be looked at again."""
 
@@ -54,10 +57,12 @@ class Perceiver:
         recording: Recording,
         beats: Detection,
         model: BeatModel,
+        level: RhythmLevel,
         branch: Branch,
         progress: Progress,
     ) -> None:
         self._recording, self._beats, self._model = recording, beats, model
+        self._level = level
         count = len(beats.samples)
         self._spans = list(segments.spans(count))
         self.first = self._blank(np.ones(count, bool), np.empty(0, np.int64))
@@ -99,6 +104,7 @@ class Perceiver:
             tuple(self._runs(real, added)),
             np.full((len(real), classes), 1 / classes, np.float32, order="F"),
             np.zeros((len(real), LENGTH), np.float32),
+            np.zeros(len(real), EVIDENCE),
         )
 
     def _runs(self, real: NDArray[np.bool_], added: NDArray[np.int64]) -> Iterator[_Run]:
@@ -118,14 +124,13 @@ class Perceiver:
 
     def _look(self, seen: Perception, run: _Run, wanted: NDArray[np.bool_] | slice) -> None:
         """Fill in the rows of the `wanted` beats of a strip."""
-        beats = self._cut(run)
-        probabilities, beliefs = self._model.perceive(beats)
-        seen.probabilities[run.rows[wanted]] = probabilities[wanted]
-        seen.embeddings[run.rows[wanted]] = self.embedder.embed(beats, beliefs, wanted)
+        features, rows = extract_features(self._cut(run)), run.rows[wanted]
+        probabilities, evidence = self._level.observe(run.samples, features)
+        seen.probabilities[rows], seen.evidence[rows] = probabilities[wanted], evidence[wanted]
+        beliefs = self._model.beliefs(features)
+        seen.embeddings[rows] = self.embedder.embed(features.strip, beliefs, wanted)
 
 
 def _copy(source: Perception, target: Perception, rows: NDArray[np.intp] | slice) -> None:
-    target.probabilities[rows], target.embeddings[rows] = (
-        source.probabilities[rows],
-        source.embeddings[rows],
-    )
+    for name in ("probabilities", "embeddings", "evidence"):
+        getattr(target, name)[rows] = getattr(source, name)[rows]

@@ -1,1 +1,1 @@
-"""What a recording's beats add up to: rates, runs and pauses."""
+"""The rhythm level: episodes over the beats, and their feedback to the beats under them."""

@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.detection import PAUSE_SECONDS
+from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches
 
 ECTOPIC = ("S", "V")
-SHORTEST_RUN = 3
-"""Two ectopic beats in a row are a couplet, and three a run, as Holter reports count them."""
 # A rhythm is irregular where most of this many intervals differ by this share from earlier ones.
 IRREGULAR_INTERVALS, IRREGULAR_CHANGE = 41, 0.08
 # The shortest episode that the guidelines call atrial fibrillation.
@@ -115,8 +114,7 @@ class Findings:
 
 def _linked(times: NDArray[np.float64], to_next: NDArray[np.bool_]) -> Episodes:
     """The chains of beats at `times`, where `to_next` tells which are linked to the next."""
-    edges = np.flatnonzero(np.diff(to_next, prepend=False, append=False))
-    first, last = edges[::2], edges[1::2]
+    first, last = stretches(to_next)
     return Episodes(times[first], times[last], last - first + 1)
 
 

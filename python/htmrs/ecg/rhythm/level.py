@@ -1,0 +1,61 @@
+"""The rhythm level's two steps: looking at each strip, and deciding on the whole recording."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg.annotation import Episode
+from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.features.extraction import Features
+from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.features.segments import rr_intervals
+from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.beat_classes import BeatClasses
+from htmrs.ecg.rhythm.definitions import Beats, find_episodes
+from htmrs.ecg.rhythm.survey import Survey
+
+EVIDENCE = np.dtype([("af", np.float32), ("sinus", np.float32)])
+"""What a beat says of its rhythm: bits for fibrillation, and the probability of a sinus origin."""
+
+
+class RhythmLevel:
+    """The rhythm level above one beat model, for one recording."""
+
+    def __init__(self, recording: Recording, survey: Survey, model: BeatModel) -> None:
+        self._recording, self._survey, self._model = recording, survey, model
+        self._classes = BeatClasses.of(model.classes, model.labels)
+
+    def observe(
+        self, r_peaks: NDArray[np.int64], features: Features
+    ) -> tuple[Floats, NDArray[Any]]:
+        """The probabilities of a strip's beats, and their `EVIDENCE`. This is the costly step.
+
+        What a review taught the model comes last, so that it can overrule what is judged here.
+        """
+        probabilities = self._model.general_probabilities(features)
+        evidence = np.zeros(len(r_peaks), EVIDENCE)
+        evidence["sinus"] = 1
+        return self._model.adapt(features, probabilities), evidence
+
+    def feed_back(self, probabilities: Floats, evidence: NDArray[Any]) -> tuple[Floats, Floats]:
+        """All the beats' probabilities in the light of their rhythm, and each one's of AF."""
+        af = np.zeros(len(evidence), np.float32)
+        return self._classes.moved(probabilities, "S", "N", (af > 0.5).astype(np.float32)), af
+
+    def episodes(
+        self, r_peaks: NDArray[np.int64], probabilities: Floats, af: Floats, evidence: NDArray[Any]
+    ) -> tuple[Episode, ...]:
+        """The rhythms of all the beats, given their final `probabilities`."""
+        survey, best = self._survey, probabilities.argmax(axis=1)
+        beats = Beats(
+            r_peaks / survey.fs,
+            rr_intervals(r_peaks, survey.fs, survey.breaks),
+            self._classes.aami[best],
+            probabilities[np.arange(len(best)), best],
+            af,
+            evidence["sinus"],
+        )
+        lost = (Episode("unreadable", *span) for span in (survey.unreadable / survey.fs).tolist())
+        overlays = sorted([*lost, *survey.arrests], key=lambda episode: episode.start_s)
+        return find_episodes(beats, overlays, survey.duration)
