@@ -44,9 +44,9 @@ bench: install .venv/.group-bench
 		$(if $(wildcard .benchmarks/*/*.json),--benchmark-compare) --benchmark-max-time=0.3 \
 		--benchmark-columns=min,median,rounds $(BENCH)
 
-# Retrains the default beat model on the records in HTMRS_DATA, or else on downloaded ones.
+# Retrains the shipped models on the records in HTMRS_DATA, or else on downloaded ones.
 model: install
-	$(BIN)/python -m htmrs.evaluation.beats.default_model
+	$(BIN)/python -m htmrs.evaluation.shipped_models
 
 # Installs the sdist, the wheel and the last commit, each into an empty environment, and runs the demo.
 check-install: .venv/.tools

@@ -1,4 +1,7 @@
-"""Rebuilds the model that comes with htmrs: `make model`."""
+"""Rebuilds the models that come with htmrs: `make model`. Arguments name only some of them."""
+
+import sys
+from pathlib import Path
 
 from htmrs import ecg
 from htmrs.ecg.beats.model import DEFAULT_MODEL
@@ -6,12 +9,20 @@ from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 
 
-def main() -> None:
+def beats() -> Path:
     mitdb = [record for record in MITDB_RECORDS if record != DEMO_RECORD]
     records = [*physionet_records("mitdb", mitdb), *physionet_records("svdb", SVDB)]
     ecg.train(records, noise=physionet_records("nstdb", NOISE)).save(DEFAULT_MODEL)
-    print(f"Wrote {DEFAULT_MODEL}: {DEFAULT_MODEL.stat().st_size / 1e6:.1f} MB")
+    return DEFAULT_MODEL
+
+
+# In order: a later model may learn from what an earlier one makes of a recording.
+BUILDERS = {
+    "beats": beats,
+}
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or BUILDERS:
+        file = BUILDERS[name]()
+        print(f"Wrote {file}: {file.stat().st_size / 1e6:.1f} MB")
