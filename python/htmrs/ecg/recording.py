@@ -1,6 +1,7 @@
 """An ECG recording, held in memory or fetched from its file a stretch at a time."""
 
 from collections.abc import Callable, Sequence
+from datetime import date, datetime, time
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,13 @@ class Recording:
 
     estimated_unit: str | None = None
     """If its file names no unit for a lead, the one that the values' size suggested."""
+    start: datetime | date | time | None = None
+    """When it began: the date and time of day, or whichever of them its file gives.
+
+    It has a time zone only if the file has one. Unix time is in UTC.
+    """
+    notes: tuple[str, ...] = ()
+    """Sentences for the user on how its file was read, such as that it is cut short."""
 
     def __init__(self, signal: ArrayLike, fs: float, leads: Sequence[str] | None = None) -> None:
         values = np.asanyarray(signal)
@@ -82,6 +90,13 @@ class Recording:
     def duration(self) -> float:
         """The length in seconds."""
         return len(self) / self.fs
+
+    @property
+    def start_time(self) -> time | None:
+        """The time of day at the first sample, if `start` has one."""
+        if isinstance(self.start, datetime):
+            return self.start.timetz()
+        return self.start if isinstance(self.start, time) else None
 
     @property
     def signal(self) -> NDArray[np.float32]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs.io.start import Start
+
 MAX_MISSING = 1 << 29
 """The most samples in all the gaps of a file. They take no room in it, but time to go through."""
 
@@ -36,6 +38,9 @@ class Samples:
     fs: float | None
     fetch: Callable[[int, int], NDArray[np.float32]]
     """Gives a new array of a non-empty range, shaped (samples, channels), with NaN in gaps."""
+    start: Start = None
+    notes: tuple[str, ...] = ()
+    """Sentences that tell the user what was wrong with the file, and what was done about it."""
 
 
 def millivolts_in(unit: str) -> float | None:

@@ -1,6 +1,8 @@
 """EDF and BDF files, with or without the "+", continuous or not."""
 
 import re
+import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import edfio
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from htmrs.io.channels import Channel, Choose, Samples, check_gaps
 from htmrs.io.errors import plain_errors
+from htmrs.io.start import Start, known
 
 # Places in the header, by the EDF specification.
 # Each signal adds 256 bytes to the fixed 256, field by field.
@@ -75,7 +78,8 @@ def read(path: Path, choose: Choose) -> Samples:
     if file.records < 1:
         raise ValueError("its header gives a length of 0 samples")
     with plain_errors("it"):
-        signals = file.records_from(0, 1).signals
+        head = file.records_from(0, 1)
+        signals = head.signals
         channels = [Channel(s.label, s.physical_dimension, s.sampling_frequency) for s in signals]
         onsets = file.onsets()
     chosen = choose(channels)
@@ -107,4 +111,13 @@ def read(path: Path, choose: Choose) -> Samples:
                     values[rows, column] = stored[index].data
         return values[size:-size]
 
-    return Samples([channels[i] for i in chosen], int(starts[-1]) + size, fs, fetch)
+    return Samples([channels[i] for i in chosen], int(starts[-1]) + size, fs, fetch, _start(head))
+
+
+def _start(head: edfio.Edf | edfio.Bdf) -> Start:
+    day = clock = None
+    # Either may be anonymised or misspelled, and EDF+ has two dates, which may differ.
+    with suppress(ValueError, LookupError, OverflowError), warnings.catch_warnings(action="ignore"):
+        clock = head.starttime
+        day = head.startdate
+    return known(day, clock)

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs.io import moments, sampling
+from htmrs.io import moments, sampling, start
 from htmrs.io.channels import Channel, Samples, millivolts_in
 from htmrs.io.table import Table
 
 _TIME = re.compile(r"(?i)^t\b|^t_|time|zeit|temps|tiempo|tempo|tijd|elapsed")
+_ELAPSED = re.compile(r"(?i)elapsed|relative")
 _INDEX = re.compile(
     r"(?i)(#|id|idx|index|row|n[or]?\.?|unnamed: 0|sample ?_?(#|n.*|i.*)|time\W+samples\W*)"
 )
@@ -27,6 +30,7 @@ _BEFORE_LEAD = re.compile(r"(?i)(?:.*(?:lead|ableitung)[ _])?")
 _LARGEST_COUNT = 1e11
 # Below this, a rate such as 1.000 may be written in groups of digits: no ECG is sampled so slowly.
 _FASTEST_KILOHERTZ = 50
+_FIRST_COUNTED_YEAR = 2005
 
 
 class SignalTable:
@@ -72,7 +76,18 @@ class SignalTable:
             rows = rows[: len(rows) - np.isnan(rows[::-1]).all(axis=1).argmin()]
             missing = sampling.skipped(times[: len(rows)])
         fs = self._stated_rate() if fs is None else fs
-        return _with_gaps([self.channels[i] for i in chosen], rows, missing, fs)
+        samples = _with_gaps([self.channels[i] for i in chosen], rows, missing, fs)
+        return replace(samples, start=self._start())
+
+    def _start(self) -> start.Start:
+        """By the first row's date and time, or else by one above the table, or else a count."""
+        table = self._table
+        spelled = [i for i in sorted(self._clocks) if table.pattern[i] == "m"]
+        clocks = [i for i in spelled if not _ELAPSED.search(table.layout.headings[i])]
+        rows = (" ".join(row) for row in table.head[clocks].to_numpy() if any(row))
+        found = start.spelled_in(next(rows, "")) or start.spelled_in(self.preamble, needs_date=True)
+        counted = (_counted_start(table.first_values(i)) for i in self._clocks if i not in spelled)
+        return found or next(filter(None, counted), None)
 
     def _clocks_and_counters(self) -> tuple[list[int], list[int]]:
         """The columns of times, finest first, and the columns that only count rows."""
@@ -150,6 +165,18 @@ class SignalTable:
         if grouped and not (kilo or self._rates):
             raise ValueError(f"its rate may be {rate:g} Hz or {whole}{fraction}: give it with --fs")
         return round(rate * 1000, 6) if kilo or grouped else rate
+
+
+def _counted_start(times: NDArray[np.float64]) -> start.Start:
+    """The first of some Unix times or a spreadsheet's days."""
+    epoch, unit = (len(times) and moments.epoch_and_unit(times[:1])) or ("", 0)
+    if not epoch or (unit == moments.DAY and sampling.evident_unit(times) != unit):
+        return None
+    first = datetime.fromisoformat(epoch) + timedelta(seconds=round(times[0] * unit, 3))
+    # Devices count from epochs of their own too, and few wrote Unix time before this.
+    if first.year < _FIRST_COUNTED_YEAR:
+        return None
+    return start.known(first.date(), first.time().replace(tzinfo=None if unit > 1 else UTC))
 
 
 def _counts_rows(values: NDArray[np.float64]) -> bool:

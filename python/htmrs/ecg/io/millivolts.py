@@ -26,6 +26,7 @@ def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
 
     stated = [millivolts_in(channel.unit) for channel in samples.channels]
     recording = Recording.on_demand(fetch, (samples.length, len(stated)), samples.fs, names)
+    recording.start, recording.notes = samples.start, samples.notes
     unstated = [lead for lead, gain in enumerate(stated) if gain is None]
     recording.estimated_unit = _likely_unit(samples, unstated) if unstated else None
     gains = np.array([gain or millivolts_in(recording.estimated_unit or "") for gain in stated])

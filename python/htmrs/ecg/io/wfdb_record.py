@@ -6,6 +6,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from htmrs.ecg.recording import Recording
 from htmrs.io.channels import Channel, Samples, check_gaps, millivolts_in
 from htmrs.io.errors import plain_errors
 from htmrs.io.kinds import in_any_case
+from htmrs.io.start import known
 
 _ENDLESS_NUMBER = re.compile(rb"(?m)^[^#\n]*?\d{64}")
 _FLAC, _MOST_COMPRESSION = ("508", "516", "524"), 10_000
@@ -113,7 +115,8 @@ def _open(header_path: Path, wanted: Sequence[str], beside: Callable[[str], Path
         check_gaps((header.n_frames - stored) * per_frame)
         frames(header.n_frames - 1, header.n_frames)
         samples = Samples(leads, header.n_frames * per_frame, leads[0].fs, fetch)
-    return as_recording(samples, lead_names(leads))
+    start = known(header.base_date, header.base_time)
+    return as_recording(replace(samples, start=start), lead_names(leads))
 
 
 def read_header(path: Path) -> wfdb.SingleSegmentHeader | wfdb.MultiSegmentHeader:
