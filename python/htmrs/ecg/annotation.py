@@ -109,6 +109,13 @@ class Annotation:
         intervals[real] = segments.rr_intervals(positions, self.fs, breaks)[inverse]
         return intervals
 
+    @property
+    def beat_rhythms(self) -> NDArray[np.str_]:
+        """The name of the episode that each beat lies in, shaped (beats,); "" with no episodes."""
+        names = np.array([episode.name for episode in self.rhythms] or [""])
+        changes = np.rint([episode.start_s * self.fs for episode in self.rhythms[1:]])
+        return names[changes.searchsorted(self.samples, "right")]
+
     def in_order(self) -> "Annotation":
         """The same beats in order of time, each once, without the marks that are no beats."""
         real = self.labels != NO_BEAT
