@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.features import segments
+from htmrs.ecg.recording import Recording
 
 MEANINGS = {
     "N": "normal, or bundle branch block",
@@ -82,6 +84,11 @@ class Annotation:
     fs: float
     rhythms: tuple[Episode, ...] = ()
     """Episodes in order of time, which cover the recording once."""
+    recording: Recording | None = None
+    """What was annotated. A pickle leaves it out, since it may be days of signal."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"recording": None}
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -110,11 +117,40 @@ class Annotation:
         return intervals
 
     @property
+    def duration(self) -> float:
+        """The recording's length in seconds; without one, the time up to the last thing found."""
+        if self.recording is not None:
+            return self.recording.duration
+        last = max(self.samples.max(initial=0), self.unreadable.max(initial=0))
+        return self.rhythms[-1].stop_s if self.rhythms else float(last / self.fs)
+
+    @property
+    def episode_numbers(self) -> NDArray[np.intp]:
+        """The place in `rhythms` of each beat's episode."""
+        changes = np.rint([episode.start_s * self.fs for episode in self.rhythms[1:]])
+        return changes.searchsorted(self.samples, "right")
+
+    @property
     def beat_rhythms(self) -> NDArray[np.str_]:
         """The name of the episode that each beat lies in, shaped (beats,); "" with no episodes."""
         names = np.array([episode.name for episode in self.rhythms] or [""])
-        changes = np.rint([episode.start_s * self.fs for episode in self.rhythms[1:]])
-        return names[changes.searchsorted(self.samples, "right")]
+        return names[self.episode_numbers]
+
+    @property
+    def ends_nn(self) -> NDArray[np.bool_]:
+        """For beats that are in order, which end an NN interval."""
+        episodes = self.episode_numbers
+        sinus = np.array([episode.name == "sinus" for episode in self.rhythms] or [True])
+        normal = (self.labels == "N") & sinus[episodes]
+        together = np.diff(episodes, prepend=-1) == 0
+        ends: NDArray[np.bool_] = normal & np.roll(normal, 1) & together & (self.intervals > 0)
+        return ends
+
+    @property
+    def nn_intervals(self) -> NDArray[np.float64]:
+        """The seconds between each two N beats in a row in sinus rhythm, in order of time."""
+        beats = self.in_order()
+        return np.diff(beats.samples, prepend=0)[beats.ends_nn] / self.fs
 
     def in_order(self) -> "Annotation":
         """The same beats in order of time, each once, without the marks that are no beats."""

@@ -50,6 +50,7 @@ def annotate(
         found.unreadable,
         recording.fs,
         level.episodes(r_peaks, probabilities, af, evidence),
+        recording=recording,
     )
 
 

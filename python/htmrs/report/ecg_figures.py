@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.rhythm.findings import ECTOPIC, Episodes, Findings
+from htmrs.ecg.rhythm.episodes import Episodes
+from htmrs.ecg.rhythm.findings import ECTOPIC, Findings
 from htmrs.report.families import Family, without_baseline
 from htmrs.report.page import ACCENT, INK, MUTED, literal
 

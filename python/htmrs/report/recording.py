@@ -6,7 +6,8 @@ import numpy as np
 
 from htmrs.ecg.annotation import MEANINGS
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.rhythm.findings import Episodes, Findings, clock_time
+from htmrs.ecg.rhythm.episodes import Episodes
+from htmrs.ecg.rhythm.findings import Findings, clock_time
 from htmrs.report import families
 from htmrs.report.ecg_figures import STRIP_SECONDS, plot_family, plot_strip, plot_trends
 from htmrs.report.page import render

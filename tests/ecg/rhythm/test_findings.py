@@ -1,5 +1,8 @@
 import csv
 import io
+import json
+import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,7 +21,7 @@ FS = 360
 
 
 def labelled(times, labels=None, unreadable=(), classes="NSVFQ"):
-    labels = np.array(list(labels or "N" * len(times)))
+    labels = np.array(list(labels or "N" * len(times)), str)
     samples, stretches = (np.rint(np.multiply(x, FS)).astype(int) for x in (times, unreadable))
     sure = (labels[:, None] == list(classes)).astype(np.float32)
     return ecg.Annotation(samples, labels, sure, tuple(classes), stretches.reshape(-1, 2), FS)
@@ -32,6 +35,65 @@ def test_couplets_runs_and_pauses_stop_at_unreadable_stretches():
     assert summary["pauses"] == [{"start_s": 21, "stop_s": 24}]
     assert summary["unreadable"] == [{"start_s": 8, "stop_s": 19}]
     assert summary["mean_heart_rate"] == 50
+
+
+def with_rhythms(beats, *pieces):
+    """`pieces` are (name, stop, rate), from time 0."""
+    starts = [0, *(piece[1] for piece in pieces)]
+    pairs = zip(starts, pieces, strict=False)
+    return replace(beats, rhythms=tuple(ecg.Episode(n, a, b, r) for a, (n, b, r) in pairs))
+
+
+def test_af_runs_through_brief_interruptions_but_not_through_sinus_rhythm():
+    times = [t for t in np.arange(0.25, 1000, 0.5) if not (300 < t < 320 or 700 < t < 800)]
+    beats = with_rhythms(
+        labelled(times, unreadable=[(300, 320), (700, 800)]),
+        *[("sinus", 100, 70), ("af", 200, 90), ("vt", 204, 150), ("af", 300, 90)],
+        *[("unreadable", 320, None), ("af", 516, 130), ("sinus", 526, 70), ("af", 700, 100)],
+        *[("unreadable", 800, None), ("af", 1000, 100)],
+    )
+    findings = ecg.Findings(beats)
+    af = findings.episodes["af"]
+    assert (af.start.tolist(), af.stop.tolist()) == ([100, 526, 800], [516, 700, 1000])
+    assert af.rate.tolist() == pytest.approx([110, 100, 100])
+    assert (findings.duration, findings.readable) == (1000, 880)
+    assert findings.af_burden == pytest.approx(770 / 880)
+    assert findings.seconds_in("af", np.array([0, 310, 1000.0])).tolist() == [200, 570]
+    assert findings.episodes["vt"].beats.tolist() == [8]
+
+
+def test_a_pause_of_any_length_counts_but_fibrillation_is_none():
+    times = [*range(10), *range(50, 60), *range(80, 90)]
+    beats = with_rhythms(
+        labelled(times),
+        *[("sinus", 9.5, 60), ("asystole", 49.5, None), ("sinus", 60, 60), ("vf", 79, None)],
+        *[("sinus", 90, 60), ("asystole", 120, None)],
+    )
+    summary = json.loads(json.dumps(ecg.Findings(beats).summary(), allow_nan=False))
+    assert summary["pauses"] == [{"start_s": 9, "stop_s": 50}, {"start_s": 90, "stop_s": 120}]
+    assert summary["lowest_heart_rate"] == summary["highest_heart_rate"] == 60
+    assert summary["bradycardia"] == []
+
+
+def test_bradycardia_and_the_extreme_rates_have_their_times():
+    times = np.cumsum([*[1] * 60, *[1.5] * 40, *[1] * 60, *[1.25] * 10, *[1] * 30, *[0.5] * 30])
+    findings = ecg.Findings(labelled(times))
+    slow, windows = findings.bradycardia, findings.rate_windows()
+    np.testing.assert_allclose([slow.start, slow.stop, slow.rate], [[60], [120], [41]], atol=3)
+    assert (windows.slowest().rate[0], windows.slowest().start[0]) == (40, 60)
+    assert (windows.fastest().rate[0], windows.fastest().start[0]) == (120, 222.5)
+
+
+def test_no_beats_give_empty_findings():
+    summary = ecg.Findings(labelled([], unreadable=[(0, 10)])).summary()
+    assert (summary["duration_s"], summary["af_burden"], summary["pauses"]) == (10, 0, [])
+
+
+def test_an_annotation_pickles_without_its_signal(minute):
+    result = ecg.annotate(ecg.Recording(minute.signal, FS))
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.recording is None
+    assert ecg.Findings(copy).summary() == ecg.Findings(result).summary()
 
 
 def test_only_a_rhythm_without_pattern_is_irregular():

@@ -289,6 +289,7 @@ class Review:
             self._found.unreadable,
             self.recording.fs,
             self._level.episodes(r_peaks, probabilities.take(rows, axis=0), af, evidence),
+            recording=self.recording,
         )
         return _State(corrections, given, seen, adapter, beliefs, annotation, outer, inner)
 

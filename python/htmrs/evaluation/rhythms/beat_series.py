@@ -74,4 +74,6 @@ def _vitaldb(file: Path) -> BeatSeries:
 def _series(
     name: str, times: NDArray[np.float64], labels: NDArray[np.str_], notes: NDArray[np.str_]
 ) -> BeatSeries:
-    return BeatSeries(name, times, np.where((labels == "S") & (notes == "(AFIB"), "N", labels), notes)
+    return BeatSeries(
+        name, times, np.where((labels == "S") & (notes == "(AFIB"), "N", labels), notes
+    )
