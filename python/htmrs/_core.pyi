@@ -10,7 +10,7 @@ __all__ = [
     "VERSION", "Branches", "Hierarchy", "SequenceMemory", "Stream", "StreamLevels", "TopNode",
     "add_time_adjacency", "backend", "compare_with_template", "cortical", "detect_qrs",
     "get_num_threads", "last_above", "learn_coincidences", "nearest", "propagate",
-    "running_percentile", "segments", "set_num_threads", "temporal_groups",
+    "running_percentile", "segments", "set_num_threads", "temporal_groups", "viterbi_margins",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]
@@ -93,6 +93,7 @@ def running_percentile(
     series: NDArray[np.float32], width: int, percentile: int
 ) -> NDArray[np.float32]: ...
 def last_above(series: NDArray[np.float32], margin: float) -> NDArray[np.int64]: ...
+def viterbi_margins(evidence: NDArray[np.float32], switch_cost: float) -> NDArray[np.float32]: ...
 def compare_with_template(
     windows: NDArray[np.float32],
     rr: NDArray[np.float32],

@@ -183,6 +183,7 @@ def core_calls():
         "temporal_groups": (kernels.temporal_groups, FLOATS, 2),
         "propagate": (kernels.propagate, FLOATS.reshape(6, 2, 3), WHOLES, FLOATS, "max"),
         "detect_qrs": (_core.detect_qrs, lead, 360.0),
+        "viterbi_margins": (_core.viterbi_margins, FLOATS[0], 2.0),
         "segments": (as_json(_core.segments, 0), cutter, lead, np.array([100, 352])),
         "retina": (as_json(lambda own: _core.Hierarchy(own).transform(pictures), 0), retina),
         "learn_level": (as_json(design.bare_retina().learn_level, 0), plan, pictures),

@@ -23,6 +23,8 @@ mod _core {
     #[pymodule_export]
     use crate::ecg::segments::segments;
     #[pymodule_export]
+    use crate::ecg::viterbi::viterbi_margins;
+    #[pymodule_export]
     use crate::network::image::Hierarchy;
     #[pymodule_export]
     use crate::network::signal::Branches;

@@ -3,3 +3,4 @@
 pub mod beats;
 pub mod qrs;
 pub mod segments;
+pub mod viterbi;
