@@ -20,8 +20,8 @@ from htmrs import ecg
 from htmrs._utils.files import spreadsheet_row
 from htmrs.batch import annotate_folder
 from htmrs.batch.sources import survey
-from htmrs.cli.output import printable
 from htmrs.ecg.beats.model import DEFAULT_MODEL, default_model
+from htmrs.ecg.io.rhythm_marks import read_rhythm_marks
 from htmrs.evaluation.demo import real_ecg
 from htmrs.jobs import Jobs
 
@@ -198,7 +198,7 @@ def test_corrections_and_other_peoples_files_are_kept(cli, briefly):
     assert table.read_text() == corrected
     summary = Path("out/summary.csv")
     summary.write_text(noted := summary.read_text().replace("\n", ",notes\n"))
-    assert cli("annotate", "in", "-o", "out").refused("not as htmrs wrote it")
+    assert cli("annotate", "in", "-o", "out").refused("changed since")
     assert summary.read_text() == noted
 
 
@@ -212,16 +212,16 @@ def test_bad_arguments_write_nothing(cli):
 
 
 def deadly_model(once):
-    """Kills its process at every recording of 9 s, and at the first of 10 s."""
+    """Kills its process at every recording of 40 s, and at the first of 20 s."""
 
     class Deadly(ecg.BeatModel):
-        def probabilities(self, recording, *beats):
-            seconds = round(recording.duration)
-            if first := seconds == 10 and not once.exists():
+        def general_probabilities(self, features):
+            beats = len(features.strip.rr)
+            if first := 25 < beats < 50 and not once.exists():
                 once.touch()
-            if first or seconds == 9:
+            if first or beats >= 50:
                 os.kill(os.getpid(), signal.SIGKILL)
-            return super().probabilities(recording, *beats)
+            return super().general_probabilities(features)
 
     return Deadly(**vars(default_model()))
 
@@ -230,7 +230,7 @@ def deadly_model(once):
 def test_killed_workers_change_no_result(where, request, tmp_path):
     address = request.getfixturevalue("scheduler") if where == "cluster" else None
     # A cluster tries a deadly job on worker after worker, which takes too long here.
-    lengths = {"a": 8, "b": 10, "d": 8} | ({} if address else {"c": 9})
+    lengths = {"a": 8, "b": 20, "d": 8} | ({} if address else {"c": 40})
     for start, (name, seconds) in enumerate(lengths.items()):
         write_csv(f"in/{name}.csv", 10 * start, seconds)
     found = annotate_folder("in", "there", model=deadly_model(tmp_path / "once"), scheduler=address)
@@ -256,7 +256,7 @@ def test_an_interrupted_run_resumes(blow, briefly):
         # A shell starts a job in the background with Ctrl-C ignored.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     ) as run:
-        while run.poll() is None and not Path("out/.0.receipt").exists():
+        while run.poll() is None and not Path("out/.1.receipt").exists():
             time.sleep(0.01)
         (os.killpg if blow == signal.SIGINT else os.kill)(run.pid, blow)
         # The pipe closes only once the workers have gone too.
@@ -264,7 +264,7 @@ def test_an_interrupted_run_resumes(blow, briefly):
     if blow == signal.SIGINT:
         assert (run.returncode, errors) == (130, b"")
     assert rows("out/summary.csv")["9.csv"]["status"] == "waiting"
-    finished = len(list(Path("out").glob(".*.receipt")))
+    finished = sum("recipe" in file.read_text() for file in Path("out").glob(".*.receipt"))
     Path("out/.htmrs-0123.part").touch()
     entries = annotate_folder("in", "out").entries
     assert {entry.status for entry in entries} == {"labelled"}
@@ -272,6 +272,59 @@ def test_an_interrupted_run_resumes(blow, briefly):
     assert not list(Path("out").glob("*.part"))
 
 
-def test_a_name_that_the_output_cannot_spell_is_escaped(monkeypatch):
-    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
-    assert printable("Łuk é") == "\\u0141uk é"
+def test_a_name_that_the_output_cannot_spell_is_escaped(cli, briefly, monkeypatch):
+    write_csv("Łuk é.csv")
+    monkeypatch.setattr(sys, "stdout", screen := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert cli("annotate", "Łuk é.csv").status == 0
+    screen.flush()
+    assert "\\u0141uk é.beats".encode("cp1252") in screen.buffer.getvalue()
+
+
+def test_one_patients_results_never_replace_anothers(cli, briefly, tmp_path):
+    write_csv("a/holters/ecg.csv")
+    write_csv("b/holters/ecg.csv", start=20)
+    for path, table in (("holters/ecg.csv", "ecg"), ("holters", "holters-results/ecg")):
+        assert cli("annotate", f"a/{path}").status == 0
+        before = visible(".")
+        assert cli("annotate", f"b/{path}").refused("another path")
+        assert cli("annotate", tmp_path / "b" / ".." / "a" / path).status == 0
+        assert visible(".") == before
+        assert cli("annotate", f"b/{path}", "--force").status == 0
+        assert visible(".")[Path(f"{table}.beats.csv")] != before[Path(f"{table}.beats.csv")]
+        assert cli("annotate", f"a/{path}").refused("another path")
+
+
+def test_results_that_do_not_say_where_they_came_from_are_anothers(briefly, tmp_path):
+    write_csv("in/a.csv")
+    annotate_folder("in", "out")
+    Path("out/.a.receipt").write_text('{"origin": "0", "findings": {}}')
+    assert annotate_folder("in", "out").failed[0].error.startswith("a.beats was not written")
+    assert not any(bytes(tmp_path) in file.read_bytes() for file in Path("out").iterdir())
+    assert not annotate_folder("in", "out", force=True).failed
+
+
+@pytest.mark.parametrize("has_beats", [True, False])
+def test_rhythms_reach_every_output(cli, serially, monkeypatch, has_beats):
+    write_csv("in/a.csv")
+    found = ecg.annotate(ecg.read("in/a.csv"))
+    first = ecg.Episode("af", 0, 6, 80.04, 0.9) if has_beats else ecg.Episode("asystole", 0, 6)
+    kept = (found.times < 6) & has_beats
+    beats = {name: getattr(found, name)[kept] for name in ("samples", "labels", "probabilities")}
+    result = replace(found, **beats, rhythms=(first, ecg.Episode("vf", 6, 8)))
+    monkeypatch.setattr(ecg, "annotate", lambda *_, **__: result)
+
+    printed = json.loads(cli("annotate", "in/a.csv", "--json").out)
+    last = {"name": "vf", "start_s": 6, "stop_s": 8, "rate": None, "probability": 1}
+    assert printed["rhythms"][1:] == [last]
+    assert printed["rhythms"][0]["rate"] == (80 if has_beats else None)
+    times, notes = read_rhythm_marks(printed["files"]["rhythms"].split(".")[0], "rhythms")
+    assert (times.tolist(), notes.tolist()) == ([0, 6], ["(AFIB" if has_beats else "(ASYS", "(VF"])
+    table = csv.DictReader(Path("a.beats.csv").read_text().splitlines())
+    assert [row["rhythm"] for row in table] == ["af"] * kept.sum()
+    assert f"Model: {found.model}" in cli("annotate", "in/a.csv").out
+
+    assert cli("annotate", "in").status == 0
+    row = rows("in-results/summary.csv")["a.csv"]
+    figures = [float(row[name]) for name in (f"{first.name}_s", "vf_s", "episodes_vf", "af_burden")]
+    assert figures == [6, 2, 1, 0.75 * has_beats]
+    assert row["model"] == f"built-in {printed['model']['sha256'][:12]}"

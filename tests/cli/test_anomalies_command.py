@@ -1,10 +1,12 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
+import htmrs
 from htmrs.cortical import AnomalyDetector, Classifier
 
 
@@ -53,8 +55,10 @@ def test_saved_state_resumes_exactly(cli, stream, overlap):
         (["all.csv", "--min", "nan"], "finite"),
         (["all.csv", "--threshold", "2"], "threshold"),
         (["all.csv", "--value", "power"], "no column 'power'"),
-        (["all.csv", "--state", "classifier"], "not an anomaly detector"),
+        (["all.csv", "--state", "classifier"], "expected a cortical.AnomalyDetector"),
         (["all.csv", "--state", "ranged", "--max", "3"], "started with the maximum 9"),
+        (["all.csv", "-o", "ranged"], "not written by htmrs"),
+        (["all.csv", "--where", "web1"], "COLUMN=TEXT"),
         (["classifier"], "classifier: "),
     ],
 )
@@ -64,3 +68,29 @@ def test_bad_input_is_refused_and_changes_no_file(cli, stream, tmp_path, argumen
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}
     assert cli("anomalies", *arguments).refused(cause)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("columns", [slice(None), slice(1, None)], ids=["times", "no times"])
+def test_a_growing_table_adds_to_its_scores(cli, stream, columns):
+    def run(rows):
+        stream.iloc[:rows, columns].to_csv("log.csv", index=False)
+        return cli("anomalies", "log.csv", "--state", "state", "-o", "scores.csv").out
+
+    run(700)
+    assert "0 of 0 rows" in run(700)
+    saved = Path("state").read_bytes()
+    run(1100)
+    # As if that run had been killed before it saved its state.
+    Path("state").write_bytes(saved)
+    assert "of 500 rows" in run(1200)
+    cli("anomalies", "log.csv", "-o", "unbroken.csv")
+    assert Path("scores.csv").read_bytes() == Path("unbroken.csv").read_bytes()
+    assert isinstance(htmrs.load("state"), AnomalyDetector)
+
+
+@pytest.mark.parametrize("option", [("-o", "scores.csv"), ("--plot", "plot.svg")])
+def test_another_tables_results_are_kept(cli, stream, option):
+    stream[:500].to_csv("other.csv", index=False)
+    assert cli("anomalies", "all.csv", *option).status == 0
+    assert cli("anomalies", "other.csv", *option).refused("another path")
+    assert cli("anomalies", "other.csv", *option, "--force").status == 0

@@ -1,5 +1,8 @@
+import io
 import json
 import re
+import shutil
+import sys
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -61,7 +64,7 @@ def test_classify_flags_a_stranger_and_goes_on_past_a_bad_file(cli, folder):
         (["train", "nowhere"], "not a folder"),
         (["train", "beats/N"], "at least two classes"),
         (["train", "beats", "-o", "no/such/model.htmrs"], "folder that exists"),
-        (["train", "beats", "-o", "notes.txt"], "only a .htmrs file"),
+        (["train", "beats", "-o", "notes.txt"], "not written by htmrs"),
         (["train", "beats", "--seed", "x"], "--seed"),
         (["classify", "model.htmrs"], "Missing argument"),
         (["classify", "missing.htmrs", "beats"], "No such file"),
@@ -79,6 +82,26 @@ def test_bad_input_gets_one_line_and_loses_nothing(cli, folder, arguments, cause
     before = {file: file.read_bytes() for file in folder.rglob("*.*")}
     assert cli(*arguments).refused(cause)
     assert {file: file.read_bytes() for file in folder.rglob("*.*")} == before
+
+
+def test_a_model_replaces_only_one_from_the_same_folder(cli, folder):
+    shutil.copytree("beats", "others")
+    assert cli("train", "beats").status == cli("train", "beats", "--seed", 1).status == 0
+    before = Path("beats.htmrs").read_bytes()
+    assert cli("train", "others", "-o", "beats.htmrs").refused("another path")
+    assert cli("inspect", "beats.htmrs", "-o", "beats.htmrs", "--force").refused("would overwrite")
+    assert Path("beats.htmrs").read_bytes() == before
+    assert cli("train", "others", "-o", "beats.htmrs", "--force").status == 0
+    assert Path("beats.htmrs").read_bytes() != before
+
+
+def test_csv_is_in_utf_8_whatever_the_system_prefers(cli, folder, monkeypatch):
+    Path("beats/N").rename("beats/Łódź")
+    cli("train", "beats")
+    monkeypatch.setattr(sys, "stdout", piped := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert cli("classify", "beats.htmrs", "beats/Łódź", "--csv").status == 0
+    piped.flush()
+    assert ",Łódź," in piped.buffer.getvalue().decode()
 
 
 def test_one_unreadable_picture_stops_training(cli, folder):

@@ -22,6 +22,7 @@ import htmrs
 from htmrs import ecg
 from htmrs.batch.results import Destination
 from htmrs.cli import main
+from htmrs.ecg.io import writing
 from htmrs.evaluation.demo import real_ecg
 
 NOBODY = 65534
@@ -32,6 +33,11 @@ def annotations():
     """Two results for one recording, which disagree."""
     first = ecg.annotate(real_ecg())
     return first, replace(first, labels=np.roll(first.labels, 1))
+
+
+def files_of(annotation, report=""):
+    encoded = {"annotations": writing.as_wfdb(annotation), "table": writing.as_csv(annotation)}
+    return encoded | {"report": f"<html>{report}".encode()}
 
 
 def contents(folder):
@@ -77,21 +83,23 @@ def test_a_kill_leaves_the_old_model_or_the_new(tmp_path):
 
 
 def test_a_kill_leaves_whole_annotations_that_can_be_replaced(annotations, tmp_path):
-    destination = Destination(tmp_path, "a")
-    writes = [partial(destination.write, own, str(own.labels) * 99) for own in annotations]
+    destination = Destination(tmp_path, "a", Path("a.csv"))
+    sets = [files_of(own, str(own.labels) * 99) for own in annotations]
+    writes = [partial(destination.write, files, {}) for files in sets]
     kill_during(writes, tmp_path, 100, after=lambda: destination.check([]))
 
 
-@pytest.mark.parametrize("renames", range(4))
+@pytest.mark.parametrize("renames", range(5))
 def test_a_kill_between_renames_is_not_taken_for_a_correction(annotations, tmp_path, renames):
-    destination, rename, count = Destination(tmp_path, "a"), Path.replace, itertools.count()
-    destination.write(annotations[0], "")
+    destination = Destination(tmp_path, "a", Path("a.csv"))
+    rename, count = Path.replace, itertools.count()
+    destination.write(files_of(annotations[0]), {})
 
     def write(_):
         Path.replace = lambda *paths: (
             os.kill(os.getpid(), signal.SIGKILL) if next(count) == renames else rename(*paths)
         )
-        destination.write(annotations[1], "")
+        destination.write(files_of(annotations[1]), {})
 
     assert faults(["writing"], write) == ["writing: SIGKILL"]
     destination.check([])
@@ -131,7 +139,7 @@ def test_a_write_that_fails_part_way_changes_none_of_the_files(results):
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
 
-    before = contents(results)
+    before = {file.name: file.read_bytes() for file in results.iterdir()}
     printed = refusal(small_files, "annotate", "a.txt", "--fs", "300", "-o", "out")
     assert printed == "htmrs: out/a.report.html: File too large\n"
     assert {file.name: file.read_bytes() for file in results.iterdir()} == before
@@ -161,7 +169,7 @@ def test_what_is_read_only_is_refused_and_kept(results):
 
 def test_a_full_disk_stops_a_folder_with_one_line(tmp_path):
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = "mount -t tmpfs -o size=32k tmpfs out"
+    mount = "mount -t tmpfs -o size=48k tmpfs out"
     for name in ("in", "out"):
         (tmp_path / name).mkdir()
     if not shutil.which("unshare") or subprocess.run([*private, mount], cwd=tmp_path).returncode:
@@ -175,4 +183,4 @@ def test_a_full_disk_stops_a_folder_with_one_line(tmp_path):
         [*private, script, sys.executable], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.stderr == f"htmrs: {tmp_path}/out/a.report.html: No space left on device\n"
-    assert done.stdout.split() == ["2", "summary.csv"]
+    assert done.stdout.split() == ["2", ".summary.csv.receipt", "summary.csv"]

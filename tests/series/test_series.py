@@ -33,6 +33,9 @@ FORMS = {
     "text column": table("host\twhen\tload", row="web 1\t{}\t{}"),
     "german": table("Zeit;Wert", "%d.%m.%Y %H:%M", "{};{}", ["1.234,5", "-7,25", "80"]),
     "american": table(time="%m/%d/%y %I:%M %p", values=['"$1,234.50"', "(7.25)", "80"]),
+    "year of two digits first": table(time="%y-%m-%d %H:%M"),
+    "year of two digits last": table(time="%d-%m-%y %H:%M"),
+    "flags": table("timestamp,value,is_anomaly", row="{},{},0"),
     "british": table(time="%d/%m/%Y %H:%M"),
     "month names": table(time="%a %d %b %Y %H:%M"),
     "month names under a year": table("Export 2024\ntime,load", "%d %b %Y %H:%M"),
@@ -74,6 +77,8 @@ def test_a_stream_needs_no_clock_and_may_have_gaps(read, text):
     ("text", "cause", "options", "first"),
     [
         ("t,v\n01/02/2024,1\n01/03/2024,2", "--day-first", {"day_first": True}, "2024-02-01 1.0"),
+        ("t,v\n24-01-31 09:00,1", "year first or last", {"day_first": True}, "2031-01-24 1.0"),
+        ("t,value,ram\n2024-01-01,1,2", "--value", {"value": "value"}, "2024-01-01 1.0"),
         ("t;v\n2024-01-01;1.234", "--decimal", {"decimal": ","}, "2024-01-01 1234.0"),
         ("t,cpu,ram\n2024-01-01,1,2", r"\(cpu, ram\).*--value", {"value": "RAM"}, "2024-01-01 2.0"),
     ],
@@ -102,3 +107,40 @@ def test_what_is_ambiguous_takes_an_option(read, text, cause, options, first):
 def test_bad_tables_name_the_cause(read, text, cause):
     with pytest.raises(ValueError, match=cause):
         read(text)
+
+
+def two_streams(key, names=("a", "b"), lag="0s"):
+    times = pd.date_range("2024-01-01", periods=48, freq="h")
+    return pd.concat(
+        pd.DataFrame({"time": times + i * pd.Timedelta(lag), key: name, "load": float(i)})
+        for i, name in enumerate(names)
+    )
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        two_streams("room"),
+        two_streams("room").sort_values("time"),
+        two_streams("room", lag="7s").sort_values("time"),
+        two_streams("host", lag="7s").sort_values("time").drop(columns="time"),
+        two_streams("sensor_id", ("7", "9")).sort_values("time"),
+    ],
+    ids=["one after the other", "same times", "in turn", "no times", "numbered"],
+)
+def test_two_streams_are_not_joined(read, frame):
+    key, text = frame.columns[-2], frame.to_csv(index=False)
+    with pytest.raises(ValueError, match=f"--where {key}="):
+        read(text)
+    assert read(text, where={key: frame[key].max()}).values.tolist() == [1] * 48
+    with pytest.raises(ValueError, match="no row has 'c'"):
+        read(text, where={key: "c"})
+
+
+@pytest.mark.parametrize("step", ["D", "12h", "h", "20s"])
+def test_remarks_are_not_streams(read, step):
+    times, chance = pd.date_range("2024-01-01", periods=400, freq=step), np.random.default_rng(0)
+    remarks = {"day": times.day_name(), "half": times.strftime("%p")}
+    remarks |= {"sky": chance.choice(["sun", "rain"], 400), "host": np.repeat(["old", "new"], 200)}
+    frame = pd.DataFrame({"time": times.floor("min"), **remarks, "load": chance.random(400)})
+    assert len(read(frame.to_csv(index=False)).values) == 400

@@ -6,7 +6,8 @@ import io
 import os
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -57,6 +58,13 @@ def _naming(path: StrPath) -> Iterator[None]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
+def saved(save: Callable[[Path], object], name: str = "file") -> bytes:
+    """The content of the file that `save` writes, when it is given one of this `name`."""
+    with tempfile.TemporaryDirectory() as folder:
+        save(draft := Path(folder, name))
+        return draft.read_bytes()
+
+
 def explain(error: BaseException) -> str:
     """An error in plain words, with the file that it is about."""
     if isinstance(error, OSError) and error.filename:
@@ -85,19 +93,8 @@ def _check_writable(path: Path, name: StrPath) -> None:
         raise PermissionError(errno.EACCES, "Permission denied, or read-only", os.fspath(name))
 
 
-def check_page(target: Path | None, sources: Sequence[Path] = ()) -> None:
-    """`check_targets` for an HTML page, if one is to be written."""
-    check_targets([target] if target else [], sources, suffixes=[".html", ".htm"])
-
-
-def check_targets(
-    targets: Sequence[Path], sources: Sequence[Path] = (), suffixes: Sequence[str] = ()
-) -> None:
-    """Refuse, before any work is done, targets that cannot be written or would destroy something.
-
-    With `suffixes`, an existing file is replaced only if its name ends in one of them, so that a
-    slip of the hand cannot overwrite a file of another kind.
-    """
+def check_targets(targets: Sequence[Path], sources: Sequence[Path] = ()) -> None:
+    """Refuse, before any work is done, targets that cannot be written or are among `sources`."""
     for index, target in enumerate(targets):
         if target.is_dir() or not target.resolve().parent.is_dir():
             raise ValueError(f"cannot write {target}: expected a file in a folder that exists")
@@ -106,6 +103,3 @@ def check_targets(
             same = target.exists() and other.exists() and target.samefile(other)
             if same or target.resolve() == other.resolve():
                 raise ValueError(f"writing {target} would overwrite {other}")
-        foreign = suffixes and target.suffix.lower() not in suffixes
-        if foreign and target.exists() and target.stat().st_size > 0:
-            raise ValueError(f"{target} exists, and only a {suffixes[0]} file is ever replaced")

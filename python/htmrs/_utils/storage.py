@@ -69,7 +69,7 @@ def save(path: StrPath, kind: str, state: State) -> None:
     """Write a model of one of the known kinds, atomically."""
     arrays = {name: np.ascontiguousarray(array) for name, array in state.arrays.items()}
     model = {"kind": kind, "settings": state.settings}
-    header = {"format_version": FORMAT_VERSION, "sha256": _checksum(model, arrays), "model": model}
+    header = {"format_version": FORMAT_VERSION, "sha256": checksum(kind, state), "model": model}
     # One key, because safetensors writes several in an order that changes from run to run.
     write_atomically(path, safetensors.numpy.save(arrays, metadata={"htmrs": json.dumps(header)}))
 
@@ -122,22 +122,25 @@ def _restore(
             f"{FORMAT_VERSION}; upgrade htmrs"
         )
     model = header["model"]
-    if header["sha256"] != _checksum(model, arrays):
+    state = State(model["settings"], arrays)
+    if header["sha256"] != checksum(model["kind"], state):
         raise ValueError("it is damaged: its checksum does not match")
     if model["kind"] not in _KINDS:
         raise ValueError(f"this release has no model of the kind {model['kind']!r}; upgrade htmrs")
     if model["kind"] not in builders:
         raise ValueError(f"expected a {' or '.join(builders)}, got a {model['kind']}")
-    return builders[model["kind"]](State(model["settings"], arrays))
+    return builders[model["kind"]](state)
 
 
 def _build(home: str, state: State) -> Any:
     return resolve_name(home)._from_state(state)
 
 
-def _checksum(model: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> str:
-    digest = hashlib.sha256(json.dumps(model).encode())
-    for name, array in sorted(arrays.items()):
+def checksum(kind: str, state: State) -> str:
+    """A hash of all that a model's file holds."""
+    digest = hashlib.sha256(json.dumps({"kind": kind, "settings": state.settings}).encode())
+    for name in sorted(state.arrays):
+        array = np.ascontiguousarray(state.arrays[name])
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
         digest.update(array.reshape(-1).view(np.uint8).data)
     return digest.hexdigest()

@@ -1,6 +1,7 @@
 """Labelling every recording in a folder."""
 
 import errno
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -8,12 +9,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from htmrs._utils.files import DRAFTS, StrPath, check_folder, explain, write_atomically
+from htmrs._utils.files import DRAFTS, StrPath, check_folder, explain
 from htmrs._utils.progress import Progress, quietly
-from htmrs.batch import receipts, summary
+from htmrs._utils.receipts import Receipt, source_hash
+from htmrs.batch import summary
+from htmrs.batch.recipe import recipe
 from htmrs.batch.results import Destination, annotate_file
 from htmrs.batch.sources import Source, survey
 from htmrs.batch.summary import Entry, Summary
+from htmrs.ecg.beats.identity import model_hash
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.io.leads import ChannelError
 from htmrs.ecg.labelling import checked_model
@@ -29,7 +33,7 @@ class _Job:
     source: Source
     destination: Destination
     fs: float | None
-    origin: str
+    recipe: str
 
 
 def annotate_folder(
@@ -41,6 +45,7 @@ def annotate_folder(
     leads: str | Sequence[str] = (),
     processes: int | None = None,
     scheduler: str | None = None,
+    force: bool = False,
     progress: Progress = quietly,
 ) -> Summary:
     """Label each recording under `folder`, but for those whose results still hold.
@@ -54,6 +59,7 @@ def annotate_folder(
         leads: Use these channels, not every ECG channel.
         processes: At most this many recordings at once. Default: one a core.
         scheduler: The address of a Dask scheduler, whose workers see both folders as this does.
+        force: Replace results even if they came from another path, or have been changed.
     """
     root = Path(folder).expanduser().resolve()
     results = Path(output or f"{root.name}-results").expanduser().resolve()
@@ -62,8 +68,9 @@ def annotate_folder(
     if not root.is_dir():
         raise ValueError(f"{folder} is not a folder")
     check_folder(results)
-    if not summary.may_replace(table):
-        raise ValueError(f"{table} is not as htmrs wrote it: give --output another folder")
+    receipt = Receipt(results, table.name, source_hash("annotate", root), force)
+    if results.exists():
+        receipt.check([table])
     jobs, contents = Jobs(progress, scheduler, processes), survey(root)
     if not contents.sources:
         raise ValueError(f"{folder} holds no WFDB record, nor any EDF, BDF, CSV or text file")
@@ -72,38 +79,46 @@ def annotate_folder(
         return Path(path).relative_to(top).as_posix()
 
     def labelled(job: _Job, findings: dict[str, Any]) -> Entry:
-        report = within(job.destination.files.report, results)
+        report = within(job.destination.file("report"), results)
         return Entry(within(job.source.file), "labelled", findings, report)
 
-    digest, entries, due = receipts.model_digest(model), [], {}
+    def failed(file: str, error: str) -> Entry:
+        # The summary gets passed around, and the path to a folder may name people.
+        for top in sorted((f"{root}{os.sep}", f"{results}{os.sep}"), key=len, reverse=True):
+            error = error.replace(top, "")
+        return Entry(file, "failed", error=error)
+
+    digest, entries, due = model_hash(model), [], {}
     for index, source in enumerate(progress(contents.sources, "Looking for earlier results")):
-        destination = Destination(results / within(source.file.parent), source.name)
+        destination = Destination(
+            results / within(source.file.parent), source.name, source.file, force
+        )
         rate = fs if source.is_text else None
-        job = _Job(source, destination, rate, receipts.origin(source, digest, rate, wanted))
-        if findings := receipts.findings_if_current(destination, job.origin):
+        job = _Job(source, destination, rate, recipe(source, digest, rate, wanted))
+        if findings := destination.findings_if_current(job.recipe):
             entries.append(replace(labelled(job, findings), resumed=True))
         else:
             entries.append(Entry(within(source.file), "waiting"))
             due[index] = job
-    entries += [Entry(within(e.filename), "failed", error=explain(e)) for e in contents.unreadable]
+    entries += [failed(within(error.filename), explain(error)) for error in contents.unreadable]
     done = Summary(table, entries, list(map(within, contents.others)))
 
     results.mkdir(parents=True, exist_ok=True)
     # Drafts that outlast this whole run were left by a process that was killed.
     folders = {job.destination.folder for job in due.values()}
     abandoned = [draft for folder in folders for draft in folder.glob(DRAFTS)]
-    write_atomically(table, done.as_csv(model.classes))
+    receipt.write({table: done.as_csv(model.classes)})
     work, indices = partial(_label, results, model, wanted), list(due)
     try:
         with closing(jobs.each(work, list(due.values()), "Labelling")) as outcomes:
             for place, outcome in outcomes:
                 index = indices[place]
                 if isinstance(outcome, str | CrashError):
-                    entries[index] = replace(entries[index], status="failed", error=str(outcome))
+                    entries[index] = failed(entries[index].file, str(outcome))
                 else:
                     entries[index] = labelled(due[index], outcome)
     finally:
-        write_atomically(table, done.as_csv(model.classes))
+        receipt.write({table: done.as_csv(model.classes)})
     for draft in abandoned:
         draft.unlink(missing_ok=True)
     return done
@@ -116,8 +131,9 @@ def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict
     file = job.source.file
     try:
         job.destination.check([file, *job.source.parts])
-        findings = annotate_file(file, job.destination, model, fs=job.fs, leads=leads).summary()
-        receipts.issue(job.destination, job.origin, findings)
+        labelled, _ = annotate_file(
+            file, job.destination, model, fs=job.fs, leads=leads, recipe=job.recipe
+        )
     except ChannelError as error:
         # The summary gets passed around, and a column may be headed with the patient's name.
         return f"{error.cause}; annotate it alone to see the channels that it has"
@@ -126,4 +142,4 @@ def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict
         if isinstance(error, OSError) and error.errno in _NO_ROOM:
             raise
         return explain(error).removeprefix(f"{file}: ")
-    return findings
+    return labelled.summary()

@@ -1,65 +1,59 @@
-"""Labelling one recording, and writing its three files so that no failure leaves them at odds."""
+"""Labelling one recording, and writing its files so that no failure leaves them at odds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from htmrs import ecg
-from htmrs._utils.files import check_folder, drafted
+from htmrs._utils.files import check_folder
 from htmrs._utils.progress import Progress, quietly
+from htmrs._utils.receipts import Receipt, source_hash
 from htmrs.ecg.io import writing
 from htmrs.ecg.io.reference import read_positions
-from htmrs.ecg.io.results import ENDINGS
+from htmrs.ecg.io.results import RESULTS
 from htmrs.ecg.rhythm.findings import Findings
 
+ALWAYS = ("annotations", "table", "rhythms", "report")
+"""The kinds of `RESULTS` that every recording gets."""
 
-@dataclass(frozen=True)
+
 class Destination:
-    """Where a recording's results go: into `folder`, as `name` with one ending or another."""
+    """Where the results of the recording in `source` go: into `folder`, as `name` and an ending.
 
-    folder: Path
-    name: str
+    A new kind of file needs an ending in `RESULTS`, and its content in `annotate_file`.
+    """
 
-    @property
-    def receipt(self) -> Path:
-        """Says what the results were made from, if they were made as part of a folder."""
-        return self.folder / f".{self.name}.receipt"
+    def __init__(self, folder: Path, name: str, source: Path, force: bool = False) -> None:
+        self.folder, self.name = folder, name
+        self._receipt = Receipt(folder, name, source_hash("annotate", source), force)
 
-    @property
-    def files(self) -> writing.Outputs:
-        return writing.Outputs(*(self.folder / f"{self.name}{end}" for end in ENDINGS))
+    def file(self, kind: str) -> Path:
+        return self.folder / f"{self.name}{RESULTS[kind]}"
 
-    @property
-    def _next_annotations(self) -> Path:
-        return self.folder / f".{self.name}.next"
-
-    def check(self, inputs: Sequence[Path]) -> None:
-        """Refuse to replace anything but earlier results that nobody has corrected."""
+    def check(self, inputs: Sequence[Path], kinds: Iterable[str] = ALWAYS) -> None:
+        """Refuse to replace any of the `inputs`, or anything but this recording's own results."""
         check_folder(self.folder)
-        try:
-            self.files.check(inputs)
-        except ValueError:
-            # A write that was cut short leaves the annotations behind their table.
-            old, left = self.files.annotations, self._next_annotations
-            if not (left.exists() and old.exists()) or old.stat().st_mtime > left.stat().st_mtime:
-                raise
-            left.replace(old)
-            self.files.check(inputs)
+        if self.folder.exists():
+            self._receipt.check(list(map(self.file, kinds)), inputs)
 
-    def write(self, annotation: ecg.Annotation, report: str) -> None:
-        files = self.files
+    def write(self, contents: Mapping[str, bytes], note: Mapping[str, Any]) -> dict[str, Path]:
+        """Write a file of each kind, with a `note` for later runs. Returns their paths."""
+        files = {kind: self.file(kind) for kind in contents}
         self.folder.mkdir(parents=True, exist_ok=True)
-        with (
-            drafted(files.annotations, writing.as_wfdb(annotation)) as annotations,
-            drafted(files.table, writing.as_csv(annotation)) as table,
-            drafted(files.report, report.encode(errors="replace")) as page,
-        ):
-            self.receipt.unlink(missing_ok=True)
-            annotations.replace(self._next_annotations)
-            table.replace(files.table)
-            self._next_annotations.replace(files.annotations)
-            page.replace(files.report)
+        by_path = {files[kind]: content for kind, content in contents.items()}
+        self._receipt.write(by_path, {**note, "kinds": list(contents)})
+        return files
+
+    def findings_if_current(self, recipe: str) -> dict[str, Any] | None:
+        """The findings of an earlier run with this `recipe`, if its files are all still there."""
+        note = self._receipt.note
+        if note.get("recipe") != recipe:
+            return None
+        whole = all(
+            file.is_file() and file.stat().st_size for file in map(self.file, note["kinds"])
+        )
+        return note["findings"] if whole else None
 
 
 @dataclass(frozen=True)
@@ -80,21 +74,34 @@ def annotate_file(
     leads: Sequence[str] = (),
     beats: Path | None = None,
     title: str | None = None,
+    recipe: str | None = None,
     progress: Progress = quietly,
-) -> Labelled:
-    """Label a recording, and write its results to a `destination` that has been checked."""
+) -> tuple[Labelled, dict[str, Path]]:
+    """Label a recording, and write its results to a `destination` that has been checked.
+
+    With a `recipe`, a later run can take up the findings. Returns them, and the files by kind.
+    """
     for _ in progress([0], "Reading"):
         recording = ecg.read(file, fs=fs, leads=leads)
     positions = read_positions(beats, recording.fs) if beats else None
     annotation = ecg.annotate(recording, model, positions, progress=progress)
-    if not len(annotation):
+    # Fibrillation and asystole have no beats, and are findings all the same.
+    if not len(annotation) and (beats or {e.name for e in annotation.rhythms} <= {"unreadable"}):
         cause = "it marks no beats" if beats else "found no ECG, only noise, gaps or a flat line"
         raise ValueError(f"{beats or file}: {cause}")
     # Importing matplotlib only now keeps the peak of memory lower.
     from htmrs.report.recording import recording_report
 
     findings = Findings(annotation, recording.duration)
+    labelled = Labelled(findings, recording.leads)
     for _ in progress([0], "Writing"):
         report = recording_report(recording, findings, title or destination.name)
-        destination.write(annotation, report)
-    return Labelled(findings, recording.leads)
+        contents = {
+            "annotations": writing.as_wfdb(annotation),
+            "table": writing.as_csv(annotation),
+            "rhythms": writing.rhythms_as_wfdb(annotation),
+            "report": report.encode(errors="replace"),
+        }
+        note = {"recipe": recipe, "findings": labelled.summary()} if recipe else {}
+        files = destination.write(contents, note)
+    return labelled, files

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from htmrs._utils.files import spreadsheet_row
+from htmrs.ecg.annotation import RHYTHMS, ModelIdentity
 from htmrs.ecg.rhythm.findings import ECTOPIC
 
 FILE_NAME = "summary.csv"
 _FIRST = ["file", "status", "duration_s", "fs", "leads", "beats"]
-_LAST = ["pauses", "irregular_s", "unreadable_s", "report", "error"]
+_LATER = ["pauses", "irregular_s", "unreadable_s", "report", "error"]
+_RHYTHMS = [name for name in RHYTHMS if name != "unreadable"]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,11 @@ class Summary:
             *(f"beats_{label}" for label in classes),
             "mean_heart_rate",
             *(f"{kind}_{label}" for kind in ("couplets", "runs") for label in ectopic),
-            *_LAST,
+            *_LATER,
+            "af_burden",
+            *(f"{name}_s" for name in _RHYTHMS),
+            *(f"episodes_{name}" for name in _RHYTHMS),
+            "model",
         ]
         rows = (spreadsheet_row(map(_cells(entry).get, columns)) for entry in self.entries)
         return "".join([spreadsheet_row(columns), *rows]).encode(errors="backslashreplace")
@@ -69,12 +75,6 @@ class Summary:
 def is_summary(file: Path) -> bool:
     """Whether this is a table that htmrs wrote, perhaps saved again by a spreadsheet."""
     return _header(file)[: len(_FIRST)] == _FIRST
-
-
-def may_replace(file: Path) -> bool:
-    """Not if it is someone else's, nor if they have added columns to ours."""
-    ours = is_summary(file) and _header(file)[-len(_LAST) :] == _LAST
-    return not file.is_symlink() and (ours or not file.exists())
 
 
 def _header(file: Path) -> list[str]:
@@ -88,9 +88,11 @@ def _cells(entry: Entry) -> dict[str, object]:
     cells = vars(entry) | (found := entry.findings)
     if found:
         cells |= {"leads": " ".join(found["leads"] or ()), "pauses": len(found["pauses"])}
-        for name, kind in (("beats", "counts"), ("couplets", "couplets"), ("runs", "runs")):
+        cells["model"] = str(ModelIdentity(**found["model"]))
+        for kind in ("counts", "couplets", "runs", "episodes"):
+            name = "beats" if kind == "counts" else kind
             cells |= {f"{name}_{label}": count for label, count in found[kind].items()}
-        for kind in ("irregular", "unreadable"):
-            seconds = sum(span["stop_s"] - span["start_s"] for span in found[kind])
-            cells[f"{kind}_s"] = round(seconds, 3)
+        spans = {name: [e for e in found["rhythms"] if e["name"] == name] for name in _RHYTHMS}
+        for kind, own in (spans | {k: found[k] for k in ("irregular", "unreadable")}).items():
+            cells[f"{kind}_s"] = round(sum(span["stop_s"] - span["start_s"] for span in own), 3)
     return cells

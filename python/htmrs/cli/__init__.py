@@ -16,7 +16,7 @@ from htmrs.cli import (
     review,
     train,
 )
-from htmrs.cli.output import BAD_INPUT, print_error
+from htmrs.cli.output import BAD_INPUT, print_error, print_in
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
@@ -47,6 +47,7 @@ def overview(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input ends it with one plain line and exit status 2."""
+    print_in()
     try:
         sys.exit(app(arguments, prog_name="htmrs", standalone_mode=False))
     except (typer.TyperException, ValueError, OSError, MemoryError) as error:

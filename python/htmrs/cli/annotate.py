@@ -8,6 +8,7 @@ import typer
 
 from htmrs.cli.output import (
     BAD_INPUT,
+    ForceOption,
     JsonOption,
     SchedulerOption,
     print_error,
@@ -72,12 +73,13 @@ def annotate(
         ),
     ] = None,
     scheduler: SchedulerOption = None,
+    force: ForceOption = False,
     json: JsonOption = False,
 ) -> None:
     """Find and label every beat of an ECG recording, or of all in a folder.
 
-    Writes NAME.beats (WFDB annotations), NAME.beats.csv and NAME.report.html, and for a folder
-    summary.csv. Run on a folder again, it does only what is missing or out of date.
+    Writes NAME.beats and NAME.rhythms (WFDB annotations), NAME.beats.csv and NAME.report.html, and
+    for a folder summary.csv. Run on a folder again, it does only what is missing or out of date.
     """
     from htmrs import ecg
     from htmrs.batch import annotate_folder
@@ -96,25 +98,28 @@ def annotate(
             leads=lead or (),
             processes=processes,
             scheduler=scheduler,
+            force=force,
             progress=track,
         )
         return _print_summary(summary, json)
     if scheduler is not None:
         raise ValueError(f"--scheduler is for a folder, and {file} is none")
 
-    destination = Destination((output or Path()).expanduser(), source.stem)
+    destination = Destination((output or Path()).expanduser(), source.stem, source, force)
     destination.check([path for path in (source, beats, model) if path])
-    labelled = annotate_file(
+    labelled, written = annotate_file(
         file, destination, chosen, fs=fs, leads=lead or (), beats=beats, title=title, progress=track
     )
-    files = {kind: str(path) for kind, path in vars(destination.files).items()}
+    files = {kind: str(path) for kind, path in written.items()}
     if json:
         return print_json(labelled.summary() | {"files": files})
     print_findings(labelled.findings)
+    print(f"Model: {labelled.findings.annotation.model}")
     return print("Wrote", printable(", ".join(files.values())))
 
 
 def _print_summary(summary: "Summary", json: bool) -> None:
+    from htmrs.ecg.annotation import ModelIdentity
     from htmrs.ecg.rhythm.findings import clock_time
 
     for entry in summary.failed:
@@ -133,6 +138,8 @@ def _print_summary(summary: "Summary", json: bool) -> None:
             duration = clock_time(sum(figures["duration_s"] for figures in found))
             print(f"{sum(counts.values()):,} beats in {duration}")
             _print_counts(counts)
+            for model in sorted({str(ModelIdentity(**figures["model"])) for figures in found}):
+                print(f"Model: {model}")
         if others := summary.passed_over:
             print(f"Files passed over: {len(others):,}, such as {printable(others[0])}")
         print(f"Wrote {printable(summary.table)}")
@@ -142,7 +149,7 @@ def _print_summary(summary: "Summary", json: bool) -> None:
 
 def _print_counts(counts: dict[str, int]) -> None:
     total = sum(counts.values())
-    rows = [(label, count, f"{count / total:.1%}") for label, count in counts.items()]
+    rows = [(label, count, f"{count / max(total, 1):.1%}") for label, count in counts.items()]
     print_table(["Label", "Beats", "Share"], rows)
 
 

@@ -5,8 +5,17 @@ from typing import Annotated
 
 import typer
 
-from htmrs._utils.files import check_targets, write_atomically
-from htmrs.cli.output import JsonOption, print_json, print_table, printable, track, working
+from htmrs._utils.files import check_targets
+from htmrs._utils.receipts import Output, source_hash
+from htmrs.cli.output import (
+    ForceOption,
+    JsonOption,
+    print_json,
+    print_table,
+    printable,
+    track,
+    working,
+)
 
 
 def _file(help: str, *names: str) -> typer.models.OptionInfo:
@@ -36,47 +45,53 @@ def anomalies(
     value: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The values' name or number.")
     ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=TEXT", help="Use only these rows, as in host=web1."),
+    ] = None,
     day_first: Annotated[
         bool | None, typer.Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None,
     decimal: Annotated[
         str | None, typer.Option(metavar="MARK", help="The decimal mark: . or ,")
     ] = None,
+    force: ForceOption = False,
     json: JsonOption = False,
 ) -> None:
     """Find the unusual rows in a stream of numbers, scoring each from the rows before it."""
-    import numpy as np
-
     from htmrs import series
     from htmrs.series import monitoring
 
     if not 0 < threshold <= 1:
         raise ValueError(f"the threshold must be above 0 and at most 1, got {threshold}")
     check_targets([path for path in (output, plot, state) if path], [file])
-    check_targets([output] if output else [], suffixes=[".csv"])
     if plot:
         from htmrs.report import anomalies as report
 
         if (kind := plot.suffix.lower()[1:]) not in report.FORMATS:
             raise ValueError(f"a plot's name must end in .png, .svg or .pdf, got {plot}")
-    detector = monitoring.open_detector(state, minimum, maximum)
+    conditions = dict(map(_condition, where or ()))
+    source = source_hash("anomalies", file)
+    table, picture = (Output(path, source, force) if path else None for path in (output, plot))
+    monitor = monitoring.Monitor.open(state, minimum, maximum)
+    start = monitor.position
     with working("Reading"):
-        whole = series.read(file, time=time, value=value, day_first=day_first, decimal=decimal)
-    stream = monitoring.unseen(whole, detector)
-    chunks = track(list(monitoring.chunks(stream)), "Scoring")
-    scores = [detector.run(chunk.timestamps, chunk.values) for chunk in chunks]
-    scored = monitoring.Scored(stream, np.concatenate([[], *scores]))
+        whole = series.read(
+            file, time=time, value=value, where=conditions, day_first=day_first, decimal=decimal
+        )
+    scored = monitor.score(whole, track)
+    rows, skipped, detector = len(scored.scores), scored.skipped, monitor.detector
 
-    if output:
-        write_atomically(output, scored.table().to_csv(index=False).encode())
-    if plot:
-        write_atomically(plot, report.plot(scored, threshold, printable(file.name), kind))
+    # With nothing new to show, what an earlier run wrote still holds.
+    if table and (rows or not table.is_ours):
+        monitoring.write_scores(table, scored, state, start)
+    if picture and (rows or not picture.is_ours):
+        picture.write(report.plot(scored, threshold, printable(file.name), kind))
     # Last, so that a run that fails can be repeated.
     if state:
-        detector.save(state)
+        monitor.save(state)
 
     found = scored.table(threshold)
-    rows, skipped = len(stream.values), len(whole.values) - len(stream.values)
     if json:
         summary = {"rows": rows, "already_seen": skipped, "threshold": threshold}
         listed = {"anomalies": found.to_dict("records"), "scores": scored.scores.tolist()}
@@ -89,3 +104,10 @@ def anomalies(
     if detector.warming_up:
         notes.append(f"The first {detector.settings['alarm']['warm_up']} only teach the detector.")
     return print(*notes)
+
+
+def _condition(option: str) -> tuple[str, str]:
+    column, equals, text = option.partition("=")
+    if not equals:
+        raise ValueError(f"--where takes COLUMN=TEXT, as in host=web1, got {option!r}")
+    return column.strip(), text.strip()

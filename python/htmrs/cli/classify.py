@@ -11,7 +11,7 @@ import typer
 
 from htmrs._utils.files import spreadsheet_row
 from htmrs.cli import pictures, signals
-from htmrs.cli.output import BAD_INPUT, JsonOption, print_error, print_json, track
+from htmrs.cli.output import BAD_INPUT, JsonOption, print_error, print_in, print_json, track
 
 if TYPE_CHECKING:
     from htmrs.networks.image.network import Network
@@ -99,11 +99,10 @@ def _print_csv(results: Sequence[dict[str, Any]]) -> None:
         | {f"p_{label}": share for label, share in result.get("probabilities", {}).items()}
         for result in results
     ]
+    print_in("utf-8")
     for row in (list(rows[0]), *(list(row.values()) for row in rows)):
         print(spreadsheet_row(map(_cell, row)), end="")
 
 
 def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()
     return round(value, 6) if isinstance(value, float) else value

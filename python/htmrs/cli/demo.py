@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from htmrs._utils.files import check_page, write_atomically
+from htmrs._utils.receipts import Output, source_hash
 from htmrs.cli.annotate import print_findings
-from htmrs.cli.output import JsonOption, print_json, print_table, printable, working
+from htmrs.cli.output import ForceOption, JsonOption, print_json, print_table, printable, working
 
 
 def demo(
@@ -21,6 +21,7 @@ def demo(
     report: Annotated[
         Path, typer.Option(metavar="FILE", help="Where to write the report on the real ECG.")
     ] = Path("htmrs-demo.report.html"),
+    force: ForceOption = False,
     json: JsonOption = False,
 ) -> None:
     """Learn pictures of simulated beats, then label a real ECG. Needs no data and no network."""
@@ -30,7 +31,7 @@ def demo(
 
     if pictures and pictures.exists() and any(pictures.iterdir()):
         raise ValueError(f"{pictures} is not empty; name a new folder")
-    check_page(report)
+    output = Output(report, source_hash("demo"), force)
     with working("Simulating, learning and classifying"):
         shown = demonstrate()
     if pictures:
@@ -39,7 +40,7 @@ def demo(
         recording = real_ecg()
         findings = ecg.Findings(ecg.annotate(recording), recording.duration)
         page = recording_report(recording, findings, "the demo's ECG", credit=REAL_ECG)
-        write_atomically(report, page.encode())
+        output.write(page.encode())
     if json:
         speed = {"fit_seconds": shown.fit_seconds, "pictures_a_second": shown.pictures_a_second}
         real = {"real_ecg": findings.summary() | {"credit": REAL_ECG, "report": str(report)}}

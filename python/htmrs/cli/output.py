@@ -1,5 +1,6 @@
 """What commands print: results on standard output, progress and errors on standard error."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,10 @@ T = TypeVar("T")
 BAD_INPUT = 2
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
+ForceOption = Annotated[
+    bool,
+    typer.Option("--force", help="Replace files that came from another path, or were changed."),
+]
 SchedulerOption = Annotated[
     str | None,
     typer.Option(metavar="ADDRESS", help="Run on the Dask cluster that has this scheduler."),
@@ -23,10 +28,14 @@ SchedulerOption = Annotated[
 
 def printable(value: object) -> str:
     """`value` on one line, with control characters escaped so that a terminal shows them."""
-    text = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(value))
+
+
+def print_in(encoding: str | None = None) -> None:
+    """From now on, escape what the output's `encoding` lacks. By default it stays as it is."""
     # On Windows, redirected output has an encoding that lacks most letters.
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def print_json(result: object) -> None:

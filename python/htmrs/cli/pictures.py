@@ -6,8 +6,17 @@ from typing import Annotated, Any
 
 import typer
 
-from htmrs._utils.files import check_page, write_atomically
-from htmrs.cli.output import JsonOption, print_json, print_table, printable, track, working
+from htmrs._utils.files import saved
+from htmrs._utils.receipts import Output, source_hash
+from htmrs.cli.output import (
+    ForceOption,
+    JsonOption,
+    print_json,
+    print_table,
+    printable,
+    track,
+    working,
+)
 
 ModelArgument = Annotated[
     Path, typer.Argument(metavar="MODEL", help="A file that `htmrs train` wrote.")
@@ -15,7 +24,7 @@ ModelArgument = Annotated[
 
 
 def train(
-    folder: Path, target: Path, tune: bool, seed: int, json: bool, scheduler: str | None
+    folder: Path, target: Output, tune: bool, seed: int, json: bool, scheduler: str | None
 ) -> None:
     """Learn to classify pictures, from a folder with one subfolder a class."""
     from collections import Counter
@@ -31,14 +40,14 @@ def train(
             ).model
         else:
             model = htmrs.ImageClassifier(random_state=seed).fit(found.pictures, found.labels)
-    model.save(target)
+    target.write(saved(model.save))
 
     counts = dict(sorted(Counter(found.labels.tolist()).items()))
     settings = settings_in_force(model.design_, model.levels_)
     if json:
         skipped = [str(file) for file in found.skipped]
         return print_json(
-            {"model": str(target), "classes": counts, "skipped": skipped, "settings": settings}
+            {"model": str(target.path), "classes": counts, "skipped": skipped, "settings": settings}
         )
     print_table(["class", "pictures"], counts.items())
     print()
@@ -46,7 +55,7 @@ def train(
     print()
     if found.skipped:
         print(f"Files passed over: {len(found.skipped)}, such as {printable(found.skipped[0])}")
-    return print(f"Wrote {printable(target)}")
+    return print(f"Wrote {printable(target.path)}")
 
 
 def inspect(
@@ -60,6 +69,7 @@ def inspect(
             "--output", "-o", metavar="FILE", help="The page. Default: MODEL's name with .html."
         ),
     ] = None,
+    force: ForceOption = False,
     json: JsonOption = False,
 ) -> None:
     """Write one self-contained HTML page that shows what a model learned."""
@@ -71,7 +81,7 @@ def inspect(
     network, files = Network.load(model), PICTURES.find(pictures or [])
     target = output or Path(f"{model.stem}.html")
     check_count(len(files))
-    check_page(target, [model, *files])
+    written = Output(target, source_hash("inspect", model), force, [model, *files])
     page = inspection_page(
         network,
         [read_for(network, file) for file in files],
@@ -79,7 +89,7 @@ def inspect(
         title=printable(model.name),
         progress=track,
     )
-    write_atomically(target, page.encode())
+    written.write(page.encode())
     if json:
         return print_json({"page": str(target), "warnings": warnings_about(network)})
     return print(*warnings_about(network), f"Wrote {printable(target)}", sep="\n")

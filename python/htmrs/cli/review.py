@@ -31,7 +31,8 @@ def review(
     """Label a few beats in the browser, and the others follow.
 
     Keeps each correction in NAME.review, and resumes from it. The page exports NAME.reviewed (WFDB
-    annotations), NAME.reviewed.csv, NAME.reviewed.html and the adapted model, NAME.reviewed.htmrs.
+    annotations), NAME.reviewed.rhythms, NAME.reviewed.csv, NAME.reviewed.html and the adapted
+    model, NAME.reviewed.htmrs.
     """
     from htmrs.ecg.review.folder import ReviewFolder
     from htmrs.server.app import Server, listen

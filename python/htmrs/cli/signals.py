@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
+from htmrs._utils.files import saved
+from htmrs._utils.receipts import Output
 from htmrs.cli.output import print_json, print_table, printable, track, working
 
 RateOption = Annotated[
@@ -21,7 +23,7 @@ ChannelOption = Annotated[
 
 def train(
     folder: Path,
-    target: Path,
+    target: Output,
     fs: float | None,
     channels: Sequence[str],
     window: int | None,
@@ -37,7 +39,7 @@ def train(
     found = read_folder(folder, fs=fs, channels=channels, window=window, progress=track)
     with working("Learning"):
         model = found.learn(seed)
-    model.save(target)
+    target.write(saved(model.save))
 
     labels = found.labels.tolist()
     files = dict(sorted(Counter(dict(zip(found.files, labels, strict=True)).values()).items()))
@@ -50,7 +52,7 @@ def train(
         settings = {"window": length, "fs": rate, "channels": names, "cells": cells}
         settings["channels_used"] = [index + 1 for index in used]
         counts = {"classes": files, "windows": windows, "skipped": list(map(str, found.skipped))}
-        return print_json({"model": str(target), **counts, "settings": settings})
+        return print_json({"model": str(target.path), **counts, "settings": settings})
     print_table(["class", "files", "windows"], [(k, files[k], windows[k]) for k in files])
     print()
     rows = {
@@ -66,7 +68,7 @@ def train(
     print()
     if found.skipped:
         print(f"Files passed over: {len(found.skipped)}, such as {printable(found.skipped[-1])}")
-    return print(f"Wrote {printable(target)}")
+    return print(f"Wrote {printable(target.path)}")
 
 
 def print_verdicts(results: Sequence[dict[str, Any]]) -> None:

@@ -5,13 +5,18 @@ from typing import Annotated
 
 import typer
 
-from htmrs._utils.files import check_targets
+from htmrs._utils.files import saved
+from htmrs._utils.receipts import Output, source_hash
 from htmrs.cli import pictures, signals
-from htmrs.cli.output import JsonOption, SchedulerOption, print_json, print_table, printable, track
-
-AnnotatorOption = Annotated[
-    str, typer.Option(metavar="EXT", help="The extension of the records' annotation files.")
-]
+from htmrs.cli.output import (
+    ForceOption,
+    JsonOption,
+    SchedulerOption,
+    print_json,
+    print_table,
+    printable,
+    track,
+)
 
 
 def train(
@@ -40,7 +45,14 @@ def train(
             "L=LBBB. With no label they are left out. May be repeated.",
         ),
     ] = None,
-    annotator: AnnotatorOption = "atr",
+    annotator: Annotated[
+        str | None,
+        typer.Option(
+            metavar="EXT",
+            help="Records: the extension of their annotation files.",
+            show_default="reviewed, or else atr",
+        ),
+    ] = None,
     noise: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Records: a recording of noise to learn to ignore."),
@@ -60,6 +72,7 @@ def train(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    force: ForceOption = False,
     json: JsonOption = False,
 ) -> None:
     """Learn to classify pictures or signals, or to label the beats of ECG recordings."""
@@ -68,8 +81,8 @@ def train(
     if scheduler is not None and not tune:
         raise ValueError("--scheduler is for --tune")
     first = sources[0].resolve()
-    target = output or Path(f"{(first.name if first.is_dir() else first.stem) or 'model'}.htmrs")
-    check_targets([target], suffixes=[".htmrs"])
+    path = output or Path(f"{(first.name if first.is_dir() else first.stem) or 'model'}.htmrs")
+    target = Output(path, source_hash("train", *sources), force, [*sources, *(noise or ())])
     records = any(map(_names_records, sources)) or label or noise or sources[1:]
     for_signals = fs is not None or channel or window
     if not (records or for_signals or holds_signals(first)):
@@ -84,6 +97,7 @@ def train(
         raise ValueError("--fs, --channel and --window are for one folder of signals")
 
     from htmrs import ecg
+    from htmrs.ecg.beats.identity import identify
 
     model = ecg.train(
         sources,
@@ -93,13 +107,15 @@ def train(
         random_state=seed,
         progress=track,
     )
-    model.save(target)
+    target.write(saved(model.save))
+    identity = identify(model)
     if json:
-        return print_json({"model": str(target), "classes": model.counts, "labels": model.labels})
+        learned = {"classes": model.counts, "labels": model.labels}
+        return print_json({"model": str(path), "sha256": identity.sha256, **learned})
     symbols = {name: [s for s in model.labels if model.labels[s] == name] for name in model.classes}
     rows = [(name, " ".join(symbols[name]), count) for name, count in model.counts.items()]
     print_table(["class", "symbols", "beats"], rows)
-    return print(f"\nWrote {printable(target)}")
+    return print(f"\nModel: {identity}\nWrote {printable(path)}")
 
 
 def _names_records(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """A recording's labelled beats and rhythms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,40 @@ class Episode:
         """Its length in seconds."""
         return self.stop_s - self.start_s
 
+    def summary(self) -> dict[str, object]:
+        """Its attributes, rounded, in types that JSON has."""
+        return {
+            "name": self.name,
+            "start_s": round(self.start_s, 3),
+            "stop_s": round(self.stop_s, 3),
+            "rate": self.rate and round(self.rate, 1),
+            "probability": round(self.probability, 3),
+        }
+
+
+@dataclass(frozen=True)
+class ModelIdentity:
+    """Which beat model made a result. It holds no name, since a file's name may be a patient's.
+
+    Attributes:
+        kind: "built-in", "trained" or "adapted".
+        sha256: A hash of all that the model holds. Its first 12 digits are shown.
+        adapted_to_this: For an adapted model, whether it learned from this very recording. None
+            for other models, and for an adapted one that is too old to say.
+    """
+
+    kind: str
+    sha256: str
+    adapted_to_this: bool | None = None
+
+    def __str__(self) -> str:
+        name = f"{self.kind} {self.sha256[:12]}"
+        if self.kind != "adapted":
+            return name
+        to = {True: "this", False: "another", None: "an unknown"}[self.adapted_to_this]
+        caution = "" if self.adapted_to_this else ", and right only for the same patient"
+        return f"{name} (to {to} recording{caution})"
+
 
 def rr_breaks(
     unreadable: NDArray[np.int64], episodes: Sequence[Episode], fs: float
@@ -84,6 +118,8 @@ class Annotation:
     fs: float
     rhythms: tuple[Episode, ...] = ()
     """Episodes in order of time, which cover the recording once."""
+    model: ModelIdentity | None = field(default=None, kw_only=True)
+    """The beat model that gave the labels."""
     recording: Recording | None = None
     """What was annotated. A pickle leaves it out, since it may be days of signal."""
 

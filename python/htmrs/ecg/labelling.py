@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel, default_model
 from htmrs.ecg.detection import Detection, detect, unreadable_between
 from htmrs.ecg.features.extraction import features_by_strip
@@ -50,6 +51,7 @@ def annotate(
         found.unreadable,
         recording.fs,
         level.episodes(r_peaks, probabilities, af, evidence),
+        model=identify(model, recording),
         recording=recording,
     )
 

@@ -101,19 +101,32 @@ def _days(dates: pd.Series, day_first: bool | None, relative: bool) -> list[int]
         refuse(dates.iloc[valid:], f"is no date, or does not have the {best} first")
     fitting = {order: days for order, days in readings.items() if len(days) == len(dates)}
     if relative:
-        # Read in the wrong order, a step of days becomes one of months or years.
         by_steps = {tuple(np.diff(days)): days for days in fitting.values()}
-        leaps = {steps: (np.abs(steps) >= _SHORTEST_MONTH).sum() for steps in by_steps}
+        leaps = {steps: _leaps(days) for steps, days in by_steps.items()}
         likeliest, *rivals = (steps for steps in leaps if leaps[steps] == min(leaps.values()))
         if rivals:
             refuse(dates, "comes first, and one cannot tell the days from it: write 2024-03-05")
         return by_steps[likeliest]
+    # With years of two digits, 24-01-31 may be in 2024 or in 2031.
+    others = [days for order, days in fitting.items() if order != "year"]
+    if "year" in fitting and others and fitting["year"] not in others:
+        year_first, year_last = _leaps(fitting["year"]), min(map(_leaps, others))
+        if year_first < year_last:
+            return fitting["year"]
+        if year_first == year_last and dates.str.contains("-").any():
+            advice = "write it with four digits, or give --day-first or --month-first"
+            refuse(dates, f"could have the year first or last: {advice}")
     # Where dates are written with points, the day comes first.
     if {"day", "month"} <= set(fitting) and not dates.str.contains(".", regex=False).any():
         unclear = dates[np.not_equal(fitting["day"], fitting["month"])]
         if len(unclear):
             refuse(unclear, "could have the day or month first: give --day-first or --month-first")
     return fitting[best]
+
+
+def _leaps(days: list[int]) -> int:
+    """Read in the wrong order, a step of days becomes one of months or years."""
+    return int((np.abs(np.diff(days)) >= _SHORTEST_MONTH).sum())
 
 
 def _days_while_valid(dates: pd.Series, order: str) -> list[int]:

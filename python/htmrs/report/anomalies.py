@@ -17,7 +17,8 @@ _ALARM = "#d1342f"
 def plot(scored: Scored, threshold: float, title: str, kind: str = "png") -> bytes:
     """The values above their scores, with the anomalies marked, as a file of the given kind."""
     series, alarms = scored.series, scored.scores >= threshold
-    places = np.arange(1, len(alarms) + 1) if series.timestamps is None else series.timestamps
+    rows = scored.skipped + np.arange(1, len(alarms) + 1)
+    places = rows if series.timestamps is None else series.timestamps
     figure = new_figure(12, 5)
     above, below = figure.subplots(2, sharex=True, height_ratios=(3, 1))
 

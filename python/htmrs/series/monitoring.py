@@ -1,19 +1,23 @@
 """Scoring a file's rows, from the start or from where an earlier run stopped."""
 
-from collections.abc import Iterator
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs._utils import storage
+from htmrs._utils import checks, storage
+from htmrs._utils.progress import Progress, quietly
+from htmrs._utils.receipts import Output, source_hash
 from htmrs.cortical import AnomalyDetector, clock
 from htmrs.series.reading import Series
 
 # The rows in a step of the progress bar. Scores do not depend on it.
-CHUNK = 10_000
+_CHUNK = 10_000
+_KIND = "cortical.AnomalyDetector"
 
 
 @dataclass(frozen=True)
@@ -22,11 +26,17 @@ class Scored:
 
     series: Series
     scores: NDArray[np.float64]
+    skipped: int = 0
+    """How many rows of the table come before these, and were scored in an earlier run."""
 
     def table(self, least: float = 0) -> pd.DataFrame:
         """The rows that score at least `least`: a timestamp or a number, the value, the score."""
         rows, times = np.flatnonzero(self.scores >= least), self.series.timestamps
-        place = {"row": rows + 1} if times is None else {"timestamp": _written(times[rows])}
+        place = (
+            {"row": self.skipped + rows + 1}
+            if times is None
+            else {"timestamp": _written(times[rows])}
+        )
         return pd.DataFrame(
             {**place, "value": self.series.values[rows], "score": self.scores[rows]}
         )
@@ -38,29 +48,78 @@ def _written(times: NDArray[np.datetime64]) -> NDArray[np.str_]:
     return np.strings.replace(np.strings.replace(text, "NaT", ""), "T", " ") if len(text) else text
 
 
-def open_detector(
-    state: Path | None, minimum: float | None, maximum: float | None
-) -> AnomalyDetector:
-    """The detector that is saved in `state` or, if there is no such file, a new one."""
-    if state is None or not state.exists():
-        return AnomalyDetector(minimum, maximum)
-    detector = storage.load(state)
-    if not isinstance(detector, AnomalyDetector):
-        raise ValueError(f"{state} holds a {type(detector).__name__}, not an anomaly detector")
-    for name, given in (("minimum", minimum), ("maximum", maximum)):
-        if given is not None and given != (saved := detector.settings[name]):
-            raise ValueError(f"{state} was started with the {name} {saved}, not {given}")
-    return detector
+@dataclass
+class Monitor:
+    """A detector, and a note of the last table that it read, so that no row is learned twice."""
+
+    detector: AnomalyDetector
+    last_table: tuple[int, str] | None = None
+    """How many rows that had, and their hash."""
+
+    @classmethod
+    def open(cls, state: Path | None, minimum: float | None, maximum: float | None) -> Self:
+        """The one that is saved in `state` or, if there is no such file, a new one."""
+        if state is None or not state.exists():
+            return cls(AnomalyDetector(minimum, maximum))
+        monitor = storage.load_as(state, {_KIND: cls._from_state})
+        for name, given in (("minimum", minimum), ("maximum", maximum)):
+            if given is not None and given != (saved := monitor.detector.settings[name]):
+                raise ValueError(f"{state} was started with the {name} {saved}, not {given}")
+        return monitor
+
+    @classmethod
+    def _from_state(cls, state: storage.State) -> Self:
+        table = state.settings.pop("last_table", None)
+        last_table = (checks.whole(table[0], "rows", least=0), str(table[1])) if table else None
+        return cls(AnomalyDetector._from_state(state), last_table)
+
+    def _state(self) -> storage.State:
+        settings, arrays = self.detector._contents()
+        return storage.State(settings | {"last_table": self.last_table}, arrays)
+
+    def save(self, state: Path) -> None:
+        """Write a file that `htmrs.load` opens as the detector."""
+        storage.save(state, _KIND, self._state())
+
+    @property
+    def position(self) -> str:
+        """A hash of all that has been learned."""
+        return storage.checksum(_KIND, self._state())
+
+    def score(self, table: Series, progress: Progress = quietly) -> Scored:
+        """Score and learn the rows of `table`, but for those that it held when it was last read."""
+        skipped = self._seen(table)
+        new = table[skipped:]
+        chunks = [new[start : start + _CHUNK] for start in range(0, len(new.values), _CHUNK)]
+        scores = [self.detector.run(c.timestamps, c.values) for c in progress(chunks, "Scoring")]
+        self.last_table = len(table.values), _hash(table)
+        return Scored(new, np.concatenate([[], *scores]), skipped)
+
+    def _seen(self, table: Series) -> int:
+        if self.last_table and _hash(table[: self.last_table[0]]) == self.last_table[1]:
+            return self.last_table[0]
+        # A table may also have lost rows at its start, as a log that is trimmed does.
+        if table.timestamps is None or self.detector._last_row is None:
+            return 0
+        seconds, (time, value) = clock.all_seconds(table.timestamps), self.detector._last_row
+        seen = np.flatnonzero((seconds == time) & (table.values == value))
+        return int(seen[-1]) + 1 if len(seen) and seconds[0] < time else 0
 
 
-def unseen(series: Series, detector: AnomalyDetector) -> Series:
-    """Where a file has only grown since the detector read it, the rows that are new."""
-    if series.timestamps is None or detector._last_row is None:
-        return series
-    seconds, (last_time, last_value) = clock.all_seconds(series.timestamps), detector._last_row
-    seen = np.flatnonzero((seconds == last_time) & (series.values == last_value))
-    return series[seen[-1] + 1 :] if len(seen) and seconds[0] < last_time else series
+def _hash(series: Series) -> str:
+    times = b"" if series.timestamps is None else series.timestamps.tobytes()
+    # NaN has many bit patterns, and no value is infinite.
+    return hashlib.sha256(times + np.fmin(series.values, np.inf).tobytes()).hexdigest()
 
 
-def chunks(series: Series) -> Iterator[Series]:
-    return (series[start : start + CHUNK] for start in range(0, len(series.values), CHUNK))
+def write_scores(output: Output, scored: Scored, state: Path | None, start: str) -> None:
+    """Write every row's score as CSV. A run that resumes from a `state` adds to its earlier rows.
+
+    `start` is the `Monitor.position` at which the run began.
+    """
+    header, end, rows = scored.table().to_csv(index=False).encode().partition(b"\n")
+    earlier, note, stream = header + end, output.receipt.note, state and source_hash("state", state)
+    if state and state.exists() and output.is_ours and note.get("state") == stream:
+        # If the last run failed before it saved its state, the rows that it added come again.
+        earlier = output.path.read_bytes()[: note["length"] if note["start"] == start else None]
+    output.write(earlier + rows, {"state": stream, "start": start, "length": len(earlier)})

@@ -1,7 +1,7 @@
 """Finding the timestamps and the values in a table."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +21,13 @@ MAX_FILE_BYTES = 256 << 20
 # 20240131, with or without a time.
 _COMPACT_DATE = re.compile(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?")
 _INDEX_NAME = re.compile(r"(?i)^(|#|id|index|row|no\.?|unnamed: 0)$")
+_FLAG_NAME = re.compile(r"(?i)label|anomal|flag")
+_SOURCE_NAME = re.compile(
+    r"(?i)^(host|server|instance|machine|device|sensor|metric|series)([ _.-]?(id|name))?$"
+)
+# Real tables have a few rows missing or doubled.
+_MOSTLY = 0.9
+_NO_TIME = pd.Timedelta(0)
 
 
 @dataclass(frozen=True)
@@ -45,14 +52,16 @@ def read(
     *,
     time: str | None = None,
     value: str | None = None,
+    where: Mapping[str, str] | None = None,
     day_first: bool | None = None,
     decimal: str | None = None,
 ) -> Series:
     """Read a table of delimited text as a `Series`. The options settle what the file leaves open.
 
-    `time` and `value` are columns, by name or by number from 1. `day_first` says how to read
-    01/02/2024, and `decimal` ("." or ",") how to read 1,234. A cell that is ambiguous or unreadable
-    raises a `ValueError` that names its line.
+    `time` and `value` are columns, by name or by number from 1. `where` keeps the rows that
+    have some text in some columns, as in {"host": "web1"}. `day_first` says how to read 01/02/2024,
+    and `decimal` ("." or ",") how to read 1,234. A cell that is ambiguous or unreadable raises a
+    `ValueError` that names its line, and so does a table of several streams.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -71,11 +80,66 @@ def read(
         header = file.layout.header
         width = len(header) if len(header) > 1 else len(file.layout.pattern)
         names, table = header + [""] * (width - len(header)), file.text_columns(width, strict=True)
+        for name, text in (where or {}).items():
+            table = _rows_where(table, _named(name, names), text)
         clock = [_named(time, names)] if time else _time_columns(names, table, value)
         column = _named(value, names) if value else _value_column(names, table, clock)
         values = cells.numbers(table[column], decimal, file.layout.separator)
         timestamps = _timestamps(table[clock], day_first) if clock else None
-        return _oldest_first(Series(names[column] or "value", timestamps, values))
+        series = Series(names[column] or "value", timestamps, values)
+        _check_one_stream(series, table.drop(columns=[*clock, column], errors="ignore"), names)
+        return _oldest_first(series)
+
+
+def _rows_where(table: pd.DataFrame, column: int, text: str) -> pd.DataFrame:
+    if (rows := table[table[column] == text]).empty:
+        raise ValueError(f"no row has {text!r} in that column, only {_some(table[column])}")
+    return rows
+
+
+def _some(column: pd.Series) -> str:
+    distinct = column.unique()
+    return ", ".join(cell[:40] for cell in distinct[:5]) + ", ..." * (len(distinct) > 5)
+
+
+def _check_one_stream(series: Series, others: pd.DataFrame, names: list[str]) -> None:
+    """Refuse a table in which another column tells several streams apart, such as two hosts'."""
+    for column, keys in others.items():
+        if _tells_streams_apart(keys, names[column], series):
+            name = names[column] or column + 1
+            raise ValueError(
+                f"it holds a stream for each of {_some(keys)}: "
+                f"choose one with --where {name}={keys.iloc[0][:40]}"
+            )
+
+
+def _tells_streams_apart(keys: pd.Series, name: str, series: Series) -> bool:
+    codes, kinds = pd.factorize(keys)
+    if not 1 < (count := len(kinds)) <= len(keys) / 2:
+        return False
+    # Streams that are sampled in turn: the same names come round and round.
+    again = (codes[count:] == codes[:-count]) & (codes[count:] != codes[count - 1 : -1])
+    in_turn = again.mean() > _MOSTLY and not cells.is_number(kinds[0])
+    if series.timestamps is None:
+        # The names of weekdays and of months come round too.
+        return bool(_SOURCE_NAME.match(name) or (in_turn and count not in (7, 12)))
+    times = pd.Series(series.timestamps)
+    spans = times.groupby(codes).agg(["min", "max"]).sort_values("min")
+    if not (spans["max"].shift() > spans["min"]).any():
+        return False
+    # Times occur twice in the table, or start again, yet not within one key's rows.
+    together, apart = _disorder(times.diff()), _disorder(times.groupby(codes).diff())
+    untangles = together >= count - 1 and apart <= (1 - _MOSTLY) * together
+    quickly = count * times.diff().abs().median() < pd.Timedelta(days=1)
+    return bool(_SOURCE_NAME.match(name) or untangles or (in_turn and quickly))
+
+
+def _disorder(steps: pd.Series) -> int:
+    """How many steps in time stand still, or go against the others."""
+    back, still, forth = (
+        int(s.sum()) for s in (steps < _NO_TIME, steps == _NO_TIME, steps > _NO_TIME)
+    )
+    return still + min(back, forth)
 
 
 def _timestamps(clock: pd.DataFrame, day_first: bool | None) -> NDArray[np.datetime64] | None:
@@ -111,17 +175,20 @@ def _time_columns(names: list[str], table: pd.DataFrame, value: str | None) -> l
 
 def _value_column(names: list[str], table: pd.DataFrame, clock: list[int]) -> int:
     found = [column for column in _columns_of(table, cells.is_number) if column not in clock]
-    for likely in (
-        found,
-        [column for column in found if names[column].lower() == "value"],
-        [column for column in found if not _INDEX_NAME.match(names[column])],
-    ):
+    # A table may also number its rows or their source, or flag some of them.
+    measured = [column for column in found if not _is_bookkeeping(names[column], table[column])]
+    for likely in (found, measured):
         if len(likely) == 1:
             return likely[0]
     if not found:
         raise ValueError("found no column of values beside the timestamps")
     choices = ", ".join(names[column] or str(column + 1) for column in found)
     raise ValueError(f"several columns hold numbers ({choices}): choose one with --value")
+
+
+def _is_bookkeeping(name: str, column: pd.Series) -> bool:
+    flag = _FLAG_NAME.search(name) and column.isin(["0", "1", "0.0", "1.0", ""]).all()
+    return bool(flag or _INDEX_NAME.match(name) or _SOURCE_NAME.match(name))
 
 
 def _named(wanted: str, names: list[str]) -> int:

@@ -21,7 +21,7 @@ def test_exports_hold_the_labels_without_false_marks(record, tmp_path, cli):
     folder = ReviewFolder(record, tmp_path / "out")
     folder.review.correct(5, "Q")
     folder.review.correct(8, None)
-    annotations, table, model = folder.export()
+    annotations, table, model, rhythms = folder.export()
     beats, marks = folder.review.annotation, wfdb.read_annotations(annotations)
     assert marks.sample.tolist() == np.delete(beats.samples, 8).tolist()
     assert marks.symbol == np.delete(beats.labels, 8).tolist()
@@ -32,11 +32,28 @@ def test_exports_hold_the_labels_without_false_marks(record, tmp_path, cli):
 
     done = cli("annotate", record, "--model", model, "-o", tmp_path / "out", "--json")
     assert json.loads(done.out)["counts"]["Q"] > 0
+    assert [row["rhythm"] for row in rows] == beats.in_order().beat_rhythms.tolist()
+    assert len(wfdb.read_annotations(rhythms).sample) == len(beats.rhythms)
+
+
+def test_an_adapted_model_knows_its_recording_by_a_hash(record, next_visit, tmp_path, cli):
+    def named(file):
+        done = cli("annotate", file, "--model", model, "-o", tmp_path / "out", "--json", "--force")
+        return json.loads(done.out)["model"]
+
+    folder = ReviewFolder(record, tmp_path)
+    folder.review.correct(5, "Q")
+    model = folder.export()[2]
+    assert b"visit" not in model.read_bytes()
+    same = named(shutil.copytree(record.parent, tmp_path / "moved") / record.name)
+    assert (same["kind"], same["adapted_to_this"]) == ("adapted", True)
+    assert same["sha256"].encode() in model.read_bytes()
+    assert named(next_visit.write(record.parent)) == same | {"adapted_to_this": False}
 
 
 def test_an_export_replaces_only_what_its_review_wrote(record, tmp_path):
     folder = ReviewFolder(record, record.parent)
-    annotations, table, _ = folder.export()
+    annotations, table, *_ = folder.export()
     folder.review.correct(5, "Q")
     ReviewFolder(record, record.parent).export()
     assert wfdb.read_annotations(annotations).symbol[5] == "Q"
@@ -94,7 +111,8 @@ def test_a_label_of_ones_own_is_exported_as_the_symbol_it_came_from(record, visi
     folder.review.correct(0, "PVC")
     folder.export()
     assert LabelledRecord.read(record, "reviewed").symbols[0] == "V"
-    assert find_records(record.parent) == find_records(record.parent, "reviewed") == [record]
+    assert find_records(record.parent, "atr") == find_records(record.parent, "reviewed") == [record]
+    assert find_records(record.parent) == [record.with_suffix(".reviewed")]
 
 
 def test_a_shell_pattern_names_a_review_for_training(record, cli):

@@ -12,7 +12,6 @@ from htmrs.cli.evaluate.command import (
     named_rivals,
     protocol,
 )
-from htmrs.cli.train import AnnotatorOption
 from htmrs.evaluation.result import Result
 from htmrs.jobs import Jobs
 
@@ -59,7 +58,9 @@ def records(
         Path | None,
         typer.Option(metavar="FILE", help="A model from htmrs train.", show_default="built in"),
     ] = None,
-    annotator: AnnotatorOption = "atr",
+    annotator: Annotated[
+        str, typer.Option(metavar="EXT", help="The extension of the records' annotation files.")
+    ] = "atr",
 ) -> Result:
     """Score a beat model on your own annotated records."""
     from htmrs.ecg import BeatModel

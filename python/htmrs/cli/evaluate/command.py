@@ -9,8 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from htmrs._utils.files import check_page, write_atomically
-from htmrs.cli.output import JsonOption, SchedulerOption, print_json, print_table, printable, track
+from htmrs._utils.receipts import Output, source_hash
+from htmrs.cli.output import (
+    ForceOption,
+    JsonOption,
+    SchedulerOption,
+    print_json,
+    print_table,
+    printable,
+    track,
+)
 from htmrs.evaluation.result import Result
 from htmrs.jobs import Jobs
 
@@ -21,20 +29,13 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Run an evaluation protocol and print its table.", rich_markup_mode=None)
 
 
-def _checked_page(report: Path | None) -> Path | None:
-    check_page(report)
-    return report
-
-
 DataOption = Annotated[
     Path | None,
     typer.Option(metavar="FOLDER", help="The folder of data sets. Default: HTMRS_DATA."),
 ]
 ReportOption = Annotated[
     Path | None,
-    typer.Option(
-        metavar="FILE", help="Also write the results as an HTML page.", callback=_checked_page
-    ),
+    typer.Option(metavar="FILE", help="Also write the results as an HTML page."),
 ]
 ModelOption = Annotated[
     list[str] | None,
@@ -56,18 +57,25 @@ ScheduleOption = Annotated[
 def protocol(evaluate: Callable[..., Result]) -> None:
     """Make a subcommand of a function that takes `Jobs` and then its options.
 
-    The subcommand has the function's name and docstring, and also takes --scheduler, --report and
-    --json. The function imports what it needs when it runs, so that `--help` is quick.
+    The subcommand has the function's name and docstring, and also takes --scheduler, --report,
+    --force and --json. The function imports what it needs when it runs, so that `--help` is quick.
     """
 
     def run(
         *,
         scheduler: SchedulerOption = None,
         report: ReportOption = None,
+        force: ForceOption = False,
         json: JsonOption = False,
         **options: Any,
     ) -> None:
-        show(evaluate(Jobs(track, scheduler), **options), report, json)
+        given = (
+            v for each in options.values() for v in (each if isinstance(each, list) else [each])
+        )
+        paths = [value for value in given if isinstance(value, Path)]
+        source = source_hash(f"evaluate {evaluate.__name__}", *paths)
+        page = Output(report, source, force, paths) if report else None
+        show(evaluate(Jobs(track, scheduler), **options), page, json)
 
     _jobs, *particular = signature(evaluate).parameters.values()
     *common, _options = signature(run).parameters.values()
@@ -88,7 +96,7 @@ def named_rivals(
     return chosen(models, schedule, protocol, subject)
 
 
-def show(result: Result, report: Path | None, json: bool) -> None:
+def show(result: Result, report: Output | None, json: bool) -> None:
     """Print a protocol's result, and write its report if one is wanted."""
     if json:
         print_json(result.as_json())
@@ -100,5 +108,5 @@ def show(result: Result, report: Path | None, json: bool) -> None:
         if result.credit:
             print(f"\n{textwrap.fill(result.credit, 100)}")
     if report:
-        write_atomically(report, result.as_html().encode())
-        print(f"Wrote {printable(report)}", file=sys.stderr)
+        report.write(result.as_html().encode())
+        print(f"Wrote {printable(report.path)}", file=sys.stderr)

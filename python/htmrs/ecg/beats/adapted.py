@@ -1,5 +1,6 @@
 """A beat model that has learned one patient."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -22,13 +23,18 @@ class AdaptedModel(BeatModel):
     """
 
     _reviews: tuple[tuple[Embedder, Adapter], ...]
+    adapted_to: tuple[str, ...] = ()
+    """A hash of the signal of each recording that was reviewed. Files of 0.1.0 have none."""
 
     @classmethod
-    def of(cls, model: BeatModel, *reviews: tuple[Embedder, Adapter]) -> Self:
+    def of(
+        cls, model: BeatModel, *reviews: tuple[Embedder, Adapter], to: Iterable[str] = ()
+    ) -> Self:
         general = {field.name: getattr(model, field.name) for field in fields(BeatModel)}
         earlier = model._reviews if isinstance(model, AdaptedModel) else ()
         taught = (review for review in reviews if len(review[1].landmarks))
-        return cls(**general, _reviews=(*earlier, *taught))
+        hashes = {*to, *(model.adapted_to if isinstance(model, AdaptedModel) else ())}
+        return cls(**general, _reviews=(*earlier, *taught), adapted_to=tuple(sorted(hashes)))
 
     def __repr__(self) -> str:
         return f"AdaptedModel(classes={self.classes}, reviews={len(self._reviews)})"
@@ -45,6 +51,7 @@ class AdaptedModel(BeatModel):
     def _state(self) -> storage.State:
         state = super()._state()
         state.settings["reviews"] = len(self._reviews)
+        state.settings["adapted_to"] = list(self.adapted_to)
         for number, (embedder, adapter) in enumerate(self._reviews):
             branch = parts.store(**{f"patient{number}": embedder.branch})
             arrays = {"axes": embedder.axes, **vars(adapter)}
@@ -65,4 +72,4 @@ class AdaptedModel(BeatModel):
                 raise ValueError("its landmarks do not fit its embeddings and classes")
             branch = _core.Branches.restore(parts.stored(state, f"patient{number}"))
             reviews.append((Embedder(branch, axes), Adapter(landmarks, weights)))
-        return cls.of(general, *reviews)
+        return cls.of(general, *reviews, to=map(str, state.settings.get("adapted_to", ())))

@@ -46,7 +46,7 @@ def train(
     records: StrPath | Iterable[StrPath],
     *,
     labels: Mapping[str, str | None] | None = None,
-    annotator: str = "atr",
+    annotator: str | None = None,
     noise: Iterable[StrPath] = (),
     random_state: int | None = 0,
     progress: Progress = quietly,
@@ -57,7 +57,8 @@ def train(
         records: WFDB records, each with an annotation file beside it.
         labels: The label for each beat symbol that is not to have its AAMI class (N, S, V, F or
             Q), such as `{"L": "LBBB", "R": "RBBB"}`. Beats mapped to None are not learned.
-        annotator: The annotation files' extension.
+        annotator: The annotation files' extension. By default a record's review (`.reviewed`) if
+            it has one, and else "atr".
         noise: Recordings of pure noise to add to some examples. The default is simulated noise.
         random_state: The seed. One seed gives one model.
 
@@ -65,7 +66,8 @@ def train(
         A model for `ecg.annotate`, whose `save` writes it to a file.
     """
     names, seed = label_map(labels), checks.seed(random_state)
-    opened = [LabelledRecord.read(path, annotator) for path in find_records(records, annotator)]
+    found = find_records(records, annotator)
+    opened = [LabelledRecord.read(path, annotator or "atr") for path in found]
     examples = gather(opened, names, Recipe(), [read(path) for path in noise], seed, progress)
     for _ in progress([0], "Learning"):
         model = learn(examples, Recipe(), seed)

@@ -56,8 +56,12 @@ class LabelledRecord:
         return hashlib.sha256(self.samples.astype("<i8").tobytes()).hexdigest()[:16]
 
 
-def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> list[Path]:
-    """The records that are named, and the annotated or reviewed ones in the folders that are."""
+def find_records(paths: StrPath | Iterable[StrPath], annotator: str | None = None) -> list[Path]:
+    """The records that are named, and the annotated or reviewed ones in the folders that are.
+
+    Unless an `annotator` is named, a record's review takes the place of its .atr file.
+    """
+    reviews_first, annotator = annotator is None, annotator or "atr"
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     named, records = dict.fromkeys(Path(path).expanduser() for path in given), []
     for path in named:
@@ -67,9 +71,8 @@ def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> 
             raise ValueError(f"{path} is no record: export the review, and give {found[0].name}")
         if path.is_dir():
             found = annotated_records(path, annotator)
-            found += sorted(
-                {*path.glob(f"*{EXPORT}")} - {Path(f"{record}{EXPORT}") for record in found}
-            )
+            overruled = set() if reviews_first else {Path(f"{record}{EXPORT}") for record in found}
+            found += sorted({*path.glob(f"*{EXPORT}")} - overruled)
         if not found:
             raise ValueError(f"{path} holds no WFDB record with a .{annotator} file")
         records += found
@@ -80,13 +83,10 @@ def find_records(paths: StrPath | Iterable[StrPath], annotator: str = "atr") -> 
     return [
         record
         for file, record in distinct.items()
-        if not (file.with_suffix(EXPORT) in distinct and _lacks_annotations(file, annotator))
+        if file.suffix == EXPORT
+        or file.with_suffix(EXPORT) not in distinct
+        or (not reviews_first and in_any_case(file.with_suffix(f".{annotator}")).is_file())
     ]
-
-
-def _lacks_annotations(file: Path, annotator: str) -> bool:
-    annotations = file.with_suffix(f".{annotator}")
-    return file.suffix != EXPORT and not in_any_case(annotations).is_file()
 
 
 def annotated_records(folder: Path, annotator: str = "atr") -> list[Path]:

@@ -6,13 +6,20 @@ from pathlib import Path
 
 from htmrs.io.kinds import TEXT_SUFFIXES
 
-ENDINGS = (".beats", ".beats.csv", ".report.html")
-"""Of what labelling a recording writes."""
+RESULTS = {
+    "annotations": ".beats",
+    "table": ".beats.csv",
+    "rhythms": ".rhythms",
+    "report": ".report.html",
+}
+"""The ending of each kind of file that labelling a recording may write."""
+ENDINGS = tuple(RESULTS.values())
 JOURNAL, EXPORT = ".review", ".reviewed"
 EXPORTS = {
     "annotations": EXPORT,
     "table": f"{EXPORT}.csv",
     "model": f"{EXPORT}.htmrs",
+    "rhythms": f"{EXPORT}.rhythms",
     "report": f"{EXPORT}.html",
 }
 COLUMNS = ("sample", "time_s", "label", "rr_s")

@@ -13,6 +13,7 @@ from htmrs.ecg.annotation import NO_BEAT, Annotation
 from htmrs.ecg.beats.adapted import AdaptedModel
 from htmrs.ecg.beats.adapter import Adapter
 from htmrs.ecg.beats.embedding import BRANCH
+from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.corrections import SOURCES, Correction, Given, added_by
 from htmrs.ecg.detection import Detection
@@ -81,7 +82,8 @@ class Review:
         progress: Progress = quietly,
     ) -> None:
         self.recording, self._general = checked_recording(recording), checked_model(model)
-        self.journal = None if journal is None else Journal(journal, fingerprint(recording))
+        self.journal = None if journal is None else Journal(journal, self._fingerprint)
+        self._identity = identify(self._general, recording)
         resumed = self.journal.beats() if self.journal and beats is None else None
         trusted = resumed is not None or beats is not None
         found = survey(
@@ -127,7 +129,12 @@ class Review:
     @property
     def model(self) -> AdaptedModel:
         """The model with what it has learned so far, for this patient's next recording."""
-        return AdaptedModel.of(self._general, (self._perceiver.embedder, self._state.adapter))
+        review = self._perceiver.embedder, self._state.adapter
+        return AdaptedModel.of(self._general, review, to=[self._fingerprint])
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        return fingerprint(self.recording)
 
     @property
     def families(self) -> tuple[Family, ...]:
@@ -289,6 +296,7 @@ class Review:
             self._found.unreadable,
             self.recording.fs,
             self._level.episodes(r_peaks, probabilities.take(rows, axis=0), af, evidence),
+            model=self._identity,
             recording=self.recording,
         )
         return _State(corrections, given, seen, adapter, beliefs, annotation, outer, inner)

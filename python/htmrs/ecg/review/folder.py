@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs._utils.files import StrPath, check_targets, write_atomically
+from htmrs._utils.files import StrPath, check_targets, saved, write_atomically
 from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.io import writing
@@ -52,7 +52,7 @@ class ReviewFolder:
         note_origin(self.journal, file, fs, leads)
 
     def export(self, report: bytes | None = None) -> list[Path]:
-        """Write the labels, the adapted model and any `report`, over nothing but earlier ones."""
+        """Write the labels, model, rhythms and any `report`, over nothing but earlier ones."""
         review = self.review
         beats, model = review.annotation.in_order(), review.model
         if not len(beats):
@@ -64,7 +64,8 @@ class ReviewFolder:
         contents = {
             "annotations": writing.as_wfdb(replace(beats, labels=_symbols(beats.labels, model))),
             "table": writing.as_csv(beats, sources),
-            "model": writing.saved(model.save),
+            "model": saved(model.save),
+            "rhythms": writing.rhythms_as_wfdb(beats),
             "report": report,
         }
         files = {self.exports[kind]: content for kind, content in contents.items() if content}

@@ -164,6 +164,8 @@ class Findings:
             "irregular": self.irregular.spans(),
             "unreadable": self.unreadable.spans(),
             "variability": {name: _rounded(value) for name, value in variability.items()},
+            "rhythms": [episode.summary() for episode in self.annotation.rhythms],
+            "model": self.annotation.model and asdict(self.annotation.model),
         }
 
     @cached_property
