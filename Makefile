@@ -71,7 +71,7 @@ clean:
 .venv/.lowest: pyproject.toml .venv/.group-lowest
 	rm -rf .venv/lowest
 	$(BIN)/uv pip install --target .venv/lowest --resolution lowest-direct --compile-bytecode \
-		--requirements pyproject.toml --extra cluster
+		--requirements pyproject.toml --extra cluster --extra devices
 	touch $@
 
 .venv/.group-%: .venv/.tools pyproject.toml

@@ -1,6 +1,7 @@
 """Telling the recordings in a folder from the files around them."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,10 +12,12 @@ import wfdb
 
 from htmrs.batch import summary
 from htmrs.ecg.io.results import ENDINGS, is_result
-from htmrs.ecg.io.wfdb_record import read_header
-from htmrs.io.kinds import EDF_SUFFIXES, TEXT_SUFFIXES
+from htmrs.ecg.io.wfdb_header import read_header
+from htmrs.io.kinds import DEVICE_SUFFIXES, EDF_SUFFIXES, TEXT_SUFFIXES, is_from_device
 
-_SUFFIXES = {".hea", ".wfdb", ".rec", *EDF_SUFFIXES, *TEXT_SUFFIXES}
+_SUFFIXES = {".hea", ".wfdb", ".rec", ".mat", *EDF_SUFFIXES, *TEXT_SUFFIXES, *DEVICE_SUFFIXES}
+# Only some files with these are ECGs. DICOM files often have no suffix, or a number for one.
+_SHARED_SUFFIX = re.compile(r"(?i)(\.(xml|json|ecg|\d+))?")
 _PAPERWORK = {"readme", "license", "licence", "sha256sums", "records", "annotators"}
 
 
@@ -30,7 +33,7 @@ class Source:
 
     @property
     def is_text(self) -> bool:
-        return self.file.suffix.lower() in TEXT_SUFFIXES
+        return self.file.suffix.lower() in (*TEXT_SUFFIXES, ".mat")
 
 
 @dataclass
@@ -87,7 +90,12 @@ def _is_ours(file: Path) -> bool:
 def _may_be_recording(file: Path) -> bool:
     # Opening a pipe would wait for ever. A broken link is kept, so that it is reported.
     special = os.path.exists(file) and not os.path.isfile(file)  # noqa: PTH110, PTH113
-    return file.suffix.lower() in _SUFFIXES and file.stem.lower() not in _PAPERWORK and not special
+    if special or file.stem.lower() in _PAPERWORK:
+        return False
+    with suppress(OSError):
+        if _SHARED_SUFFIX.fullmatch(file.suffix):
+            return is_from_device(file)
+    return file.suffix.lower() in _SUFFIXES
 
 
 def _parts(

@@ -1,7 +1,8 @@
 """An ECG recording, held in memory or fetched from its file a stretch at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time
+from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +14,15 @@ MAX_LEADS = 256
 
 Fetch = Callable[[int, int], NDArray[np.float32]]
 """Gives the millivolts of a non-empty range within a recording, shaped (samples, leads)."""
+
+
+def check_rate(fs: float | None) -> float:
+    """`fs`, if an ECG can have that sampling rate."""
+    if fs is None:
+        raise ValueError("neither its times nor its header shows the rate: give it with --fs")
+    if not MIN_RATE <= fs <= MAX_RATE:
+        raise ValueError(f"the sampling rate must be {MIN_RATE} to {MAX_RATE} Hz, got {fs:g}")
+    return float(fs)
 
 
 class Recording:
@@ -34,6 +44,10 @@ class Recording:
     """
     notes: tuple[str, ...] = ()
     """Sentences for the user on how its file was read, such as that it is cut short."""
+    channels_used: tuple[str, ...] = ()
+    """The channels of its file that are its leads, each by its name or as "channel 2"."""
+    channels_left_out: Mapping[str, str] = MappingProxyType({})
+    """The file's other channels, each with the reason, such as "is a sine wave"."""
 
     def __init__(self, signal: ArrayLike, fs: float, leads: Sequence[str] | None = None) -> None:
         values = np.asanyarray(signal)
@@ -69,13 +83,11 @@ class Recording:
                 f"expected a signal shaped (samples, leads) with at most {MAX_LEADS} leads, "
                 f"got {shape}"
             )
-        if not MIN_RATE <= fs <= MAX_RATE:
-            raise ValueError(f"the sampling rate must be {MIN_RATE} to {MAX_RATE} Hz, got {fs:g}")
+        self.fs = check_rate(fs)
         if names is not None and len(names) != shape[1]:
             raise ValueError(f"expected {shape[1]} lead names, got {len(names)}")
         self._fetch = fetch
         self._length, self.n_leads = shape
-        self.fs = float(fs)
         self.leads = None if names is None else tuple(names)
 
     def __len__(self) -> int:

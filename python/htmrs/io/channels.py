@@ -1,11 +1,11 @@
 """What every reader gives: some of a file's channels, and a way to fetch their samples."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from htmrs.io.start import Start
 
@@ -41,6 +41,44 @@ class Samples:
     start: Start = None
     notes: tuple[str, ...] = ()
     """Sentences that tell the user what was wrong with the file, and what was done about it."""
+
+    def probes(self, size: int, count: int) -> Iterator[NDArray[np.float32]]:
+        """Up to `count` stretches of up to `size` samples, spread evenly from end to end."""
+        size = min(size, self.length)
+        starts = np.linspace(0, self.length - size, min(count, -(-self.length // size)))
+        return (self.fetch(start, start + size) for start in starts.astype(int).tolist())
+
+
+@dataclass(frozen=True)
+class Source:
+    """All the channels of a file, or of arrays in memory."""
+
+    channels: Sequence[Channel]
+    read: Callable[[Sequence[int]], Samples]
+    """Gives the channels with these indices, which are all at one rate."""
+
+
+def held(
+    channels: Sequence[Channel],
+    signals: Sequence[ArrayLike],
+    start: Start = None,
+    notes: tuple[str, ...] = (),
+) -> Source:
+    """Signals in memory, one for each channel and shaped (samples,). Shorter ones end in a gap."""
+
+    def read(chosen: Sequence[int]) -> Samples:
+        columns = [np.asarray(signals[i]) for i in chosen]
+        rows = np.full((max(map(len, columns)), len(columns)), np.nan, np.float32)
+        if not len(rows):
+            raise ValueError("it has no samples")
+        with np.errstate(over="ignore"):
+            for place, column in enumerate(columns):
+                rows[: len(column), place] = column
+        kept = [channels[i] for i in chosen]
+        fs = kept[0].fs or None
+        return Samples(kept, len(rows), fs, lambda a, b: rows[a:b].copy(), start, notes)
+
+    return Source(channels, read)
 
 
 def millivolts_in(unit: str) -> float | None:

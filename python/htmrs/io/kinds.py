@@ -1,9 +1,18 @@
 """Finding a file and telling its format, without the readers' slow libraries."""
 
+import re
 from pathlib import Path
 
 EDF_SUFFIXES = (".edf", ".bdf")
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+DEVICE_SUFFIXES = (".dcm", ".dicom", ".scp", ".mwf", ".mfer", ".mfr", ".xle", ".arc")
+"""Of the formats of hospitals' recorders, but for those that other files have too."""
+# How DICOM, SCP-ECG and ISHNE files start, and the roots of ECGs in XML and in JSON.
+_DEVICE_START = re.compile(rb"(?s).{128}DICM|.{16}SCPECG|ISHNE1\.0")
+_DEVICE_ROOT = re.compile(
+    rb"(?is)[^\w<]*<.*?\b(?:AnnotatedECG|RestingECG|MuseInfo|ACQUISITION_TIME)"
+    rb'|[^\w{]*\{.*?"recordedAt"'
+)
 # The first eight bytes of an EDF file and of a BDF file.
 _EDF_VERSIONS = (b"0       ", b"\xffBIOSEMI")
 
@@ -17,6 +26,16 @@ def is_edf(path: Path) -> bool:
     return path.suffix.lower() in EDF_SUFFIXES or (
         start[:8] in _EDF_VERSIONS and b"\n" not in start
     )
+
+
+def is_from_device(path: Path) -> bool:
+    """Whether the file is in a format of hospitals' recorders, by its name or its start."""
+    if path.suffix.lower() in DEVICE_SUFFIXES:
+        return True
+    with path.open("rb") as file:
+        start = file.read(4096)
+    # Without its zeros, UTF-16 reads as ASCII.
+    return bool(_DEVICE_START.match(start) or _DEVICE_ROOT.match(start.replace(b"\0", b"")))
 
 
 def in_any_case(path: Path) -> Path:

@@ -96,7 +96,8 @@ def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
     if is_edf(path):
         from htmrs.io import edf
 
-        return edf.read(path, choose)
+        source = edf.open_source(path)
+        return source.read(choose(source.channels))
     from htmrs.io.signal_table import SignalTable
 
     file = SignalTable(path)

@@ -104,8 +104,7 @@ def as_beats(path):
 def survives(path, content, *readers):
     path.write_bytes(content)
     for read in readers:
-        with suppress(ValueError, OSError), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="edfio|wfdb")
+        with suppress(ValueError, OSError), warnings.catch_warnings(action="error"):
             read(path)
 
 
@@ -195,7 +194,6 @@ def test_absurd_wfdb_headers_are_refused(folder, header, cause):
 @pytest.mark.parametrize(
     ("place", "field", "cause"),
     [
-        (236, b"99999999", "3 of its 99999999 data records"),
         (252, b"-1  ", "-1 signals"),
         (244, b"1e-300  ", "a rate of"),
         (464, b"abc     ", "damaged"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.recording import Recording
+from htmrs.ecg.recording import Recording, check_rate
 from htmrs.io.channels import Samples, millivolts_in
 
 _PROBES, _PROBE_LENGTH = 16, 1 << 14
@@ -13,8 +13,6 @@ _PROBES, _PROBE_LENGTH = 16, 1 << 14
 
 def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
     """Leads whose unit is blank, or no voltage, get the one that their size suggests."""
-    if samples.fs is None:
-        raise ValueError("neither its times nor its header shows the rate: give it with --fs")
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         values = samples.fetch(start, stop)
@@ -24,8 +22,9 @@ def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
                 values[:, lead] *= gains[lead]
         return values
 
+    fs = check_rate(samples.fs)
     stated = [millivolts_in(channel.unit) for channel in samples.channels]
-    recording = Recording.on_demand(fetch, (samples.length, len(stated)), samples.fs, names)
+    recording = Recording.on_demand(fetch, (samples.length, len(stated)), fs, names)
     recording.start, recording.notes = samples.start, samples.notes
     unstated = [lead for lead, gain in enumerate(stated) if gain is None]
     recording.estimated_unit = _likely_unit(samples, unstated) if unstated else None
@@ -35,10 +34,7 @@ def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
 
 def _likely_unit(samples: Samples, leads: list[int]) -> str:
     """The unit of leads for which the file names none. An ECG spans about one millivolt."""
-    size = min(samples.length, _PROBE_LENGTH)
-    count = min(_PROBES, -(-samples.length // size))
-    starts = np.linspace(0, samples.length - size, count).astype(int).tolist()
-    probes = np.concatenate([samples.fetch(start, start + size)[:, leads] for start in starts])
+    probes = np.concatenate([probe[:, leads] for probe in samples.probes(_PROBE_LENGTH, _PROBES)])
     for lead in np.where(np.isinf(probes), np.nan, probes).astype(np.float64).T:
         # Flat stretches and dead leads say nothing of the unit.
         moving = lead[1:][np.abs(np.diff(lead)) > 0]

@@ -2,26 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from htmrs._utils.files import StrPath
-from htmrs.ecg.io.leads import choose_leads, lead_names
-from htmrs.ecg.io.millivolts import as_recording
 from htmrs.ecg.io.results import is_result
+from htmrs.ecg.io.selection import recording_of
 from htmrs.ecg.recording import Recording
 from htmrs.io.errors import naming
-from htmrs.io.kinds import in_any_case, is_edf
+from htmrs.io.kinds import in_any_case, is_edf, is_from_device
 
 # The files that lie beside a WFDB header.
 _PARTS = (".dat", ".mat", ".atr")
 
 
 def read(path: StrPath, *, fs: float | None = None, leads: str | Sequence[str] = ()) -> Recording:
-    """Open a WFDB record (named with or without `.hea`), an EDF or BDF file, or a CSV or text file.
+    """Open a WFDB record, or an EDF, BDF, text, MATLAB or hospital recorder's file.
 
-    `fs` is the sampling rate of a text file, in Hz. `leads` chooses channels by name or by number
-    from 1; the default is every ECG channel.
+    A WFDB record is named with or without `.hea`. `fs` is the sampling rate, in Hz, of a file that
+    does not give it. `leads` chooses channels by name or by number from 1; the default is every
+    channel that is an ECG by its name and its signal.
 
     Returns:
         The leads in millivolts, at the file's own rate. WFDB and EDF are read as they are needed.
@@ -56,12 +55,19 @@ def _open(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
     if path.suffix.lower() in (".hea", ".wfdb"):
         from htmrs.ecg.io import wfdb_record
 
-        return wfdb_record.read(path.absolute(), wanted)
+        return recording_of(wfdb_record.open_source(path.absolute()), wanted)
     if looks_like_edf:
         from htmrs.io import edf
 
-        samples = edf.read(path.absolute(), partial(choose_leads, wanted=wanted))
-        return as_recording(samples, lead_names(samples.channels))
+        return recording_of(edf.open_source(path.absolute()), wanted)
+    if is_from_device(path):
+        from htmrs.ecg.io import devices
+
+        return recording_of(devices.open_source(path), wanted)
+    if path.suffix.lower() == ".mat":
+        from htmrs.ecg.io import matlab
+
+        return recording_of(matlab.open_source(path, fs), wanted, free_text=True)
     from htmrs.ecg.io import text
 
-    return text.read(path, wanted, fs)
+    return recording_of(text.open_source(path, fs), wanted, free_text=True)

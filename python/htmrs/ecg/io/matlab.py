@@ -1,0 +1,56 @@
+"""MATLAB files that hold a signal as a plain array, with no WFDB header."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io import loadmat, whosmat
+
+from htmrs.ecg.recording import MAX_LEADS, MIN_RATE
+from htmrs.io.channels import Channel, Source, held
+from htmrs.io.errors import plain_errors
+
+_RATE = re.compile(r"(?i)fs|s?freq\w*|s?rate|samp\w*(?:rate|freq\w*)")
+# A limit above real use: a day of twelve leads at 500 Hz.
+_MOST_VALUES = 1 << 29
+
+
+def open_source(path: Path, fs: float | None) -> Source:
+    """Every array in the file, along its longer side, at a variable's rate or else at `fs`."""
+    with path.open("rb") as file:
+        if file.read(10) == b"MATLAB 7.3":
+            raise ValueError("it is a MATLAB 7.3 file: save it again with -v7")
+    with plain_errors("it", Exception):
+        count = sum(math.prod(shape) for _, shape, _ in whosmat(path))
+        content = loadmat(path, simplify_cells=True) if count <= _MOST_VALUES else None
+    if content is None:
+        raise ValueError(f"it holds over {_MOST_VALUES} numbers: save it as EDF or WFDB")
+    variables = list(_numbers(content))
+    stated = (float(value) for name, value in variables if not value.ndim and _RATE.fullmatch(name))
+    rate = next(stated, fs)
+    if rate is None:
+        raise ValueError("it does not state its rate: give it with --fs")
+    arrays = [(name, array) for name, array in variables if 0 < array.ndim < 3]
+    longest = max([MIN_RATE, *(max(array.shape) for _, array in arrays)])
+    channels, signals = [], []
+    for name, array in arrays:
+        if max(array.shape) == longest:
+            rows = np.atleast_2d(array.T if len(array) == longest else array)
+            if len(rows) > MAX_LEADS:
+                raise ValueError(f"expected at most {MAX_LEADS} leads, got {len(rows)}")
+            # A matrix called ecg may well hold its times too, so only a vector's name counts.
+            channels += [Channel(name if len(rows) == 1 else "", "", rate)] * len(rows)
+            signals += list(rows)
+    return held(channels, signals)
+
+
+def _numbers(content: dict[str, Any]) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
+    """The numeric variables, and the fields of structures, by name."""
+    for name, value in content.items():
+        if isinstance(value, dict):
+            yield from _numbers(value)
+        elif isinstance(value, np.ndarray | float | int) and np.asarray(value).dtype.kind in "fiu":
+            yield name, np.asarray(value)
