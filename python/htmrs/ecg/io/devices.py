@@ -4,6 +4,9 @@ import warnings
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from htmrs.io.channels import Channel, Source, held
 from htmrs.io.start import known
 
@@ -39,7 +42,20 @@ def open_source(path: Path) -> Source:
     began = record.recording.date
     return held(
         channels,
-        [lead.samples for lead in record.leads],
+        [_without_calibration(lead.samples, lead.sampling_rate) for lead in record.leads],
         start=known(began.date(), began.timetz()) if isinstance(began, datetime) else None,
         notes=("The file fails its checksum, so some samples may be wrong.",) * failed,
     )
+
+
+def _without_calibration(millivolts: NDArray[np.float64], fs: float) -> NDArray[np.float64]:
+    """Some recorders end a strip with a square pulse, which would be taken for a beat."""
+    last = millivolts[-round(fs) :]
+    changes = np.flatnonzero(np.diff(last)) + 1
+    if len(changes) < 3 or last[changes[-1]] != last[changes[-2] - 1]:
+        return millivolts
+    # The pulse and the level stretches on either side of it each hold one value for 40 ms or more.
+    is_square = np.diff([*changes[-3:], len(last)]).min() >= 0.04 * fs
+    # It is 1 mV high, and half that in the augmented leads.
+    is_high = abs(last[changes[-2]] - last[-1]) >= 0.4
+    return millivolts[: changes[-3] - len(last)] if is_square and is_high else millivolts
