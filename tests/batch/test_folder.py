@@ -73,7 +73,7 @@ def serially(monkeypatch):
 @pytest.fixture
 def briefly(serially, monkeypatch):
     """And draw no figures."""
-    monkeypatch.setattr("htmrs.report.recording.recording_report", lambda *_: "a page")
+    monkeypatch.setattr("htmrs.report.document.Document.html", lambda _: b"a page")
 
 
 def test_only_recordings_are_taken_and_each_gets_its_own_name():

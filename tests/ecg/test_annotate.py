@@ -67,7 +67,7 @@ def test_the_three_files_agree(cli, record, tmp_path):
     assert marks.sample.tolist() == rows["sample"].tolist() == result.samples.tolist()
     assert marks.symbol == rows["label"].tolist() == result.labels.tolist()
     page = (tmp_path / "record.report.html").read_text()
-    assert f"{len(result)} beats in 0:00:40" in page
+    assert f"{len(result)} beats in 40 s" in page
     assert "not a medical device" in page
     assert not any(secret in page + outcome.out for secret in ("Ann Lee", "Feb 1961"))
 
@@ -113,11 +113,12 @@ def test_bad_input_writes_nothing(cli, record, tmp_path):
     assert set(tmp_path.iterdir()) == before
 
 
-def test_labelling_does_not_import_scikit_learn(record):
+def test_labelling_does_not_import_scikit_learn_or_matplotlib(record):
     command = [sys.executable, "-X", "importtime", "-m", "htmrs", "annotate", record]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "htmrs.report.page" in imports
     assert "sklearn" not in imports
+    assert "matplotlib" not in imports
 
 
 @pytest.mark.parametrize("name", ["plain", "apple-watch", "chest-strap", "spreadsheet"])

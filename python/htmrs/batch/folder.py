@@ -33,6 +33,7 @@ class _Job:
     source: Source
     destination: Destination
     fs: float | None
+    date: bool
     recipe: str
 
 
@@ -46,6 +47,8 @@ def annotate_folder(
     processes: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
+    pdf: bool = False,
+    date: bool = False,
     progress: Progress = quietly,
 ) -> Summary:
     """Label each recording under `folder`, but for those whose results still hold.
@@ -60,6 +63,8 @@ def annotate_folder(
         processes: At most this many recordings at once. Default: one a core.
         scheduler: The address of a Dask scheduler, whose workers see both folders as this does.
         force: Replace results even if they came from another path, or have been changed.
+        pdf: Write each report as PDF too.
+        date: Show each recording's date in its report.
     """
     root = Path(folder).expanduser().resolve()
     results = Path(output or f"{root.name}-results").expanduser().resolve()
@@ -91,10 +96,10 @@ def annotate_folder(
     digest, entries, due = model_hash(model), [], {}
     for index, source in enumerate(progress(contents.sources, "Looking for earlier results")):
         destination = Destination(
-            results / within(source.file.parent), source.name, source.file, force
+            results / within(source.file.parent), source.name, source.file, force, pdf
         )
         rate = fs if source.is_text else None
-        job = _Job(source, destination, rate, recipe(source, digest, rate, wanted))
+        job = _Job(source, destination, rate, date, recipe(source, digest, rate, wanted, date))
         if findings := destination.findings_if_current(job.recipe):
             entries.append(replace(labelled(job, findings), resumed=True))
         else:
@@ -132,7 +137,7 @@ def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict
     try:
         job.destination.check([file, *job.source.parts])
         labelled, _ = annotate_file(
-            file, job.destination, model, fs=job.fs, leads=leads, recipe=job.recipe
+            file, job.destination, model, fs=job.fs, leads=leads, date=job.date, recipe=job.recipe
         )
     except ChannelError as error:
         # The summary gets passed around, and a column may be headed with the patient's name.

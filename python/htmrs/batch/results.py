@@ -1,6 +1,6 @@
 """Labelling one recording, and writing its files so that no failure leaves them at odds."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from htmrs.ecg.io import writing
 from htmrs.ecg.io.reference import read_positions
 from htmrs.ecg.io.results import RESULTS
 from htmrs.ecg.rhythm.findings import Findings
+from htmrs.report.recording import recording_report
 
 ALWAYS = ("annotations", "table", "rhythms", "report")
 """The kinds of `RESULTS` that every recording gets."""
@@ -24,18 +25,27 @@ class Destination:
     A new kind of file needs an ending in `RESULTS`, and its content in `annotate_file`.
     """
 
-    def __init__(self, folder: Path, name: str, source: Path, force: bool = False) -> None:
-        self.folder, self.name = folder, name
+    def __init__(
+        self, folder: Path, name: str, source: Path, force: bool = False, pdf: bool = False
+    ) -> None:
+        self.folder, self.name, self._pdf = folder, name, pdf
         self._receipt = Receipt(folder, name, source_hash("annotate", source), force)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """What to write. An earlier run's PDF is written again, lest it disagree with the rest."""
+        pdf = self.file("pdf")
+        wanted = self._pdf or (pdf.is_file() and not self._receipt.objection(pdf))
+        return (*ALWAYS, "pdf") if wanted else ALWAYS
 
     def file(self, kind: str) -> Path:
         return self.folder / f"{self.name}{RESULTS[kind]}"
 
-    def check(self, inputs: Sequence[Path], kinds: Iterable[str] = ALWAYS) -> None:
+    def check(self, inputs: Sequence[Path]) -> None:
         """Refuse to replace any of the `inputs`, or anything but this recording's own results."""
         check_folder(self.folder)
         if self.folder.exists():
-            self._receipt.check(list(map(self.file, kinds)), inputs)
+            self._receipt.check(list(map(self.file, self.kinds)), inputs)
 
     def write(self, contents: Mapping[str, bytes], note: Mapping[str, Any]) -> dict[str, Path]:
         """Write a file of each kind, with a `note` for later runs. Returns their paths."""
@@ -48,7 +58,7 @@ class Destination:
     def findings_if_current(self, recipe: str) -> dict[str, Any] | None:
         """The findings of an earlier run with this `recipe`, if its files are all still there."""
         note = self._receipt.note
-        if note.get("recipe") != recipe:
+        if note.get("recipe") != recipe or not set(self.kinds) <= set(note["kinds"]):
             return None
         whole = all(
             file.is_file() and file.stat().st_size for file in map(self.file, note["kinds"])
@@ -74,6 +84,7 @@ def annotate_file(
     leads: Sequence[str] = (),
     beats: Path | None = None,
     title: str | None = None,
+    date: bool = False,
     recipe: str | None = None,
     progress: Progress = quietly,
 ) -> tuple[Labelled, dict[str, Path]]:
@@ -89,19 +100,18 @@ def annotate_file(
     if not len(annotation) and (beats or {e.name for e in annotation.rhythms} <= {"unreadable"}):
         cause = "it marks no beats" if beats else "found no ECG, only noise, gaps or a flat line"
         raise ValueError(f"{beats or file}: {cause}")
-    # Importing matplotlib only now keeps the peak of memory lower.
-    from htmrs.report.recording import recording_report
-
-    findings = Findings(annotation, recording.duration)
+    findings = Findings(annotation)
     labelled = Labelled(findings, recording.leads)
     for _ in progress([0], "Writing"):
-        report = recording_report(recording, findings, title or destination.name)
+        report = recording_report(findings, title or destination.name, date=date)
         contents = {
             "annotations": writing.as_wfdb(annotation),
             "table": writing.as_csv(annotation),
             "rhythms": writing.rhythms_as_wfdb(annotation),
-            "report": report.encode(errors="replace"),
+            "report": report.html(),
         }
+        if "pdf" in destination.kinds:
+            contents["pdf"] = report.pdf()
         note = {"recipe": recipe, "findings": labelled.summary()} if recipe else {}
         files = destination.write(contents, note)
     return labelled, files

@@ -63,6 +63,10 @@ def annotate(
     title: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The report's title. Default: NAME.")
     ] = None,
+    pdf: Annotated[bool, typer.Option("--pdf", help="Also write NAME.report.pdf.")] = False,
+    date: Annotated[
+        bool, typer.Option("--date", help="Show the recording's date in the report.")
+    ] = False,
     processes: Annotated[
         int | None,
         typer.Option(
@@ -99,21 +103,31 @@ def annotate(
             processes=processes,
             scheduler=scheduler,
             force=force,
+            pdf=pdf,
+            date=date,
             progress=track,
         )
         return _print_summary(summary, json)
     if scheduler is not None:
         raise ValueError(f"--scheduler is for a folder, and {file} is none")
 
-    destination = Destination((output or Path()).expanduser(), source.stem, source, force)
+    destination = Destination((output or Path()).expanduser(), source.stem, source, force, pdf)
     destination.check([path for path in (source, beats, model) if path])
     labelled, written = annotate_file(
-        file, destination, chosen, fs=fs, leads=lead or (), beats=beats, title=title, progress=track
+        file,
+        destination,
+        chosen,
+        fs=fs,
+        leads=lead or (),
+        beats=beats,
+        title=title,
+        date=date,
+        progress=track,
     )
     files = {kind: str(path) for kind, path in written.items()}
     if json:
         return print_json(labelled.summary() | {"files": files})
-    print_findings(labelled.findings)
+    print_findings(labelled.findings, date)
     print(f"Model: {labelled.findings.annotation.model}")
     return print("Wrote", printable(", ".join(files.values())))
 
@@ -153,12 +167,18 @@ def _print_counts(counts: dict[str, int]) -> None:
     print_table(["Label", "Beats", "Share"], rows)
 
 
-def print_findings(findings: "Findings") -> None:
+def print_findings(findings: "Findings", date: bool = False) -> None:
+    """The report's sentences, of which the dangerous come first, and then the counts."""
     from htmrs.ecg.rhythm.findings import clock_time
+    from htmrs.report.holter.statements import NOT_LOOKED_FOR, statements
+    from htmrs.report.holter.wording import Clock
 
-    total, rate = len(findings.annotation), findings.mean_rate
-    rate_text = "" if rate is None else f", {rate:.0f} a minute"
-    print(f"{total:,} beats in {clock_time(findings.duration)}{rate_text}")
-    _print_counts(findings.annotation.counts)
+    beats = findings.annotation
+    for statement in statements(findings, Clock.of(beats.recording, dated=date)):
+        print("! " * (statement.tone == "danger") + printable(statement.text))
+    print(NOT_LOOKED_FOR)
     lost = clock_time(findings.unreadable.seconds.sum())
-    print(f"Pauses: {len(findings.pauses)}. Unreadable: {lost}.")
+    print(
+        f"\n{len(beats):,} beats in {clock_time(findings.duration)}, of which {lost} is unreadable"
+    )
+    _print_counts(beats.counts)

@@ -37,10 +37,9 @@ def demo(
     if pictures:
         shown.write_pictures(pictures)
     with working("Labelling a real ECG"):
-        recording = real_ecg()
-        findings = ecg.Findings(ecg.annotate(recording), recording.duration)
-        page = recording_report(recording, findings, "the demo's ECG", credit=REAL_ECG)
-        output.write(page.encode())
+        findings = ecg.Findings(ecg.annotate(real_ecg()))
+        page = recording_report(findings, "the demo's ECG", credit=REAL_ECG)
+        output.write(page.html())
     if json:
         speed = {"fit_seconds": shown.fit_seconds, "pictures_a_second": shown.pictures_a_second}
         real = {"real_ecg": findings.summary() | {"credit": REAL_ECG, "report": str(report)}}

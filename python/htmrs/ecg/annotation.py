@@ -2,13 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs._utils.files import StrPath
 from htmrs.ecg.features import segments
 from htmrs.ecg.recording import Recording
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
 
 MEANINGS = {
     "N": "normal, or bundle branch block",
@@ -187,6 +194,46 @@ class Annotation:
         """The seconds between each two N beats in a row in sinus rhythm, in order of time."""
         beats = self.in_order()
         return np.diff(beats.samples, prepend=0)[beats.ends_nn] / self.fs
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each beat: `sample`, `time_s`, `label`, `rr_s`, `p_N` and so on, `rhythm`."""
+        import pandas as pd
+
+        columns = {"sample": self.samples, "time_s": self.times, "label": self.labels}
+        chances = {f"p_{label}": self.probabilities[:, i] for i, label in enumerate(self.classes)}
+        return pd.DataFrame(
+            {**columns, "rr_s": self.intervals, **chances, "rhythm": self.beat_rhythms}
+        )
+
+    # `htmrs.report` is built on this module, so the next three look it up by name.
+
+    def plot(self, start_s: float = 0, stop_s: float | None = None) -> "Figure":
+        """A labelled strip on ECG paper, of ten seconds by default and ten minutes at most.
+
+        Returns:
+            A pyplot figure, with axes in seconds and millivolts for each lead.
+        """
+        plot_strip = resolve_name("htmrs.report.strip_figure:plot_strip")
+        return cast("Figure", plot_strip(self, start_s, stop_s))
+
+    def report(self, path: StrPath, *, title: str = "", date: bool = False) -> Path:
+        """Write the report to `path`, whose name ends in .html or .pdf, and return that path.
+
+        The recording's date is left out unless `date` asks for it.
+        """
+        write_report = resolve_name("htmrs.report.annotated:write_report")
+        return cast(Path, write_report(self, path, title, date))
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name("htmrs.report.annotated:notebook_summary")(self))
+
+    def checked_recording(self) -> Recording:
+        if self.recording is None:
+            raise ValueError(
+                "this annotation has no recording, as after pickling: give it one with "
+                "dataclasses.replace(annotation, recording=ecg.read(path))"
+            )
+        return self.recording
 
     def in_order(self) -> "Annotation":
         """The same beats in order of time, each once, without the marks that are no beats."""

@@ -6,7 +6,8 @@ import warnings
 import numpy as np
 from matplotlib import dates
 
-from htmrs.report.page import ACCENT, literal, new_figure
+from htmrs.report.drawing import ACCENT
+from htmrs.report.page import literal, new_figure
 from htmrs.series.monitoring import Scored
 
 FORMATS = ("png", "svg", "pdf")

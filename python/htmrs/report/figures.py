@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from htmrs._utils import checks
 from htmrs.networks.image.anatomy import NodeAnatomy
 from htmrs.networks.image.network import Network
-from htmrs.report.page import ACCENT, INK, MUTED, literal, new_figure
+from htmrs.report.drawing import ACCENT, INK, MUTED
+from htmrs.report.page import literal, new_figure
 
 # Limits on what one figure shows.
 _MOST_GROUPS, _MOST_MEMBERS, _MOST_CLASSES = 32, 16, 24

@@ -3,28 +3,30 @@
 import base64
 import io
 import warnings
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import jinja2
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from PIL import Image
 
 import htmrs
+from htmrs.report.drawing import plain
 
-INK, ACCENT, MUTED = "#1d2733", "#1f6fb2", "#9aa5b1"
+# matplotlib is slow to import, and the report on an ECG does without it.
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def new_figure(width: float, height: float) -> Figure:
+def new_figure(width: float, height: float) -> "Figure":
     """A figure, in inches, that pyplot does not know of: it needs no display and no closing."""
+    from matplotlib.figure import Figure
+
     return Figure((width, height), layout="constrained")
 
 
 def literal(text: object) -> str:
     """`text` as a short label that matplotlib will not read as mathematics."""
-    shown = "".join(c if c.isprintable() else " " for c in str(text))
-    return (shown if len(shown) <= 24 else shown[:23] + "…").replace("$", r"\$")
+    return plain(text, 24).replace("$", r"\$")
 
 
 def render(template: str, **values: Any) -> str:
@@ -40,15 +42,15 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(version=htmrs.__version__, **values)
 
 
-def _data_url(picture: Figure | NDArray[Any]) -> str:
+def _data_url(picture: "Figure | NDArray[Any]") -> str:
+    from PIL import Image
+
     png = io.BytesIO()
-    if isinstance(picture, Figure):
+    if not isinstance(picture, np.ndarray):
         with warnings.catch_warnings():
             # The page repeats each label as text, so a glyph that the font lacks loses nothing.
             warnings.filterwarnings("ignore", "Glyph .* missing")
-            # Cropping draws the figure twice, and one laid out by hand has nothing to crop.
-            crop = "tight" if picture.get_layout_engine() else None
-            picture.savefig(png, format="png", dpi=130, bbox_inches=crop)
+            picture.savefig(png, format="png", dpi=130, bbox_inches="tight")
     else:
         Image.fromarray(np.clip(picture, 0, 255).astype(np.uint8)).save(png, format="png")
     return "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()

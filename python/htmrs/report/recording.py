@@ -1,96 +1,87 @@
-"""The report on a labelled recording."""
+"""The report on an annotated recording: its sections, in order.
 
-from collections.abc import Iterator
+A section is a function that takes a `Study` and yields the blocks of `htmrs.report.document`.
+"""
 
-import numpy as np
+from collections.abc import Callable, Iterable, Iterator
 
-from htmrs.ecg.annotation import MEANINGS
-from htmrs.ecg.recording import Recording
-from htmrs.ecg.rhythm.episodes import Episodes
-from htmrs.ecg.rhythm.findings import Findings, clock_time
-from htmrs.report import families
-from htmrs.report.ecg_figures import STRIP_SECONDS, plot_family, plot_strip, plot_trends
-from htmrs.report.page import render
+from htmrs.ecg.rhythm.findings import Findings
+from htmrs.report.document import Block, Columns, Document, Note
+from htmrs.report.drawing import plain
+from htmrs.report.holter import whole_trace
+from htmrs.report.holter.beats import beat_shapes
+from htmrs.report.holter.overview import overview
+from htmrs.report.holter.statements import NOT_LOOKED_FOR, headline, statements
+from htmrs.report.holter.strips import strips
+from htmrs.report.holter.study import Study
+from htmrs.report.holter.tables import by_period, episode_lists
+from htmrs.report.holter.trends import trends
+from htmrs.report.holter.variability import variability
+from htmrs.report.holter.wording import Clock, percent
 
-_MOST_ROWS, _MOST_LEADS, _MOST_LABELS = 5, 2, 8
+Section = Callable[[Study], Iterable[Block]]
+
+HOLTER: list[Section] = [
+    overview,
+    trends,
+    strips,
+    by_period,
+    variability,
+    beat_shapes,
+    episode_lists,
+]
+"""What follows the sentences of findings."""
+ONE_PAGE: list[Section] = [whole_trace.whole_trace]
+"""The same for a recording of up to a minute, on a page that lies on its side."""
+_LONGEST_TITLE = 120
 
 
 def recording_report(
-    recording: Recording, findings: Findings, title: str, credit: str = "", given: int = 0
-) -> str:
-    """One self-contained HTML page. Of the file's header it shows only the rate and the leads.
+    findings: Findings, title: str, *, date: bool = False, credit: str = "", given: int = 0
+) -> Document:
+    """Of the file's header it shows the rate, the leads, the time of day and, if asked, the `date`.
 
     `given` is the number of beats that were labelled in a review.
     """
-    beats, counts = findings.annotation, findings.annotation.counts
-    commonest = sorted(filter(counts.__getitem__, counts), key=lambda label: -counts[label])
-    labels = [label for label in beats.classes if label in commonest[:_MOST_LABELS]]
-    leads = _leads_to_show(recording)
-    minutes = findings.rates(np.arange(0, findings.duration + 1e-6, 60))
-    minutes = minutes[~np.isnan(minutes)]
-    last_start = max(findings.duration - STRIP_SECONDS, 0)
-    starts = {
-        caption: float(np.clip(np.floor(time - STRIP_SECONDS / 2), 0, last_start))
-        for caption, time in _examples(findings, labels)
-    }
-    return render(
-        "recording.html",
-        title=title,
-        credit=credit,
-        given=given,
-        recording=recording,
-        findings=findings,
-        clock=clock_time,
-        meanings=MEANINGS if set(beats.classes) <= set(MEANINGS) else {},
-        extremes=(minutes.min(), minutes.max()) if len(minutes) > 1 else None,
-        trends=plot_trends(findings),
-        rows=_rows,
-        most_rows=_MOST_ROWS,
-        examined=families.MOST_BEATS,
-        families=[
-            (family, plot_family(family, leads))
-            for label in labels
-            for family in families.find_families(recording, beats, label)
-        ],
-        strips=[
-            (f"{caption}, from {clock_time(start)}", plot_strip(recording, findings, start, leads))
-            for caption, start in starts.items()
-        ],
+    recording = findings.annotation.checked_recording()
+    study = Study(recording, findings, Clock.of(recording, dated=date))
+    short = recording.duration <= whole_trace.LONGEST
+    said = statements(findings, study.clock)
+    half = -(-len(said) // 2)
+    blocks: list[Block] = [Columns([said[:half], said[half:]])] if short else [*said]
+    blocks.append(Note(" ".join(_caveats(study, given))))
+    blocks += [block for section in (ONE_PAGE if short else HOLTER) for block in section(study)]
+    blocks += [Note(credit)] if credit else []
+    heading = f"{'ECG' if short else 'Holter'} report" + f": {plain(title, _LONGEST_TITLE)}" * bool(
+        title
     )
+    return Document(heading, " ".join(_origin(study, date)), blocks, landscape=short)
 
 
-def _leads_to_show(recording: Recording) -> list[int]:
-    """Lead II and V1 show rhythm best; without them, the first leads stand in."""
-    names = [name.casefold() for name in recording.leads or [""] * recording.n_leads]
-    order = sorted(range(len(names)), key=lambda lead: names[lead] not in ("ii", "mlii", "v1"))
-    return sorted(order[:_MOST_LEADS])
+def _origin(study: Study, dated: bool) -> Iterator[str]:
+    recording, findings, clock = study.recording, study.findings, study.clock
+    readable = percent(findings.readable / findings.duration)
+    yield f"{headline(findings)}, {readable} readable."
+    leads = plain(", ".join(recording.leads or [f"{recording.n_leads}, unnamed"]), 200)
+    yield f"Leads used: {leads}, at {recording.fs:g} Hz."
+    if study.beats.model:
+        yield f"Model: {study.beats.model}."
+    if dated:
+        yield f"Recorded on {clock.first_day}." if clock.first_day else "Its date is not known."
+    if clock.offset is None or recording.start_time is None:
+        yield "Times are elapsed from the start, as +h:mm:ss."
+    else:
+        zone = f" in {name}" if (name := recording.start_time.tzname()) else ""
+        yield f"Times are clock times{zone}, from {clock(0)}."
 
 
-def _examples(findings: Findings, labels: list[str]) -> Iterator[tuple[str, float]]:
-    """What each strip shows, and the time at its middle."""
-    beats = findings.annotation
-    for label in labels:
-        of_class = np.flatnonzero(beats.labels == label)
-        # The surest beat would flatter the model, so this one is of middling certainty.
-        ranked = of_class[np.argsort(beats.probabilities[of_class].max(axis=1), kind="stable")]
-        yield f"A typical {label} beat", beats.times[ranked[len(ranked) // 2]]
-    kinds = {f"run of {label} beats": runs for label, runs in findings.runs.items()}
-    kinds |= {"pause": findings.pauses, "irregular stretch": findings.irregular}
-    for kind, episodes in kinds.items():
-        for start, seconds in zip(*_spans(episodes.longest(1)), strict=True):
-            yield f"The longest {kind}", start + min(seconds, STRIP_SECONDS - 2) / 2
-    for start in findings.unreadable.longest(1).start:
-        yield "The start of the longest unreadable stretch", start + 2
-
-
-def _spans(episodes: Episodes) -> tuple[list[float], list[float]]:
-    return episodes.start.tolist(), episodes.seconds.tolist()
-
-
-def _rows(episodes: Episodes) -> list[tuple[str, str]]:
-    """The longest episodes: when each starts, and how long it lasts."""
-    spans = zip(*_spans(episodes.longest(_MOST_ROWS)), strict=True)
-    return [
-        (clock_time(start), f"{seconds:.1f} s" if seconds < 60 else clock_time(seconds))
-        for start, seconds in spans
-    ]
+def _caveats(study: Study, given: int) -> Iterator[str]:
+    if given:
+        yield f"{given:,} of the marks were labelled in a review, singly or by family."
+    yield f"A program gave {'the other' if given else 'these'} labels, and some will be wrong:"
+    yield "check each finding against the trace. They are for research, not for diagnosis."
+    yield NOT_LOOKED_FOR
+    yield from study.recording.notes
+    if unit := study.recording.estimated_unit:
+        yield f"No unit of voltage was given, so {unit} was assumed from the size of the values:"
+        yield "the heights in the pictures may be off by any factor."

@@ -17,6 +17,7 @@ from htmrs._utils.files import explain
 from htmrs.ecg.io.journal import ConflictError
 from htmrs.ecg.review.folder import ReviewFolder
 from htmrs.ecg.rhythm.findings import Findings
+from htmrs.report.recording import recording_report
 from htmrs.server.views import Views
 
 HOST = "127.0.0.1"
@@ -172,15 +173,13 @@ class Server:
         return {"beat": self._review.undo()}
 
     def _export(self) -> dict[str, Any]:
-        from htmrs.report.recording import recording_report
-
         review, folder = self._review, self._folder
         review.settle()
-        findings, page = Findings(review.annotation, review.recording.duration), ""
+        findings, page = Findings(review.annotation), b""
         if len(findings.annotation):
             given = int((review.sources != "model").sum())
-            page = recording_report(review.recording, findings, folder.name, given=given)
-        return {"files": [str(path.absolute()) for path in folder.export(page.encode())]}
+            page = recording_report(findings, folder.name, given=given).html()
+        return {"files": [str(path.absolute()) for path in folder.export(page)]}
 
 
 def _reading(reader: Callable[..., object]) -> Handler:

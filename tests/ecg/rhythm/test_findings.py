@@ -123,7 +123,11 @@ def test_labels_of_the_users_choice_stay_text(minute, tmp_path):
     assert (marks.symbol, marks.aux_note[1:], marks.fs) == (["L", "Q", "Q"], classes[1:], FS)
 
     recording = ecg.Recording(minute.signal, FS, ["<i>II"])
-    page = recording_report(recording, ecg.Findings(beats, 60), "<script>")
+    page = (
+        recording_report(ecg.Findings(replace(beats, recording=recording)), "<script>")
+        .html()
+        .decode()
+    )
     for markup in ("<script>", "<i>", "<b>$"):
         assert markup not in page
         assert markup.replace("<", "&lt;").replace(">", "&gt;") in page

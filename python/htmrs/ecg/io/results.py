@@ -11,6 +11,7 @@ RESULTS = {
     "table": ".beats.csv",
     "rhythms": ".rhythms",
     "report": ".report.html",
+    "pdf": ".report.pdf",
 }
 """The ending of each kind of file that labelling a recording may write."""
 ENDINGS = tuple(RESULTS.values())

@@ -10,7 +10,8 @@ from htmrs.evaluation.eeg import bonn
 from htmrs.evaluation.metrics import Confusion
 from htmrs.evaluation.plots import plot_confusion
 from htmrs.evaluation.result import Exhibit
-from htmrs.report.page import INK, literal, new_figure
+from htmrs.report.drawing import INK
+from htmrs.report.page import literal, new_figure
 
 MOST_MISTAKES = 8  # A limit, to keep the page small.
 

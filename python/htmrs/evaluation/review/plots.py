@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.figure import Figure
 
-from htmrs.report.page import ACCENT, MUTED, new_figure
+from htmrs.report.drawing import ACCENT, MUTED
+from htmrs.report.page import new_figure
 
 Curves = Mapping[str, Mapping[str, Sequence[float | None]]]
 """F1 by way of choosing beats (two of them), by class and by number of labels."""

@@ -1,0 +1,1 @@
+"""The sections of the report on an ECG. `htmrs.report.recording` puts them in order."""
