@@ -19,6 +19,8 @@ mod _core {
     #[pymodule_export]
     use crate::ecg::beats::{compare_with_template, last_above, running_percentile};
     #[pymodule_export]
+    use crate::ecg::paper::cheapest_path;
+    #[pymodule_export]
     use crate::ecg::qrs::detect_qrs;
     #[pymodule_export]
     use crate::ecg::segments::segments;

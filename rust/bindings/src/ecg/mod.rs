@@ -1,6 +1,7 @@
 //! Finding the beats of an ECG, cutting them out, and measuring them.
 
 pub mod beats;
+pub mod paper;
 pub mod qrs;
 pub mod segments;
 pub mod viterbi;

@@ -1,6 +1,7 @@
 //! What is particular to the ECG: finding the beats, cutting them out, and measuring them.
 
 pub mod beats;
+pub mod paper;
 pub mod qrs;
 pub mod segments;
 pub mod viterbi;

@@ -1,0 +1,44 @@
+"""A recording that was traced from a page, with what is needed to check it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg.recording import Recording
+
+FS = 500
+"""In Hz: the rate of most electrocardiographs."""
+
+
+class NoEcgError(ValueError):
+    """A picture or PDF shows no ECG."""
+
+
+class Trace(NamedTuple):
+    """A stretch of one lead where it lies in `Page.picture`: `points` is (n, 2), x and y."""
+
+    lead: str
+    points: NDArray[np.float32]
+
+
+class Page(Recording):
+    """A `Recording` at 500 Hz from a printout. Each lead is NaN where it is not printed.
+
+    Attributes:
+        layout: "3x4", "6x2", "12x1" or "single".
+        speed: The paper's speed, in mm a second.
+        gain: The height of a millivolt, in mm.
+        left_out: The leads that are on the page, but could not be traced with confidence.
+        picture: The page, flattened and upright, as grey levels shaped (height, width). All that
+            is not near a trace is blank, so that it shows no name.
+        traces: What was read, in the pixels of `picture`.
+    """
+
+    layout: str
+    speed: float
+    gain: float
+    left_out: Sequence[str]
+    picture: NDArray[np.uint8]
+    traces: Sequence[Trace]

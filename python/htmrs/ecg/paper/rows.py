@@ -1,0 +1,78 @@
+"""The rows of trace on a flat page, before it is known which leads they hold."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg.paper import strokes
+from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
+from htmrs.ecg.paper.paths import INKED, Path, find_paths, stretches
+from htmrs.ecg.paper.pulses import Pulse, find_pulses
+
+# The line that leads into and out of a pulse, with the pen's own width.
+_FOOT = 13 * MM // 10
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row's `path` and `stroke` across the whole page, and the `span` of its trace."""
+
+    path: Path
+    stroke: strokes.Stroke
+    span: slice
+    pulses: tuple[Pulse | None, Pulse | None]
+
+    @cached_property
+    def radii(self) -> tuple[float, float]:
+        return strokes.pen_radii(self.stroke, self.span)
+
+    @cached_property
+    def rise(self) -> NDArray[np.float64]:
+        """The trace's height above its baseline in each column, in mm, and 0 beyond its ends."""
+        x, y = strokes.centre_line(self.stroke, self.span, self.radii)
+        y = np.interp(np.arange(len(self.path.heights)), x, y, self.path.baseline, self.path.baseline)
+        return np.asarray((self.path.baseline - y) / MM)
+
+    def turned(self, height: int) -> "Row":
+        """The same row on a page of that `height` that is turned upside down."""
+        path, width, last = self.path, len(self.path.heights), height - 1
+        # A path leaves each column where, going the other way, it enters the next.
+        heights = last - np.concatenate([path.heights[:1], path.heights[:-1]])[::-1]
+        left, right = (
+            pulse and Pulse(width - pulse.stop, width - pulse.start, -pulse.height)
+            for pulse in self.pulses[::-1]
+        )
+        return Row(
+            Path(last - path.baseline, heights, path.shades[::-1], width - path.stop, width - path.start),
+            strokes.Stroke(last - self.stroke.bottom[::-1], last - self.stroke.top[::-1]),
+            slice(width - self.span.stop, width - self.span.start),
+            (left, right),
+        )
+
+
+def find_rows(ink: NDArray[np.uint8]) -> list[Row]:
+    """The rows from top to bottom."""
+    columns = np.ascontiguousarray(ink.T)
+    paths = [path for path in find_paths(columns) if path.stop - path.start > 40 * MM]
+    rows = []
+    for path in paths:
+        stroke = strokes.stroke_of(columns, path, [other for other in paths if other is not path])
+        pulses = find_pulses(path)
+        rows.append(Row(path, stroke, _between(path, *pulses), pulses))
+    return rows
+
+
+def usual_span(rows: list[Row]) -> tuple[float, float]:
+    start, stop = np.median([(row.span.start, row.span.stop) for row in rows], axis=0)
+    return float(start), float(stop)
+
+
+def _between(path: Path, left: Pulse | None, right: Pulse | None) -> slice:
+    """The trace without its pulses, and without the blank paper that parts it from them."""
+    start = max(path.start, left.stop + _FOOT) if left else path.start
+    stop = min(path.stop, right.start - _FOOT) if right else path.stop
+    pieces = stretches(path.shades[start:stop] > INKED, 3) + start
+    long = pieces[np.diff(pieces)[:, 0] > 1.5 * MM]
+    return slice(int(long[0, 0]), int(long[-1, 1])) if len(long) else slice(start, stop)

@@ -1,0 +1,110 @@
+"""Where the pen's middle went, from the edges of the stroke that it left.
+
+The middle of the ink in each column would blunt every QRS complex, since near a peak the two
+strokes run together. There, the pen's path is the outer edge, moved inwards by the pen's radius.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
+from htmrs.ecg.paper.paths import INKED, REACH, Path
+
+# The edge of a stroke is where its shade falls to this share of that in its middle.
+_EDGE = 0.42
+# Edges are read at this many places in each pixel.
+_FINER = 4
+# How far from the path the edge is looked for: past the tip of any peak that the path cuts short.
+_SEARCH = 16 * MM
+_TALLEST_LETTER = 5 * MM
+
+_Curve = NDArray[np.float64]
+
+
+class Stroke(NamedTuple):
+    """The `top` and `bottom` of the ink on a path, in each column."""
+
+    top: _Curve
+    bottom: _Curve
+
+
+def stroke_of(columns: NDArray[np.uint8], path: Path, others: list[Path]) -> Stroke:
+    """The ink that touches the path in each column, short of that of the `others`."""
+    usual = ndimage.median_filter(path.shades, 20 * MM + 1, mode="reflect")
+    edge = np.maximum(_EDGE * usual, 0.8 * INKED)
+    top, bottom = _passed(path)
+    room = np.full((2, len(top)), float(REACH))
+    for other in others:
+        their_top, their_bottom = _passed(other)
+        for side, gap in enumerate((top - their_bottom, their_top - bottom)):
+            room[side] = np.where(gap > 0, np.minimum(room[side], gap), room[side])
+    ends = []
+    for start, direction, limit in ((top, -1, room[0]), (bottom, 1, room[1])):
+        length = _run_length(columns, start, direction, edge)
+        # Ink that runs on into another row is shared with it.
+        ends.append(start + direction * np.where(length >= limit, limit / 2, length))
+    return Stroke(*ends)
+
+
+def without_letters(stroke: Stroke, path: Path, lettered: NDArray[np.bool_]) -> Stroke:
+    """Where a name may touch the trace, the stroke is no taller than its steepness explains."""
+    top, bottom = _passed(path)
+    travel = ndimage.maximum_filter1d(bottom, MM) - ndimage.minimum_filter1d(top, MM)
+    usual = np.median((stroke.bottom - stroke.top)[path.span])
+    allowed = 0.6 * usual + 3 * np.maximum(travel - usual, 0)
+    above, below = (
+        np.where(lettered & (beyond < _TALLEST_LETTER), np.minimum(beyond, allowed), beyond)
+        for beyond in (top - stroke.top, stroke.bottom - bottom)
+    )
+    return Stroke(top - above, bottom + below)
+
+
+def pen_radii(stroke: Stroke, span: slice) -> tuple[float, float]:
+    """Half the width of a steep stroke, and half the height of a level one."""
+    half = (stroke.bottom - stroke.top)[span] / 2
+    rising, falling = np.gradient(stroke.top[span]), np.gradient(stroke.bottom[span])
+    slope = np.abs(rising + falling) / 2
+    tall = float(np.quantile(half, 0.25))
+    steep = (slope > 3) & (np.abs(rising - falling) < slope / 2)
+    wide = float(np.median(half[steep] / slope[steep])) if steep.sum() > 10 else tall
+    return float(np.clip(wide, 0.5 * tall, tall)), tall
+
+
+def centre_line(stroke: Stroke, span: slice, radii: tuple[float, float]) -> tuple[_Curve, _Curve]:
+    """The x and y of the pen within `span`, at several places in each pixel."""
+    columns = np.arange(span.start, span.stop)
+    x = np.linspace(columns[0], columns[-1], (len(columns) - 1) * _FINER + 1)
+    top, bottom = (np.interp(x, columns, edge[span]) for edge in stroke)
+    wide, tall = radii
+    # Half a pixel of the width is lost to the interpolation between columns.
+    reach = max(round((wide - 0.25) * _FINER), 1)
+    pen = tall * np.sqrt(1 - (np.arange(-reach, reach + 1) / (reach + 0.5)) ** 2)
+    upper = ndimage.grey_dilation(top, structure=pen, mode="nearest")
+    lower = ndimage.grey_erosion(bottom, structure=pen, mode="nearest")
+    middle, filled = (upper + lower) / 2, np.maximum(lower - upper, 0) / 2
+    bulge = middle - ndimage.gaussian_filter1d(middle, 0.4 * MM * _FINER, mode="nearest")
+    y = middle + filled * np.tanh(4 * bulge / (filled + 1))
+    return x, ndimage.gaussian_filter1d(y, 0.4 * _FINER, mode="nearest")
+
+
+def _passed(path: Path) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The highest and the lowest pixel that the path passes in each column."""
+    entries = np.concatenate([path.heights[:1], path.heights[:-1]])
+    entries += np.sign(path.heights - entries)
+    return np.minimum(entries, path.heights), np.maximum(entries, path.heights)
+
+
+def _run_length(
+    columns: NDArray[np.uint8], start: NDArray[np.int64], direction: int, edge: _Curve
+) -> _Curve:
+    """How far from `start` each column's shade falls to `edge`, to a fraction of a pixel."""
+    places = start[:, None] + direction * np.arange(_SEARCH)
+    inside = (places >= 0) & (places < columns.shape[1])
+    shades = np.take_along_axis(columns, places * inside, axis=1) * inside
+    shades[:, -1] = 0
+    first = np.maximum((shades < edge[:, None]).argmax(axis=1), 1)
+    dark, light = (shades[np.arange(len(first)), at].astype(float) for at in (first - 1, first))
+    return np.asarray(first - 1 + np.clip((dark - edge) / np.maximum(dark - light, 1), 0, 1))
