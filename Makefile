@@ -61,7 +61,7 @@ clean:
 	touch $@
 
 .venv/.built: .venv/.tools pyproject.toml $(RUST_SOURCES)
-	$(BIN)/maturin develop --release --locked
+	$(BIN)/maturin develop --release --locked --extras paper
 	touch $@
 
 .venv/.baselines: .venv/.built
@@ -71,7 +71,7 @@ clean:
 .venv/.lowest: pyproject.toml .venv/.group-lowest
 	rm -rf .venv/lowest
 	$(BIN)/uv pip install --target .venv/lowest --resolution lowest-direct --compile-bytecode \
-		--requirements pyproject.toml --extra cluster --extra devices
+		--requirements pyproject.toml --extra cluster --extra devices --extra paper
 	touch $@
 
 .venv/.group-%: .venv/.tools pyproject.toml

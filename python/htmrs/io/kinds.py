@@ -13,6 +13,7 @@ _DEVICE_ROOT = re.compile(
     rb"(?is)[^\w<]*<.*?\b(?:AnnotatedECG|RestingECG|MuseInfo|ACQUISITION_TIME)"
     rb'|[^\w{]*\{.*?"recordedAt"'
 )
+PAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".pdf")
 # The first eight bytes of an EDF file and of a BDF file.
 _EDF_VERSIONS = (b"0       ", b"\xffBIOSEMI")
 
@@ -36,6 +37,11 @@ def is_from_device(path: Path) -> bool:
         start = file.read(4096)
     # Without its zeros, UTF-16 reads as ASCII.
     return bool(_DEVICE_START.match(start) or _DEVICE_ROOT.match(start.replace(b"\0", b"")))
+
+
+def is_page(path: Path) -> bool:
+    """Whether the file is named as a picture or a PDF."""
+    return path.suffix.lower() in PAGE_SUFFIXES and not path.is_dir()
 
 
 def in_any_case(path: Path) -> Path:

@@ -5,29 +5,43 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from htmrs._utils.files import StrPath
+from htmrs.ecg.io import printout
 from htmrs.ecg.io.results import is_result
 from htmrs.ecg.io.selection import recording_of
 from htmrs.ecg.recording import Recording
 from htmrs.io.errors import naming
-from htmrs.io.kinds import in_any_case, is_edf, is_from_device
+from htmrs.io.kinds import in_any_case, is_edf, is_from_device, is_page
 
 # The files that lie beside a WFDB header.
 _PARTS = (".dat", ".mat", ".atr")
 
 
-def read(path: StrPath, *, fs: float | None = None, leads: str | Sequence[str] = ()) -> Recording:
+def read(
+    path: StrPath,
+    *,
+    fs: float | None = None,
+    leads: str | Sequence[str] = (),
+    layout: str | None = None,
+    speed: float | None = None,
+) -> Recording:
     """Open a WFDB record, or an EDF, BDF, text, MATLAB or hospital recorder's file.
 
     A WFDB record is named with or without `.hea`. `fs` is the sampling rate, in Hz, of a file that
     does not give it. `leads` chooses channels by name or by number from 1; the default is every
     channel that is an ECG by its name and its signal.
 
+    A picture or PDF of a printout is traced into a `Page`. Its `layout` ("3x4", "6x2", "12x1" or
+    "single") and its `speed` in mm/s settle what the page does not show.
+
     Returns:
         The leads in millivolts, at the file's own rate. WFDB and EDF are read as they are needed.
     """
     wanted = [leads] if isinstance(leads, str) else list(leads)
     with naming(path):
-        recording = _open(locate(path), wanted, fs)
+        if is_page(file := locate(path)):
+            recording: Recording = printout.read(file, wanted, layout, speed)
+        else:
+            recording = _open(file, wanted, fs)
         if fs is not None and not math.isclose(fs, recording.fs):
             raise ValueError(f"its header gives a rate of {recording.fs:g} Hz, not {fs:g}")
     return recording

@@ -56,7 +56,9 @@ def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
         turned = next(iter(ways)) if len(ways) == 1 else _runs_backwards(rows)
         return Arrangement(SINGLE, ways[turned], find_columns(ways[turned], SINGLE), turned)
     if layout:
-        raise ValueError(f"it shows {len(rows)} rows of trace, which do not fit the layout {layout.name}")
+        raise ValueError(
+            f"it shows {len(rows)} rows of trace, which do not fit the layout {layout.name}"
+        )
     if not any(_has_beats(row) for row in rows):
         raise NoEcgError("it shows no ECG: the lines on its grid have no heartbeats")
     raise ValueError(
@@ -67,7 +69,9 @@ def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
 
 def waves(row: Row) -> NDArray[np.float64]:
     """A row's `rise` without its wander, and blurred so that a slight shift does not matter."""
-    return np.asarray(ndimage.gaussian_filter1d(row.rise, 0.3 * MM) - ndimage.uniform_filter1d(row.rise, 15 * MM))
+    return np.asarray(
+        ndimage.gaussian_filter1d(row.rise, 0.3 * MM) - ndimage.uniform_filter1d(row.rise, 15 * MM)
+    )
 
 
 def bursts(row: Row) -> NDArray[np.float64]:
@@ -89,7 +93,9 @@ def _misfit(table: Arrangement) -> float:
     for law in _LAWS:
         spans = [table.columns.span(cells[lead][1], table.rows[cells[lead][0]]) for lead in law]
         span = slice(max(span.start for span in spans) + MM, min(span.stop for span in spans) - MM)
-        terms = np.array([sign * waves(table.rows[cells[lead][0]])[span] for lead, sign in law.items()])
+        terms = np.array(
+            [sign * waves(table.rows[cells[lead][0]])[span] for lead, sign in law.items()]
+        )
         # Sizes are summed, and not squares, so that one letter taken for trace does not decide.
         size = np.linalg.norm(terms, axis=0).sum()
         misfits.append(np.abs(terms.sum(axis=0)).sum() / size if size else 1)

@@ -40,7 +40,9 @@ def find_columns(rows: list[Row], layout: Layout) -> Columns:
     if count == 1:
         return Columns(np.array([start, stop]), 0)
     standard, equal = SECONDS * SPEED * MM / count, (stop - start) / count
-    widths = np.arange(min(0.97 * standard, 0.95 * equal), max(1.03 * standard, 1.05 * equal), 0.5)[:, None]
+    widths = np.arange(min(0.97 * standard, 0.95 * equal), max(1.03 * standard, 1.05 * equal), 0.5)[
+        :, None
+    ]
     firsts = np.arange(start - 20 * MM, start + 8 * MM)
     inner = np.rint(firsts + widths * np.arange(1, count)[:, None, None]).astype(int)
     # What a rhythm strip has too is a QRS complex.
@@ -49,7 +51,10 @@ def find_columns(rows: list[Row], layout: Layout) -> Columns:
     early, late = start - firsts, firsts + count * widths - stop
     off_standard = np.abs(widths - standard) * count
     # A name or a pulse may have been taken for trace at one end, but seldom at both.
-    nearer, further = np.minimum(np.abs(early), np.abs(late)), np.maximum(np.abs(early), np.abs(late))
+    nearer, further = (
+        np.minimum(np.abs(early), np.abs(late)),
+        np.maximum(np.abs(early), np.abs(late)),
+    )
     doubt = 4 * nearer + further + np.minimum(off_standard, 3 * MM)
     if equal < 0.99 * standard:
         outside = np.maximum(-early, 0) + np.maximum(-late, 0)

@@ -56,7 +56,9 @@ def follow_grid(grid: NDArray[np.uint8], black: NDArray[np.uint8], lattice: Latt
     shows least.
     """
     height, width = grid.shape
-    corners = project(lattice.homography, np.array([[0, 0], [width, 0], [0, height], [width, height]]))
+    corners = project(
+        lattice.homography, np.array([[0, 0], [width, 0], [0, height], [width, height]])
+    )
     origin = np.floor(np.maximum(corners.min(axis=0), -_REACH)) - 2
     columns, rows = (np.ceil(np.minimum(corners.max(axis=0), _REACH)) + 2 - origin).astype(int)
     squares = np.indices((rows, columns)).astype(float)
@@ -79,7 +81,9 @@ def follow_grid(grid: NDArray[np.uint8], black: NDArray[np.uint8], lattice: Latt
 
 
 def _at(fields: _Field, places: _Field) -> _Field:
-    return np.array([ndimage.map_coordinates(field, places, order=1, mode="nearest") for field in fields])
+    return np.array(
+        [ndimage.map_coordinates(field, places, order=1, mode="nearest") for field in fields]
+    )
 
 
 def _steadied(offsets: _Field, weights: _Field) -> _Field:
@@ -90,7 +94,12 @@ def _steadied(offsets: _Field, weights: _Field) -> _Field:
     for field in offsets:
         trust = weights
         for _ in range(3):
-            bend = terms @ np.linalg.lstsq((terms * trust[..., None]).reshape(-1, 6), (field * trust).ravel())[0]
+            bend = (
+                terms
+                @ np.linalg.lstsq(
+                    (terms * trust[..., None]).reshape(-1, 6), (field * trust).ravel()
+                )[0]
+            )
             trust = weights / (1 + ((field - bend) / _RIPPLE) ** 2)
         folds = field - bend
         size = _blurred(folds**2, 2) / _RIPPLE**2
@@ -101,7 +110,9 @@ def _steadied(offsets: _Field, weights: _Field) -> _Field:
 def _shifts(mesh: Mesh, grid: NDArray[np.uint8], black: NDArray[np.uint8]) -> tuple[_Field, _Field]:
     """How far the grid runs ahead of `mesh`, down and across in large squares, and its clarity."""
     rows, columns = mesh.nodes.shape[:2]
-    lines, ink = (mesh.flatten(picture, _COARSE).reshape(rows, _COARSE, -1) for picture in (grid, black))
+    lines, ink = (
+        mesh.flatten(picture, _COARSE).reshape(rows, _COARSE, -1) for picture in (grid, black)
+    )
     darkest = ink.max(axis=1).reshape(rows, columns, _COARSE).max(axis=2).astype(float)
     # Ink is much darker than the grid, and must not outvote it.
     excess = np.maximum(darkest - ndimage.percentile_filter(darkest, 35, 7), 0)
@@ -139,7 +150,9 @@ def _blurred(field: NDArray[np.inexact], squares: float) -> NDArray[np.float64]:
 def _unwrapped(waves: NDArray[np.inexact]) -> _Field:
     """The smooth phase whose slopes best match those of `waves` (Ghiglia and Romero 1994)."""
     divergence = np.zeros(waves.shape)
-    for axis, turns in enumerate((waves[1:] * waves[:-1].conj(), waves[:, 1:] * waves[:, :-1].conj())):
+    for axis, turns in enumerate(
+        (waves[1:] * waves[:-1].conj(), waves[:, 1:] * waves[:, :-1].conj())
+    ):
         # Where there is no grid, the constant keeps the slope at zero.
         slopes = np.angle(_blurred(turns, 1.5) + 0.05 * np.abs(turns).mean())
         divergence += np.diff(slopes, axis=axis, prepend=0, append=0)

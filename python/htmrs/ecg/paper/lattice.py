@@ -66,7 +66,9 @@ def _comb_scores(darkness: NDArray[np.float32]) -> tuple[NDArray[np.float64], ND
         np.linspace(0, size - _TILE, 1 + -(-(size - _TILE) // _STRIDE)).astype(int)
         for size in padded.shape
     )
-    radii = np.exp(np.arange(np.log(_LOWEST * min(_COMB)), np.log(_HIGHEST * max(_COMB)) + 0.1, _STEP))
+    radii = np.exp(
+        np.arange(np.log(_LOWEST * min(_COMB)), np.log(_HIGHEST * max(_COMB)) + 0.1, _STEP)
+    )
     radii = radii[radii < _TILE / 2 - 1]
     angles = np.radians(np.arange(-90, 90))[:, None]
     across = (radii * np.cos(angles)).astype(np.float32)

@@ -25,6 +25,8 @@ LAYOUTS = {layout.name: layout for layout in (*TABLES, SINGLE)}
 
 
 def layout_named(name: str) -> Layout:
-    if (layout := LAYOUTS.get(name.strip().lower().replace("\N{MULTIPLICATION SIGN}", "x"))) is None:
+    if (
+        layout := LAYOUTS.get(name.strip().lower().replace("\N{MULTIPLICATION SIGN}", "x"))
+    ) is None:
         raise ValueError(f"the layout must be one of {', '.join(LAYOUTS)}, got {name!r}")
     return layout

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.paper import strokes
-from htmrs.ecg.paper.arrangement import Arrangement, bursts, correlation, waves
+from htmrs.ecg.paper.arrangement import Arrangement, waves
 from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.layouts import SINGLE
 from htmrs.ecg.paper.paths import INKED
@@ -53,10 +53,14 @@ def cut_leads(page: Arrangement) -> list[Piece]:
             if piece.trusted:
                 start, stop = columns.edges[column : column + 2]
                 reach = columns.margin + MM
-                piece = piece._replace(start=max(start, span.start - reach, origin), stop=min(stop, span.stop + reach))
+                piece = piece._replace(
+                    start=max(start, span.start - reach, origin), stop=min(stop, span.stop + reach)
+                )
             pieces.append(piece)
     for number, row in enumerate(page.rows[layout.rows :], 1):
-        span = slice(max(row.span.start, int(origin)), min(row.span.stop, int(columns.edges[-1]) + 3 * MM))
+        span = slice(
+            max(row.span.start, int(origin)), min(row.span.stop, int(columns.edges[-1]) + 3 * MM)
+        )
         name = _lead_of_strip(page, row) or f"{UNNAMED} {number}"
         pieces.append(_piece(name, row, span, origin))
     return pieces
@@ -88,7 +92,9 @@ def _lead_of_strip(page: Arrangement, strip: Row) -> str | None:
         for column in range(page.layout.columns):
             span = page.columns.span(column, row)
             if size := np.abs(theirs[span]).sum():
-                difference = min(np.abs(np.roll(ours, shift) - theirs)[span].sum() for shift in range(-6, 7))
+                difference = min(
+                    np.abs(np.roll(ours, shift) - theirs)[span].sum() for shift in range(-6, 7)
+                )
                 differences[page.layout.lead(number, column)] = difference / size
     best = min(differences, key=differences.__getitem__, default=None)
     return best if best and differences[best] < _SAME_LEAD else None

@@ -30,7 +30,11 @@ def _pdf_pages(path: Path) -> Iterator[NDArray[np.uint8]]:
         with pypdfium2.PdfDocument(path) as document:
             for number in range(min(len(document), MAX_PAGES)):
                 page = document[number]
-                yield np.array(page.render(_SIDE / max(page.get_size()), rev_byteorder=True).to_numpy()[..., :3])
+                yield np.array(
+                    page.render(_SIDE / max(page.get_size()), rev_byteorder=True).to_numpy()[
+                        ..., :3
+                    ]
+                )
     except pypdfium2.PdfiumError as error:
         raise ValueError(f"the PDF is damaged, or needs a password ({error})") from None
 

@@ -1,5 +1,6 @@
 """A recording that was traced from a page, with what is needed to check it."""
 
+import copy
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -42,3 +43,11 @@ class Page(Recording):
     left_out: Sequence[str]
     picture: NDArray[np.uint8]
     traces: Sequence[Trace]
+
+    def only(self, columns: Sequence[int]) -> "Page":
+        """The same page with only these leads, counted from 0."""
+        names = [(self.leads or ())[column] for column in columns]
+        page = copy.copy(self)
+        Recording.__init__(page, self.signal[:, columns], self.fs, names)
+        page.traces = [trace for trace in self.traces if trace.lead in names]
+        return page

@@ -71,7 +71,8 @@ def find_paths(columns: NDArray[np.uint8]) -> list[Path]:
     flat = [
         path
         for path, lettered, ruled in kinds
-        if np.mean(lettered | ruled) >= 0.6 > np.mean(lettered) and max(abs(path.start - start), abs(path.stop - stop)) < 3 * MM
+        if np.mean(lettered | ruled) >= 0.6 > np.mean(lettered)
+        and max(abs(path.start - start), abs(path.stop - stop)) < 3 * MM
     ]
     return _kept_apart(columns, sorted(waving + flat, key=lambda path: path.baseline))
 
@@ -80,7 +81,9 @@ def stretches(mask: NDArray[np.bool_], bridged: int = 0) -> NDArray[np.int64]:
     """The (start, stop) of each run of True, with gaps of up to `bridged` closed."""
     runs = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
     apart = runs[1:, 0] - runs[:-1, 1] > bridged
-    return np.concatenate([runs[:1, 0], np.column_stack([runs[:-1, 1], runs[1:, 0]])[apart].ravel(), runs[-1:, 1]]).reshape(-1, 2)
+    return np.concatenate(
+        [runs[:1, 0], np.column_stack([runs[:-1, 1], runs[1:, 0]])[apart].ravel(), runs[-1:, 1]]
+    ).reshape(-1, 2)
 
 
 def _candidate_baselines(columns: NDArray[np.uint8]) -> list[int]:
@@ -120,7 +123,10 @@ def _without_strays(columns: NDArray[np.uint8], path: Path) -> Path:
     ]
 
     def is_stray(first: int, last: int) -> bool:
-        return last - first < _LONGEST_STRAY and np.median(np.abs(heights[first:last] - path.baseline)) > _LEAP
+        return (
+            last - first < _LONGEST_STRAY
+            and np.median(np.abs(heights[first:last] - path.baseline)) > _LEAP
+        )
 
     for x in leaps:
         start = int(x) + 1 if x > start and is_stray(start, x) else start
@@ -167,7 +173,9 @@ def _kept_apart(columns: NDArray[np.uint8], paths: list[Path]) -> list[Path]:
         marked = columns.copy()
         for other in paths:
             theirs = np.abs(other.heights - other.baseline) < np.abs(other.heights - path.baseline)
-            stroke = np.clip(other.heights[theirs, None] + np.arange(-5, 6), 0, columns.shape[1] - 1)
+            stroke = np.clip(
+                other.heights[theirs, None] + np.arange(-5, 6), 0, columns.shape[1] - 1
+            )
             marked[x[theirs], stroke] |= _TAKEN
         kept.append(_follow(marked, path.baseline, REACH))
     return kept

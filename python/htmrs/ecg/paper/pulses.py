@@ -29,7 +29,9 @@ def find_pulses(path: Path) -> tuple[Pulse | None, Pulse | None]:
     heights, last = path.heights, len(path.heights) - 1
     level = ndimage.maximum_filter1d(heights, 5) - ndimage.minimum_filter1d(heights, 5) <= 2
     ends: list[Pulse | None] = [None, None]
-    for start, stop in (stretches(level & (path.shades > INKED), 1) + np.array([-2, 2])).clip(0, last):
+    for start, stop in (stretches(level & (path.shades > INKED), 1) + np.array([-2, 2])).clip(
+        0, last
+    ):
         on_right = abs(stop - path.stop) < abs(start - path.start)
         near = abs(stop - path.stop if on_right else start - path.start) < _NEAR
         top = heights[start:stop]

@@ -50,7 +50,9 @@ def trace_page(
     signals = _signals(trusted, speed, gain)
     page = Page(np.column_stack(list(signals.values())), FS, list(signals))
     page.layout, page.speed, page.gain = arranged.layout.name, speed, gain
-    page.left_out = tuple(dict.fromkeys(piece.lead for piece in pieces if piece.lead not in signals))
+    page.left_out = tuple(
+        dict.fromkeys(piece.lead for piece in pieces if piece.lead not in signals)
+    )
     page.picture, page.traces = _near_traces(sheet.darkness, pieces)
     return page
 
@@ -108,5 +110,7 @@ def _near_traces(
     left, top, width, height = cv2.boundingRect(near)
     picture = 255 - (darkness & near)[top : top + height, left : left + width]
     corner = np.array([left, top], np.float32)
-    traces = [Trace(p.lead, line - corner) for p, line in zip(pieces, lines, strict=True) if p.trusted]
+    traces = [
+        Trace(p.lead, line - corner) for p, line in zip(pieces, lines, strict=True) if p.trusted
+    ]
     return picture, traces

@@ -32,7 +32,9 @@ class Row:
     def rise(self) -> NDArray[np.float64]:
         """The trace's height above its baseline in each column, in mm, and 0 beyond its ends."""
         x, y = strokes.centre_line(self.stroke, self.span, self.radii)
-        y = np.interp(np.arange(len(self.path.heights)), x, y, self.path.baseline, self.path.baseline)
+        y = np.interp(
+            np.arange(len(self.path.heights)), x, y, self.path.baseline, self.path.baseline
+        )
         return np.asarray((self.path.baseline - y) / MM)
 
     def turned(self, height: int) -> "Row":
@@ -45,7 +47,13 @@ class Row:
             for pulse in self.pulses[::-1]
         )
         return Row(
-            Path(last - path.baseline, heights, path.shades[::-1], width - path.stop, width - path.start),
+            Path(
+                last - path.baseline,
+                heights,
+                path.shades[::-1],
+                width - path.stop,
+                width - path.start,
+            ),
             strokes.Stroke(last - self.stroke.bottom[::-1], last - self.stroke.top[::-1]),
             slice(width - self.span.stop, width - self.span.start),
             (left, right),

@@ -32,11 +32,17 @@ def flat_sheet(picture: NDArray[np.uint8]) -> Sheet:
     channels = [ink.darkness(channel) for channel in cv2.split(small)]
     red, green, blue = channels
     grid = cv2.addWeighted(green, 0.5, cv2.addWeighted(red, 0.5, blue, 0.5, 0), 0.5, 0)
-    lattice = find_lattice(np.minimum(grid / np.float32(255), np.quantile(grid[::3, ::3], 0.96) / 255 + 0.02, dtype=np.float32))
+    lattice = find_lattice(
+        np.minimum(
+            grid / np.float32(255), np.quantile(grid[::3, ::3], 0.96) / 255 + 0.02, dtype=np.float32
+        )
+    )
     if lattice is None:
         raise NoEcgError("it shows no ECG: no grid of ECG paper can be seen in it")
     mesh = follow_grid(grid, np.minimum.reduce(channels), lattice)
-    (left, top), (right, bottom) = np.quantile(mesh.nodes, [0.1, 0.9], axis=(0, 1)).clip(0).astype(int)
+    (left, top), (right, bottom) = (
+        np.quantile(mesh.nodes, [0.1, 0.9], axis=(0, 1)).clip(0).astype(int)
+    )
     best = ink.clearest([channel[top:bottom:2, left:right:2] for channel in channels])
     page = mesh.scaled(1 / factor).flatten(ink.darkness(cv2.extractChannel(picture, best)))
     page = page[SQUARE:-SQUARE, SQUARE:-SQUARE]

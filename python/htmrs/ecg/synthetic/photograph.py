@@ -38,8 +38,13 @@ def photograph(
     width, height = (seen.max(axis=0) + border).astype(int).tolist()
     view = cv2.getPerspectiveTransform(corners.astype(np.float32), seen.astype(np.float32))
     table = (rng.uniform(50, 190) * np.array([1, 0.85, 0.7])).tolist()
-    photo = cv2.warpPerspective(small, view, (width, height), flags=cv2.INTER_CUBIC, borderValue=table)
-    lit = cv2.GaussianBlur(photo, (0, 0), rng.uniform(0.5, 0.9)) * _light(width, height, rng)[..., None]
+    photo = cv2.warpPerspective(
+        small, view, (width, height), flags=cv2.INTER_CUBIC, borderValue=table
+    )
+    lit = (
+        cv2.GaussianBlur(photo, (0, 0), rng.uniform(0.5, 0.9))
+        * _light(width, height, rng)[..., None]
+    )
     lit += 3 * rng.standard_normal((height, width, 1), np.float32)
     file = io.BytesIO()
     picture = Image.fromarray(lit.clip(0, 255).astype(np.uint8)).convert("L" if grey else "RGB")

@@ -87,10 +87,16 @@ def print_page(recording: Recording, style: Style | None = None) -> NDArray[np.u
     for number, row in enumerate(rows):
         left, baseline = _MARGIN + _PULSE_ROOM, 2 * _MARGIN + _HEADROOM + number * style.row_height
         if style.pulse != "none":
-            pen.pulse(left - style.pulse_width - 3 if style.pulse == "left" else left + length + 2, baseline)
+            pen.pulse(
+                left - style.pulse_width - 3 if style.pulse == "left" else left + length + 2,
+                baseline,
+            )
         for column, (name, signal) in enumerate(row):
             x = left + np.arange(len(signal)) / recording.fs * style.speed
-            y = baseline - (signal - np.nanmedian(signal) * (abs(np.nanmedian(signal)) > 0.5)) * style.gain
+            y = (
+                baseline
+                - (signal - np.nanmedian(signal) * (abs(np.nanmedian(signal)) > 0.5)) * style.gain
+            )
             drawn = np.isfinite(y) & (x >= left + 0.8 * (column > 0 and style.separator == "gap"))
             pen.line(x[drawn], y[drawn])
             pen.text(left + 1, baseline - style.label_height, name)
@@ -117,7 +123,9 @@ def _rows(recording: Recording, style: Style) -> list[list[tuple[str, NDArray[np
         return name, np.array_split(signals[name.upper()], columns)[column]
 
     columns = range(layout.columns)
-    table = [[cell(layout.lead(r, c), c, len(columns)) for c in columns] for r in range(layout.rows)]
+    table = [
+        [cell(layout.lead(r, c), c, len(columns)) for c in columns] for r in range(layout.rows)
+    ]
     return table + [[cell(name, 0, 1)] for name in style.strips]
 
 
@@ -155,7 +163,11 @@ class _Pen:
     def on_paper(self) -> NDArray[np.uint8]:
         lines = cv2.resize(self.lines, self.letters.size, interpolation=cv2.INTER_AREA)
         (small_y, large_y, on_y), (small_x, large_x, on_x) = map(self._rules, lines.shape)
-        small = np.minimum.outer(small_y, small_x) if self.style.dotted else np.maximum.outer(small_y, small_x) // 2
+        small = (
+            np.minimum.outer(small_y, small_x)
+            if self.style.dotted
+            else np.maximum.outer(small_y, small_x) // 2
+        )
         grid = np.maximum(small, np.maximum.outer(large_y, large_x)) * np.outer(on_y, on_x)
         page = Image.new("RGB", self.letters.size, "white")
         page.paste(self.style.grid, mask=Image.fromarray(grid))
