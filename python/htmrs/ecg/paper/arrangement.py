@@ -4,6 +4,7 @@ The limb leads are bound together: II = I + III, and aVR + aVL + aVF = 0. Only i
 the right way up, do the traces obey. The laws serve to name the traces, never to alter them.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -113,7 +114,7 @@ def _is_one_lead(rows: list[Row]) -> bool:
         return False
     start, stop = map(int, usual_span(rows))
     steepness = [bursts(row)[start:stop] for row in rows]
-    together = [correlation(*pair) for pair in zip(steepness, steepness[1:], strict=False)]
+    together = [correlation(*pair) for pair in pairwise(steepness)]
     beats = np.concatenate([_beats(row) for row in rows])
     if len(beats) < 3 or (together and np.median(together) > _TOGETHER + 0.3):
         return False

@@ -46,7 +46,7 @@ class Mesh(NamedTuple):
         """The page, with `square` pixels to a large square. The outermost ones are distorted."""
         places = cv2.resize(self.nodes.astype(np.float32), None, fx=square, fy=square)
         method = cv2.INTER_CUBIC if square == SQUARE else cv2.INTER_LINEAR
-        return np.asarray(cv2.remap(picture, places, None, method), np.uint8)  # type: ignore[call-overload]
+        return np.asarray(cv2.remap(picture, places, None, method), np.uint8)
 
 
 def follow_grid(grid: NDArray[np.uint8], black: NDArray[np.uint8], lattice: Lattice) -> Mesh:
@@ -62,7 +62,7 @@ def follow_grid(grid: NDArray[np.uint8], black: NDArray[np.uint8], lattice: Latt
     origin = np.floor(np.maximum(corners.min(axis=0), -_REACH)) - 2
     columns, rows = (np.ceil(np.minimum(corners.max(axis=0), _REACH)) + 2 - origin).astype(int)
     squares = np.indices((rows, columns)).astype(float)
-    to_pixels = np.linalg.inv(lattice.homography)
+    to_pixels = np.linalg.inv(lattice.homography).astype(float)
 
     def mesh_at(offsets: _Field) -> Mesh:
         return Mesh(project(to_pixels, np.stack((squares + offsets)[::-1], axis=-1) + origin))

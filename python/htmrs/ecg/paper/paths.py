@@ -117,7 +117,7 @@ def _without_strays(columns: NDArray[np.uint8], path: Path) -> Path:
     heights, start, stop = path.heights, path.start, path.stop
     leaps = [
         x
-        for x in np.flatnonzero(np.abs(np.diff(heights)) > _LEAP) + 1
+        for x in np.flatnonzero(np.abs(np.diff(heights, prepend=heights[0])) > _LEAP).tolist()
         if start < x < stop
         and np.sum(columns[x, slice(*sorted(heights[x - 1 : x + 1]))] % _TAKEN < INKED) > _LEAP
     ]
@@ -129,9 +129,9 @@ def _without_strays(columns: NDArray[np.uint8], path: Path) -> Path:
         )
 
     for x in leaps:
-        start = int(x) + 1 if x > start and is_stray(start, x) else start
+        start = x + 1 if x > start and is_stray(start, x) else start
     for x in reversed(leaps):
-        stop = int(x) if start < x < stop and is_stray(x, stop) else stop
+        stop = x if start < x < stop and is_stray(x, stop) else stop
     return path._replace(start=start, stop=stop)
 
 

@@ -59,7 +59,7 @@ def without_letters(stroke: Stroke, path: Path, lettered: NDArray[np.bool_]) -> 
         np.where(lettered & (beyond < _TALLEST_LETTER), np.minimum(beyond, allowed), beyond)
         for beyond in (top - stroke.top, stroke.bottom - bottom)
     )
-    return Stroke(top - above, bottom + below)
+    return Stroke(np.subtract(top, above), np.add(bottom, below))
 
 
 def pen_radii(stroke: Stroke, span: slice) -> tuple[float, float]:

@@ -4,18 +4,26 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from htmrs.ecg.paper.layouts import GAIN, SECONDS, SINGLE, SPEED, layout_named
 from htmrs.ecg.recording import Recording
 
 Colour = tuple[int, int, int]
-_GRIDS = ((235, 70, 70), (245, 150, 160), (240, 150, 90), (130, 130, 130), (190, 190, 190), (250, 205, 205), (120, 190, 140))  # fmt: skip
+_GRIDS = (
+    (235, 70, 70),
+    (245, 150, 160),
+    (240, 150, 90),
+    (130, 130, 130),
+    (190, 190, 190),
+    (250, 205, 205),
+    (120, 190, 140),
+)
 # OpenCV's lines are a whole number of pixels wide, so they are drawn this many times as large.
 _FINER = 3
 # In mm: the blank paper around the grid, the room for a pulse, and that above and below the rows.
-_MARGIN, _PULSE_ROOM, _HEADROOM = 8, 13, 22
+_MARGIN, _PULSE_ROOM, _HEADROOM = 8.0, 13.0, 22.0
 
 
 @dataclass(frozen=True)
@@ -139,9 +147,11 @@ class _Pen:
         self.letters = Image.new("L", size)
         self.font = ImageFont.load_default(3.6 * self.scale)
 
-    def line(self, x: object, y: object, width: float | None = None) -> None:
+    def line(self, x: ArrayLike, y: ArrayLike, width: float | None = None) -> None:
         fine = self.scale * _FINER
-        points = np.rint((np.column_stack([x, y]) * fine - 0.5) * 16).astype(np.int32)  # type: ignore[list-item]
+        points = np.rint(
+            (np.column_stack([np.asarray(x), np.asarray(y)]) * fine - 0.5) * 16
+        ).astype(np.int32)
         thickness = max(round((width or self.style.line_width) * fine) - 1, 1)
         cv2.polylines(self.lines, [points], False, 255, thickness, cv2.LINE_8, 4)
 
@@ -155,8 +165,8 @@ class _Pen:
 
     def separator(self, x: float, y: float) -> None:
         kind = self.style.separator
-        dashes = [(at, at + 1.5) for at in np.arange(-9, 9, 2.5)]
-        strokes = {"bar": [(-3.5, 3.5)], "ticks": [(-6, -2), (2, 6)], "dashes": dashes}
+        dashes = [(at, at + 1.5) for at in np.arange(-9, 9, 2.5).tolist()]
+        strokes = {"bar": [(-3.5, 3.5)], "ticks": [(-6.0, -2.0), (2.0, 6.0)], "dashes": dashes}
         for start, stop in strokes.get(kind, []):
             self.line([x, x], [y + start, y + stop], 0.7 if kind == "bar" else None)
 
@@ -171,11 +181,13 @@ class _Pen:
         grid = np.maximum(small, np.maximum.outer(large_y, large_x)) * np.outer(on_y, on_x)
         page = Image.new("RGB", self.letters.size, "white")
         page.paste(self.style.grid, mask=Image.fromarray(grid))
-        page.paste(self.style.ink, mask=Image.fromarray(np.maximum(lines, self.letters)))
+        page.paste(
+            self.style.ink, mask=Image.fromarray(np.maximum(lines, np.asarray(self.letters)))
+        )
         return np.asarray(page)
 
     def _rules(self, pixels: int) -> tuple[NDArray[np.uint8], NDArray[np.uint8], NDArray[np.bool_]]:
-        """Along one side: the cover of the small and of the large squares' lines, and the grid's span."""
+        """Along one side: the small squares' lines, the large squares', and the grid's span."""
         mm = (np.arange(pixels * 8) + 0.5) / (8 * self.scale) - _MARGIN
 
         def cover(period: float, width: float) -> NDArray[np.uint8]:
