@@ -22,9 +22,9 @@ def darkness(channel: _Picture) -> _Picture:
     small = cv2.dilate(cv2.blur(channel, (2, 2)), np.ones((factor, factor), np.uint8))
     paper = cv2.morphologyEx(small[::factor, ::factor], cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
     light = cv2.resize(cv2.blur(paper, (3, 3)), (width, height))
-    return np.asarray(255 - cv2.divide(channel, np.maximum(light, 1), scale=255), np.uint8) * (
-        light > 24
-    )
+    darker = 255 - cv2.divide(channel, np.maximum(light, 1), scale=255)
+    # Where there is next to no light, there is only noise.
+    return np.asarray(darker * (light > 24), np.uint8)
 
 
 def clearest(samples: list[_Picture]) -> int:
