@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from htmrs.ecg.io.leads import choose_leads
+from htmrs.ecg.io.leads import asked_for
 from htmrs.ecg.paper.page import FS, Page
 from htmrs.io.channels import Channel
 
@@ -18,4 +18,4 @@ def read(path: Path, wanted: Sequence[str], layout: str | None, speed: float | N
     page = read_page(path, layout, speed)
     if not wanted:
         return page
-    return page.only(choose_leads([Channel(name, "mV", FS) for name in page.leads or ()], wanted))
+    return page.only(asked_for([Channel(name, "mV", FS) for name in page.leads or ()], wanted))
