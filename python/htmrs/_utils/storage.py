@@ -28,6 +28,7 @@ _KINDS = {
     "BeatModel": "htmrs.ecg.beats.model:BeatModel",
     "ImageClassifier": "htmrs.networks.image.classifier:ImageClassifier",
     "Network": "htmrs.networks.image.network:Network",
+    "OriginModel": "htmrs.ecg.rhythm.origin.model:OriginModel",
     "SequenceMemory": "htmrs.networks.sequence_memory:SequenceMemory",
     "SignalClassifier": "htmrs.networks.signal.classifier:SignalClassifier",
     "StreamNetwork": "htmrs.networks.stream:StreamNetwork",

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from htmrs import ecg
 from htmrs.ecg.beats.model import DEFAULT_MODEL
+from htmrs.ecg.rhythm.origin import model as origin_model
 from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB
+from htmrs.evaluation.conduction import origin_examples, ptbxl
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 
 
@@ -16,9 +18,18 @@ def beats() -> Path:
     return DEFAULT_MODEL
 
 
+def origin() -> Path:
+    examples = origin_examples.gather(ptbxl.load())
+    origin_model.OriginModel.learn(examples.features, examples.origins).save(
+        origin_model.DEFAULT_MODEL
+    )
+    return origin_model.DEFAULT_MODEL
+
+
 # In order: a later model may learn from what an earlier one makes of a recording.
 BUILDERS = {
     "beats": beats,
+    "origin": origin,
 }
 
 

@@ -12,7 +12,7 @@ from htmrs.ecg.features.neighbours import Floats
 
 # As Holter reports define them: three beats make a run, three cycles make bigeminy or trigeminy,
 # and over 100 a minute is tachycardia.
-SHORTEST_RUN, _FEWEST_CYCLES, _TACHYCARDIA_RR = 3, 3, 0.6
+SHORTEST_RUN, _FEWEST_CYCLES, TACHYCARDIA_RR = 3, 3, 0.6
 # "Most beats are paced" is judged over about ten seconds.
 _PACED_BEATS = 11
 _NAMES = list(RHYTHMS)
@@ -112,7 +112,7 @@ def _runs(ectopic: NDArray[np.bool_], rr: Floats) -> tuple[NDArray[np.bool_], ND
     first, last = first[long], last[long]
     elapsed = np.nan_to_num(rr).cumsum(dtype=np.float64)
     # Intervals are float32, and exactly 100 a minute is not over it.
-    fast = (elapsed[last] - elapsed[first]) / (last - first) < _TACHYCARDIA_RR - 1e-6
+    fast = (elapsed[last] - elapsed[first]) / (last - first) < TACHYCARDIA_RR - 1e-6
     return within(first[fast], last[fast] + 1, len(rr)), within(
         first[~fast], last[~fast] + 1, len(rr)
     )

@@ -13,6 +13,7 @@ from htmrs.ecg.features.segments import rr_intervals
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.beat_classes import BeatClasses
 from htmrs.ecg.rhythm.definitions import Beats, find_episodes
+from htmrs.ecg.rhythm.origin.judge import OriginJudge
 from htmrs.ecg.rhythm.survey import Survey
 
 EVIDENCE = np.dtype([("af", np.float32), ("sinus", np.float32)])
@@ -25,6 +26,7 @@ class RhythmLevel:
     def __init__(self, recording: Recording, survey: Survey, model: BeatModel) -> None:
         self._recording, self._survey, self._model = recording, survey, model
         self._classes = BeatClasses.of(model.classes, model.labels)
+        self._origins = OriginJudge(recording, survey.r_peaks, self._classes)
 
     def observe(
         self, r_peaks: NDArray[np.int64], features: Features
@@ -34,6 +36,7 @@ class RhythmLevel:
         What a review taught the model comes last, so that it can overrule what is judged here.
         """
         probabilities = self._model.general_probabilities(features)
+        probabilities = self._origins.relabelled(r_peaks, features.strip, probabilities)
         evidence = np.zeros(len(r_peaks), EVIDENCE)
         evidence["sinus"] = 1
         return self._model.adapt(features, probabilities), evidence

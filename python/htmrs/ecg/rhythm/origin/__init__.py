@@ -1,0 +1,1 @@
+"""Where a family of beats begins, judged by itself: conducted, in a ventricle, or paced."""

@@ -1,0 +1,1 @@
+"""Pacing, broad tachycardia and bundle branch block: training data and protocols."""
