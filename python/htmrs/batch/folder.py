@@ -33,6 +33,7 @@ class _Job:
     source: Source
     destination: Destination
     fs: float | None
+    ignore_times: bool
     date: bool
     recipe: str
 
@@ -44,6 +45,7 @@ def annotate_folder(
     model: BeatModel | None = None,
     fs: float | None = None,
     leads: str | Sequence[str] = (),
+    ignore_times: bool = False,
     processes: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
@@ -58,8 +60,9 @@ def annotate_folder(
     Args:
         output: The folder for the results. Default: `folder`'s name with "-results", here.
         model: One from `ecg.train` or `htmrs.load`, in place of the built-in one.
-        fs: The sampling rate of the text files.
+        fs: The sampling rate of the text and MATLAB files.
         leads: Use these channels, not every ECG channel.
+        ignore_times: Use `fs` whatever the times in a text file show.
         processes: At most this many recordings at once. Default: one a core.
         scheduler: The address of a Dask scheduler, whose workers see both folders as this does.
         force: Replace results even if they came from another path, or have been changed.
@@ -78,7 +81,7 @@ def annotate_folder(
         receipt.check([table])
     jobs, contents = Jobs(progress, scheduler, processes), survey(root)
     if not contents.sources:
-        raise ValueError(f"{folder} holds no WFDB record, nor any EDF, BDF, CSV or text file")
+        raise ValueError(f"{folder} holds no WFDB record, nor any other file that may be an ECG")
 
     def within(path: StrPath, top: Path = root) -> str:
         return Path(path).relative_to(top).as_posix()
@@ -99,7 +102,8 @@ def annotate_folder(
             results / within(source.file.parent), source.name, source.file, force, pdf
         )
         rate = fs if source.is_text else None
-        job = _Job(source, destination, rate, date, recipe(source, digest, rate, wanted, date))
+        made_from = recipe(source, digest, rate, wanted, ignore_times, date)
+        job = _Job(source, destination, rate, ignore_times, date, made_from)
         if findings := destination.findings_if_current(job.recipe):
             entries.append(replace(labelled(job, findings), resumed=True))
         else:
@@ -137,7 +141,14 @@ def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict
     try:
         job.destination.check([file, *job.source.parts])
         labelled, _ = annotate_file(
-            file, job.destination, model, fs=job.fs, leads=leads, date=job.date, recipe=job.recipe
+            file,
+            job.destination,
+            model,
+            fs=job.fs,
+            leads=leads,
+            ignore_times=job.ignore_times,
+            date=job.date,
+            recipe=job.recipe,
         )
     except ChannelError as error:
         # The summary gets passed around, and a column may be headed with the patient's name.

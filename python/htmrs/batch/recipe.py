@@ -10,10 +10,10 @@ import htmrs
 from htmrs.batch.sources import Source
 
 
-def recipe(source: Source, model: str, fs: float | None, leads: Sequence[str], date: bool) -> str:
+def recipe(source: Source, model: str, fs: float | None, leads: Sequence[str], *flags: bool) -> str:
     """A hash of all that decides the results. Hashing the signal would mean reading it all."""
     files = [(file.name, _stamp(file)) for file in (source.file, *source.parts)]
-    made_from = [htmrs.__version__, model, fs and float(fs), list(leads), date, files]
+    made_from = [htmrs.__version__, model, fs and float(fs), list(leads), *flags, files]
     return hashlib.sha256(json.dumps(made_from).encode()).hexdigest()
 
 

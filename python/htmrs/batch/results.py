@@ -69,10 +69,16 @@ class Destination:
 @dataclass(frozen=True)
 class Labelled:
     findings: Findings
-    leads: Sequence[str] | None
+    recording: ecg.Recording
 
     def summary(self) -> dict[str, Any]:
-        return self.findings.summary() | {"leads": self.leads and list(self.leads)}
+        recording = self.recording
+        return self.findings.summary() | {
+            "leads": recording.leads and list(recording.leads),
+            "channels_used": list(recording.channels_used),
+            "channels_left_out": dict(recording.channels_left_out),
+            "notes": list(recording.notes),
+        }
 
 
 def annotate_file(
@@ -82,6 +88,7 @@ def annotate_file(
     *,
     fs: float | None = None,
     leads: Sequence[str] = (),
+    ignore_times: bool = False,
     beats: Path | None = None,
     title: str | None = None,
     date: bool = False,
@@ -93,7 +100,7 @@ def annotate_file(
     With a `recipe`, a later run can take up the findings. Returns them, and the files by kind.
     """
     for _ in progress([0], "Reading"):
-        recording = ecg.read(file, fs=fs, leads=leads)
+        recording = ecg.read(file, fs=fs, leads=leads, ignore_times=ignore_times)
     positions = read_positions(beats, recording.fs) if beats else None
     annotation = ecg.annotate(recording, model, positions, progress=progress)
     # Fibrillation and asystole have no beats, and are findings all the same.
@@ -101,7 +108,7 @@ def annotate_file(
         cause = "it marks no beats" if beats else "found no ECG, only noise, gaps or a flat line"
         raise ValueError(f"{beats or file}: {cause}")
     findings = Findings(annotation)
-    labelled = Labelled(findings, recording.leads)
+    labelled = Labelled(findings, recording)
     for _ in progress([0], "Writing"):
         report = recording_report(findings, title or destination.name, date=date)
         contents = {

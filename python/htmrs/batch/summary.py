@@ -23,7 +23,8 @@ class Entry:
     Attributes:
         file: Its place in the folder.
         status: "waiting" only in a run that has not ended.
-        findings: As `Findings.summary` gives them, with the names of the `leads`.
+        findings: As `Findings.summary` gives them, with the names of the `leads`, and the
+            recording's `channels_used`, `channels_left_out` and `notes`.
         report: Its report's place in the folder of results.
         error: Why it failed.
         resumed: Whether its results are those of an earlier run.
@@ -67,6 +68,7 @@ class Summary:
             *(f"{name}_s" for name in _RHYTHMS),
             *(f"episodes_{name}" for name in _RHYTHMS),
             "model",
+            "notes",
         ]
         rows = (spreadsheet_row(map(_cells(entry).get, columns)) for entry in self.entries)
         return "".join([spreadsheet_row(columns), *rows]).encode(errors="backslashreplace")
@@ -88,6 +90,7 @@ def _cells(entry: Entry) -> dict[str, object]:
     cells = vars(entry) | (found := entry.findings)
     if found:
         cells |= {"leads": " ".join(found["leads"] or ()), "pauses": len(found["pauses"])}
+        cells["notes"] = " ".join(found["notes"])
         cells["model"] = str(ModelIdentity(**found["model"]))
         for kind in ("counts", "couplets", "runs", "episodes"):
             name = "beats" if kind == "counts" else kind

@@ -1,5 +1,6 @@
 """`htmrs annotate`: label every beat of a recording, or of a folder of them."""
 
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -20,10 +21,14 @@ from htmrs.cli.output import (
 
 if TYPE_CHECKING:
     from htmrs.batch import Summary
+    from htmrs.ecg.recording import Recording
     from htmrs.ecg.rhythm.findings import Findings
 
 RateOption = Annotated[
-    float | None, typer.Option(metavar="HZ", help="The sampling rate of a text file.")
+    float | None, typer.Option(metavar="HZ", help="The sampling rate of a file that gives none.")
+]
+IgnoreTimesOption = Annotated[
+    bool, typer.Option("--ignore-times", help="Use --fs whatever a text file's times show.")
 ]
 LeadOption = Annotated[
     list[str] | None,
@@ -42,7 +47,7 @@ def annotate(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text. Or a folder of them."
+            metavar="FILE", help="An ECG: WFDB, EDF, CSV, DICOM and more. Or a folder of them."
         ),
     ],
     output: Annotated[
@@ -57,6 +62,7 @@ def annotate(
         ),
     ] = None,
     fs: RateOption = None,
+    ignore_times: IgnoreTimesOption = False,
     lead: LeadOption = None,
     beats: BeatsOption = None,
     model: ModelOption = None,
@@ -100,6 +106,7 @@ def annotate(
             model=chosen,
             fs=fs,
             leads=lead or (),
+            ignore_times=ignore_times,
             processes=processes,
             scheduler=scheduler,
             force=force,
@@ -119,6 +126,7 @@ def annotate(
         chosen,
         fs=fs,
         leads=lead or (),
+        ignore_times=ignore_times,
         beats=beats,
         title=title,
         date=date,
@@ -128,6 +136,7 @@ def annotate(
     if json:
         return print_json(labelled.summary() | {"files": files})
     print_findings(labelled.findings, date)
+    print_reading(labelled.recording)
     print(f"Model: {labelled.findings.annotation.model}")
     return print("Wrote", printable(", ".join(files.values())))
 
@@ -154,11 +163,27 @@ def _print_summary(summary: "Summary", json: bool) -> None:
             _print_counts(counts)
             for model in sorted({str(ModelIdentity(**figures["model"])) for figures in found}):
                 print(f"Model: {model}")
+        if noted := [entry for entry in summary.entries if entry.findings.get("notes")]:
+            first = f"{noted[0].file}: {noted[0].findings['notes'][0]}"
+            print(f"Recordings with notes: {len(noted):,}, such as {printable(first)}")
         if others := summary.passed_over:
             print(f"Files passed over: {len(others):,}, such as {printable(others[0])}")
         print(f"Wrote {printable(summary.table)}")
     if summary.failed:
         raise typer.Exit(BAD_INPUT)
+
+
+def print_reading(recording: "Recording") -> None:
+    """Which channels were used and which were not, and the notes on the file."""
+    print(printable(f"Used: {', '.join(recording.channels_used)}, at {recording.fs:g} Hz"))
+    by_reason = defaultdict[str, list[str]](list)
+    for channel, reason in recording.channels_left_out.items():
+        by_reason[reason].append(channel)
+    for reason, channels in by_reason.items():
+        each = ", each of which" if len(channels) > 1 else ", which"
+        print(printable(f"Left out: {', '.join(channels)}{each} {reason}"))
+    for note in recording.notes:
+        print(printable(f"Note: {note}"))
 
 
 def _print_counts(counts: dict[str, int]) -> None:

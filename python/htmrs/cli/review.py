@@ -5,13 +5,20 @@ from typing import Annotated
 
 import typer
 
-from htmrs.cli.annotate import BeatsOption, LeadOption, ModelOption, RateOption
+from htmrs.cli.annotate import (
+    BeatsOption,
+    IgnoreTimesOption,
+    LeadOption,
+    ModelOption,
+    RateOption,
+    print_reading,
+)
 from htmrs.cli.output import printable, track
 
 
 def review(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A WFDB record, or EDF, BDF, CSV or text.")
+        Path, typer.Argument(metavar="FILE", help="An ECG: WFDB, EDF, CSV, DICOM and more.")
     ],
     output: Annotated[
         Path,
@@ -20,6 +27,7 @@ def review(
         ),
     ] = Path(),
     fs: RateOption = None,
+    ignore_times: IgnoreTimesOption = False,
     lead: LeadOption = None,
     beats: BeatsOption = None,
     model: ModelOption = None,
@@ -39,8 +47,16 @@ def review(
 
     with listen(port) as listener:
         folder = ReviewFolder(
-            file, output, fs=fs, leads=lead or (), beats=beats, model=model, progress=track
+            file,
+            output,
+            fs=fs,
+            leads=lead or (),
+            ignore_times=ignore_times,
+            beats=beats,
+            model=model,
+            progress=track,
         )
+        print_reading(folder.review.recording)
         server, journal = Server(folder, listener), printable(folder.journal.path)
         print(f"{len(folder.review.annotation):,} beats. Corrections are kept in {journal}")
         if earlier := folder.review.corrections:

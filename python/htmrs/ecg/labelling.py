@@ -86,6 +86,7 @@ def _positions(beats: ArrayLike, length: int) -> NDArray[np.int64]:
         raise ValueError(f"expected a list of sample numbers, got {given.dtype} {given.shape}")
     if len(broken := given[given != np.rint(given)]):
         raise ValueError(f"beat positions count whole samples, got {broken[0]}")
-    if len(outside := given[(given < 0) | (given >= length)]):
+    if len(outside := given[(given < 0) | (given > length)]):
         raise ValueError(f"a beat at sample {outside[0]} is outside the {length} samples recorded")
-    return given.astype(np.int64)
+    # Some of PhysioNet's annotations have a beat on the sample after the last.
+    return np.minimum(given.astype(np.int64), length - 1)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
+MISSING = {"", "-", "--", "?", "!", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 # The start of a date in figures, a date with a month's name, or a time, after any weekday.

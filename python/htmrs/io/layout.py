@@ -13,6 +13,7 @@ from htmrs.io import cells
 SAMPLE = 200
 # Limits that keep a file of endless lines quick to judge.
 _MOST_CHARACTERS, _LONGEST_HEADING = 1 << 20, 200
+_MOST_LEFT_OUT = 64
 # Where two fit equally well, the earlier wins: a comma may be a decimal mark, a semicolon never is.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 TIME_NAME = re.compile(r"(?i)^(t|ts|ds|epoch.*|unix.*|(date|time)(stamp|time)?([\W_].*)?)$")
@@ -61,6 +62,9 @@ class Layout:
         # NumPy writes the header as a comment.
         if (last_line := preamble.rpartition("\n")[2]).startswith("# "):
             titles = [row for _, row in filled_rows(last_line.lstrip("# "), separator)] or titles
+        # Rows may leave out the last columns, as long as those are empty.
+        if titles and separator != " " and set(_pattern(titles[0])) == {"t"} and len(pattern) > 1:
+            pattern = pattern.ljust(min(len(titles[0]), len(pattern) + _MOST_LEFT_OUT), "-")
         headings = _headings(titles, len(pattern))
         return Layout(separator, preamble, header, headings, first_line, pattern)
 

@@ -24,8 +24,10 @@ _COUNTS = [
 # A time's end, and the zone after it.
 _ZONE = re.compile(
     r"(?im)(:\d\d(?:\.\d+)?(?: ?[ap]m)?)"
-    r"(?: ?(?:z|utc|gmt|\(?[a-z]{1,3}[sde]t\)?|[+-][\d:]{1,5})){1,3}$"
+    r"((?: ?(?:z|utc|gmt|\(?[a-z]{1,3}[sde]t\)?|[+-][\d:]{1,5})){1,3})$"
 )
+_OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?(?!\d)")
+_SUMMER = re.compile(r"(?i)dt|(?:[cemw]e|b)st")
 # A date whose order is open, after any weekday; or the start of a time that has no date.
 _OPEN_DATE = re.compile(
     r"(?m)^(?:(?:[A-Za-z]+,? )?(\d\d?[-/.]\d\d?[-/.]\d{2,4})(?!\d)[ ,T]*|(?=\d\d?:\d\d))"
@@ -41,10 +43,12 @@ _FIRST_YEAR = 1969
 class Moments:
     """A column of moments, taken in pieces, since its last date may show the order of its first.
 
-    Zones are dropped, and a time with no date falls on 1 January 1970.
+    A time with no date falls on 1 January 1970. Zones are dropped, or else `count_zones` takes
+    them off, so that no time passes when the clocks go forward.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, count_zones: bool = False) -> None:
+        self._count_zones = count_zones
         self._numbers: dict[str, int] = {"": 0}
         self._first_lines: list[int] = []
         self._pieces: list[tuple[NDArray[np.datetime64], NDArray[np.int32] | int]] = []
@@ -62,6 +66,12 @@ class Moments:
         for spelling in (None, "mixed"):
             parsed = parsed.fillna(_parsed(text[parsed.isna()], spelling))
         refuse_unless_missing(cells[parsed.isna()], "is not a date or a time")
+        if self._count_zones:
+            # Clocks change twice a year, so a piece that ends in the zone it began in has no other.
+            given = cells[parsed.notna()]
+            ends = {*given.head(1).map(_zone_minutes), *given.tail(1).map(_zone_minutes)}
+            minutes = cells.map(_zone_minutes) if len(ends) > 1 else max(ends, default=0)
+            parsed -= pd.to_timedelta(minutes, unit="min")
         dates = pd.Series(_EACH_LINE.findall(lines) if changed else "", cells.index)
         for line, spelled in dates.drop_duplicates().items():
             if spelled not in self._numbers:
@@ -81,6 +91,14 @@ class Moments:
         days = np.array([0, *_days(dates, day_first, relative)], "timedelta64[D]")
         pieces = [times + days[numbers] for times, numbers in self._pieces]
         return np.concatenate(pieces or [np.empty(0, "datetime64[us]")])
+
+
+def _zone_minutes(cell: str) -> int:
+    """How far a time's zone is ahead of UTC or, for a named zone, of its winter time."""
+    zone = found[2] if (found := _ZONE.search(cell)) else ""
+    if offset := _OFFSET.search(zone):
+        return int(f"{offset[1]}1") * (60 * int(offset[2]) + int(offset[3] or 0))
+    return 60 if _SUMMER.search(zone) else 0
 
 
 def _parsed(text: pd.Series, spelling: str | None) -> pd.Series:

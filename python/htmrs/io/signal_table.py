@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -10,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs.io import moments, sampling, start
+from htmrs.io import moments, preamble, sampling, start
 from htmrs.io.channels import Channel, Samples, millivolts_in
+from htmrs.io.long_table import LongTable, key_column, takes_turns
 from htmrs.io.table import Table
 
 _TIME = re.compile(r"(?i)^t\b|^t_|time|zeit|temps|tiempo|tempo|tijd|elapsed")
@@ -19,17 +21,9 @@ _ELAPSED = re.compile(r"(?i)elapsed|relative")
 _INDEX = re.compile(
     r"(?i)(#|id|idx|index|row|n[or]?\.?|unnamed: 0|sample ?_?(#|n.*|i.*)|time\W+samples\W*)"
 )
-_STATED_RATE = re.compile(
-    r"(?i)(?:sampl\w{0,20}[ _]?(?:rate|freq)|abtast|messrate|chantillonnage|muestreo|\bfs\b)"
-    r"[^\W\d]{0,20}(?:[^\w\n]|[(\[][^\d\n]{1,20}[)\]]|in|is|of|hz){0,30}?"
-    r"(\d+)(?:[.,](\d+))? ?(k(?=hz|s))?"
-)
-_WORD = re.compile(r"[^\W\d_]+")
 _BEFORE_LEAD = re.compile(r"(?i)(?:.*(?:lead|ableitung)[ _])?")
 # Unix time in milliseconds lies above this, and no count of rows does.
 _LARGEST_COUNT = 1e11
-# Below this, a rate such as 1.000 may be written in groups of digits: no ECG is sampled so slowly.
-_FASTEST_KILOHERTZ = 50
 _FIRST_COUNTED_YEAR = 2005
 
 
@@ -48,36 +42,105 @@ class SignalTable:
     ) -> None:
         self._table = table = Table(path)
         self._is_signal, self._rates, self.preamble = is_signal, rates, table.layout.preamble
-        self._clocks, self._counters = self._clocks_and_counters()
-        self._columns = self._signal_columns()
-        unit = _stated_unit(table.layout.preamble)
-        self.channels = [_channel(table.layout.headings[i], unit) for i in self._columns]
+        key = key_column(table, is_signal)
+        self._clocks, self._counters = self._clocks_and_counters(key)
+        self._columns = [column for column in self._signal_columns() if column != key]
+        self.channels = self._described()
+        self._long = None
+        if key is not None and len(self._columns) == 1:
+            self._long, unit = LongTable(table, key), self.channels[0].unit
+            self.channels = [_channel(name, unit) for name in self._long.names]
 
     @property
     def is_sideways(self) -> bool:
         """Whether the whole table has no more rows than channels."""
         return self._table.is_short and len(self._table.head) <= len(self.channels)
 
-    def read(self, chosen: Sequence[int], fs: float | None) -> Samples:
-        """Read the whole file. The rate is `fs`, or what its times show, or what it states."""
-        table = self._table
-        timed = self._time_columns() if fs is None else []
-        axes = timed or [i for i in self._counters if _counts_rows(table.first_values(i))][:1]
-        times, rows = table.read(axes, [self._columns[i] for i in chosen])
+    def read(
+        self, chosen: Sequence[int], fs: float | None, *, ignore_times: bool = False
+    ) -> Samples:
+        """Read the whole file, at the rate that its times show, that it states, or that `fs` gives.
+
+        An `fs` that the file contradicts is an error, unless told to `ignore_times`.
+        """
+        timed, timing, notes = [] if ignore_times else self._time_columns(), None, []
+        stated = None if fs and ignore_times else self._stated_rate(needed=not (timed or fs))
+        if timed:
+            try:
+                rows, times, timing = self._on_clock(chosen, timed, stated or fs)
+            except ValueError as error:
+                if not (fs or (stated and isinstance(error, sampling.NoRateError))):
+                    raise
+                notes.append("Its times are out of order or show no rate, so they were ignored.")
+            else:
+                if takes_turns(times, rows[:, 0]):
+                    raise ValueError("several signals take turns in its rows: name each row's lead")
+        if timing is None:
+            rows, missing = self._counted(chosen)
+        else:
+            missing = timing.missing
+        rate = _settled(fs, stated, timing)
+        if stated and timing and not timing.agrees_with(stated):
+            notes.append(
+                f"It states {stated:g} Hz, but its times show {timing.fs:g}. {rate:g} Hz was used."
+            )
+        if rate is None and self._rates and (rate := preamble.lone_frequency(self.preamble)):
+            notes.append(f"The {rate:g} Hz above the table was taken for the sampling rate.")
+        samples = _with_gaps([self.channels[i] for i in chosen], rows, missing, rate)
+        return replace(samples, start=self._start(), notes=tuple(notes))
+
+    def _cells(
+        self, chosen: Sequence[int], axes: Sequence[int]
+    ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
+        """Each row's place on the sum of the `axes`, and its samples."""
+        if self._long:
+            times, rows = self._table.read(axes, self._columns)
+            times, rows = self._long.widen(times, rows[:, 0], chosen)
+        else:
+            times, rows = self._table.read(axes, [self._columns[i] for i in chosen])
         if axes and not (filled := np.isfinite(times).any(1) | np.isfinite(rows).any(1)).all():
             times, rows = times[filled], rows[filled]
-        times = times.sum(axis=1) if axes else np.empty(0)
+        # Some programs put each channel's count of samples above the first.
+        is_untimed = bool(axes) and np.isnan(times[:100, 0]).tolist() == [True] + [False] * 99
+        if len(rows) > 100 and (rows[0] == (rows[0, 0] if is_untimed else len(rows) - 1)).all():
+            times, rows = times[1:], rows[1:]
         if not len(rows):
             raise ValueError("it has no samples")
-        if timed:
-            fs, rows, missing = self._on_clock(rows, times, timed[0])
-        else:
-            # Empty rows at the end are no gap.
+        return times.sum(axis=1) if axes else np.empty(0), rows
+
+    def _counted(self, chosen: Sequence[int]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+        """The rows, and the samples that any column of row numbers skips after each."""
+        table = self._table
+        axes = [i for i in self._counters if _counts_rows(table.first_values(i))][:1]
+        numbers, rows = self._cells(chosen, axes)
+        # Empty rows at the end are no gap.
+        if not table.marks_gaps:
             rows = rows[: len(rows) - np.isnan(rows[::-1]).all(axis=1).argmin()]
-            missing = sampling.skipped(times[: len(rows)])
-        fs = self._stated_rate() if fs is None else fs
-        samples = _with_gaps([self.channels[i] for i in chosen], rows, missing, fs)
-        return replace(samples, start=self._start())
+        return rows, sampling.skipped(numbers[: len(rows)])
+
+    def _described(self) -> list[Channel]:
+        """The channels by their headings or, if those name no signal, by lists above the table."""
+        layout, unit = self._table.layout, preamble.stated_unit(self.preamble)
+        channels = [_channel(layout.headings[i], unit) for i in self._columns]
+        if any(map(self._is_signal, channels)):
+            return channels
+        found = list(preamble.lists(self.preamble, layout.separator))
+        whole = [items for items in found if len(channels) <= len(items) <= len(layout.pattern)]
+        # A list may be for the last columns alone, if one of its length ends a list of them all.
+        lengths = {len(part) for part in found for items in whole if items[-len(part) :] == part}
+        fitting = [items for items in found if len(items) in lengths]
+        names = next((x for x in fitting if any(self._is_signal(_channel(n)) for n in x)), [])
+        units = next(
+            (x for x in fitting if len(x) == len(names) and all(map(millivolts_in, x))), []
+        )
+        # Times and counters come first, so a list's last item goes with the last channel.
+        is_full = len(names) == len(layout.pattern)
+        for place, column in enumerate(self._columns):
+            if (item := column if is_full else place + len(names) - len(channels)) >= 0 and names:
+                channels[place] = _channel(
+                    names[item], units[item] if units else channels[place].unit
+                )
+        return channels
 
     def _start(self) -> start.Start:
         """By the first row's date and time, or else by one above the table, or else a count."""
@@ -89,7 +152,7 @@ class SignalTable:
         counted = (_counted_start(table.first_values(i)) for i in self._clocks if i not in spelled)
         return found or next(filter(None, counted), None)
 
-    def _clocks_and_counters(self) -> tuple[list[int], list[int]]:
+    def _clocks_and_counters(self, key: int | None) -> tuple[list[int], list[int]]:
         """The columns of times, finest first, and the columns that only count rows."""
         table, clocks, counters = self._table, {}, []
         # A column that stands alone is the signal, even if it only rises.
@@ -101,7 +164,7 @@ class SignalTable:
                 # Dates and clock times are slow to read, so numbers go first.
                 distinct = table.head[column].nunique()
                 clocks[column] = (distinct > 1, False, distinct)
-            elif kind == "n":
+            elif kind == "n" and column != key:
                 values, channel = table.first_values(column), _channel(heading)
                 steps = np.diff(values)
                 never_falls = len(steps) > 1 and (steps >= 0).all()
@@ -145,26 +208,41 @@ class SignalTable:
         return [*moments.UNITS, *evident] if self._rates and is_time else evident
 
     def _on_clock(
-        self, rows: NDArray[np.float32], times: NDArray[np.float64], column: int
-    ) -> tuple[float, NDArray[np.float32], NDArray[np.int64]]:
-        """The rate, the rows in order of time, and the samples that are missing after each."""
-        # A row without a time belongs to the packet of the row above.
-        times = pd.Series(times).ffill().bfill().to_numpy()
-        if len(times) and (times[1:] <= times[:-1]).all():
+        self, chosen: Sequence[int], timed: Sequence[int], known: float | None
+    ) -> tuple[NDArray[np.float32], NDArray[np.float64], sampling.Timing]:
+        """The rows in order of time, their times, and what those show."""
+        times, rows = self._cells(chosen, timed)
+        # A row without a time belongs to a packet, which its first or its last row stamps.
+        stamps = pd.Series(times)
+        times = (stamps.bfill().ffill() if np.isnan(times[0]) else stamps.ffill()).to_numpy()
+        if (times[1:] <= times[:-1]).all() and times[-1] < times[0]:
             rows, times = rows[::-1], times[::-1]
-        fs, missing = sampling.place(times, self._units(column), self._rates or (0, np.inf))
-        return fs, rows, missing
+        rates = self._rates or (0, np.inf)
+        return rows, times, sampling.place(times, self._units(timed[0]), rates, known)
 
-    def _stated_rate(self) -> float | None:
-        stated = _STATED_RATE.search(self.preamble)
-        if not stated:
-            return None
-        whole, fraction, kilo = stated.groups("")
-        rate = float(f"{whole}.{fraction}")
-        grouped = len(fraction) == 3 and rate < _FASTEST_KILOHERTZ
-        if grouped and not (kilo or self._rates):
-            raise ValueError(f"its rate may be {rate:g} Hz or {whole}{fraction}: give it with --fs")
-        return round(rate * 1000, 6) if kilo or grouped else rate
+    def _stated_rate(self, *, needed: bool) -> float | None:
+        """One that can be read two ways is an error only if it is `needed`."""
+        with suppress(*() if needed else (ValueError,)):
+            return preamble.stated_rate(self.preamble, is_fast=self._rates is not None)
+        return None
+
+
+def _settled(
+    given: float | None, stated: float | None, timing: sampling.Timing | None
+) -> float | None:
+    """The rate. A sample's own time counts for more than a stated rate, and a packet's for less."""
+    if timing and (timing.is_regular or not stated):
+        found, source, agrees = timing.fs, "times show", given and timing.agrees_with(given)
+    elif stated:
+        found, source, agrees = stated, "header gives", given and abs(given / stated - 1) < 0.02
+    else:
+        return given
+    if given and not agrees:
+        raise ValueError(
+            f"its {source} a rate of {found:g} Hz, not {given:g}: "
+            "leave out --fs, or add --ignore-times"
+        )
+    return given or found
 
 
 def _counted_start(times: NDArray[np.float64]) -> start.Start:
@@ -193,18 +271,12 @@ def _channel(heading: str, unit: str = "") -> Channel:
     # `Ecg M V` is not in volts.
     heading = re.sub(r"(?i)\b([muµμ])[ _](v)\b", r"\1\2", heading)
     # A bare V is volts only in brackets or after a name: `V`, `Lead V` and `V1` are leads.
-    for word in reversed(list(_WORD.finditer(heading))):
+    for word in reversed(list(preamble.WORD.finditer(heading))):
         before, after = heading[: word.start()], heading[word.end() :]
         is_lead = len(word[0]) == 1 and (_BEFORE_LEAD.fullmatch(before) or after[:1].isdigit())
         if millivolts_in(word[0]) and not is_lead:
             return Channel(before.rstrip(" _/([").removesuffix(" in"), word[0])
     return Channel(heading, unit)
-
-
-def _stated_unit(preamble: str) -> str:
-    # After a number, as in `10 mm/mV`, a unit is that of a setting.
-    words = _WORD.findall(re.sub(r"\d[\d.]* ?[^\s,;|]*", " ", preamble))
-    return next((word for word in words if len(word) > 1 and millivolts_in(word)), "")
 
 
 def _with_gaps(

@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, repeat
 from pathlib import Path
 
 import charset_normalizer
@@ -14,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from htmrs.io import cells, moments
-from htmrs.io.layout import SAMPLE, Layout, filled_rows
+from htmrs.io.layout import SAMPLE, TIME_NAME, Layout, filled_rows
 
 # Limits above real use: a day of three leads at 1,000 Hz is about 3 GiB of text.
 MAX_FILE_BYTES, MAX_COLUMNS = 4 << 30, 1000
@@ -30,24 +31,44 @@ _MOST_PADDING_ROWS = 10
 _TEXT_WITHOUT_NUL = 1024
 # Latin-1 stands for every other code page: their digits and separators are the same.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# What loggers write in place of a sample while an electrode is off: a whole row, or its last cell.
+_OFF = r"[*(<\[ ]*(?:leads?|electrodes?)[ _-]?(?:off|disconnected)[*)>\]!. ]*"
+_LEADS_OFF = re.compile(rf"(?im)^((?:[-+\d][^\n]{{0,200}}?[,;|\t ])?)(?:!+|{_OFF})[ \t]*(?=\r?$)")
 
 
 class Table:
     """A file of delimited text, with its `layout` judged from the first `head_bytes`.
 
     `text_columns` gives the cells in those bytes, and `read` the numbers in the whole file.
-    `is_short` tells whether the two are the same rows.
+    `is_short` tells whether the two are the same rows, and `marks_gaps` whether any row that has
+    been read says that the leads are off.
     """
 
     def __init__(self, path: Path, head_bytes: int = _HEAD_BYTES) -> None:
         with path.open("rb") as file:
-            head, self.is_short = file.read(head_bytes), not file.read(1)
+            head = file.read(head_bytes)
+            # Half a character at the end would rule out UTF-8.
+            while head[-1:] >= b"\x80" and len(head) < 2 * head_bytes and (more := file.read(4)):
+                head += more
+            self.is_short = not file.read(1)
         matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=np.inf)
-        if (decoded := matches.best()) is None or "\0" in str(decoded)[:_TEXT_WITHOUT_NUL]:
+        # Other text is hardly ever valid UTF-8, but for UTF-16, which has zeros.
+        utf_8 = (m for m in matches if "utf_8" in m.could_be_from_charset and b"\0" not in head[:9])
+        decoded = next(utf_8, None) or matches.best()
+        if decoded is None or "\0" in str(decoded)[:_TEXT_WITHOUT_NUL]:
             raise ValueError("it is not text, nor in another format that htmrs reads")
-        self._path, self._encoding, self._text = path, decoded.encoding, str(decoded)
+        self.marks_gaps = False
+        self._path, self._encoding, self._text = path, decoded.encoding, self._plain(str(decoded))
         with _parser_errors():
             self.layout = Layout.of(self._text)
+
+    def _plain(self, text: str) -> str:
+        """With the ASCII minus, and with NaN for what marks the leads as off."""
+        text = text.replace("\u2212", "-")
+        if "!" in text or "off" in (lower := text.lower()) or "disconnected" in lower:
+            text, marks = _LEADS_OFF.subn(r"\1nan", text)
+            self.marks_gaps |= marks > 0
+        return text
 
     def text_columns(self, width: int, *, strict: bool, rows: int | None = None) -> pd.DataFrame:
         """The cells of the first `rows` of data, in `width` columns and indexed by line.
@@ -82,13 +103,25 @@ class Table:
 
     @cached_property
     def pattern(self) -> str:
-        """The `cells.kind` of each column, where a stopwatch shows moments too."""
-        kinds = enumerate(self.layout.pattern)
-        return "".join("m" if column in self._stopwatches else kind for column, kind in kinds)
+        """The `cells.kind` of each column. A stopwatch shows moments, and times may be sparse."""
+
+        def kind_of(column: int, typical: str) -> str:
+            if column in self._stopwatches:
+                return "m"
+            if typical == "-" and len(filled := self.head[column][self.head[column] != ""]):
+                first, heading = filled.iloc[0], self.layout.headings[column]
+                # As many digits as Unix time has.
+                is_time = TIME_NAME.match(heading) or "time" in heading.lower() or len(first) > 9
+                if (kind := cells.kind(first)) == "m" or (kind == "n" and is_time):
+                    return kind
+            return typical
+
+        return "".join(kind_of(column, kind) for column, kind in enumerate(self.layout.pattern))
 
     @cached_property
     def _stopwatches(self) -> set[int]:
-        return {i for i in self.head if self.head[i].str.match(moments.STOPWATCH).mean() > 0.5}
+        filled = {i: self.head[i][self.head[i] != ""].head(SAMPLE) for i in self.head}
+        return {i for i in filled if filled[i].str.match(moments.STOPWATCH).mean() > 0.5}
 
     @cached_property
     def _decimal(self) -> str:
@@ -117,15 +150,10 @@ class Table:
 
         Moments become seconds, of which only the differences have a meaning.
         """
-        if self._path.stat().st_size > MAX_FILE_BYTES:
-            raise ValueError("it is over 4 GiB of text: save it as EDF or WFDB")
         spelled = [i for i in clocks if self.pattern[i] == "m" and i not in self._stopwatches]
-        dated = {column: moments.Moments() for column in spelled}
-        times, values, end = [], [], pd.DataFrame()
-        for piece, following in pairwise(chain(self._pieces(), [end])):
-            rows = piece[~self._is_padding(piece)]
-            if following is end:
-                rows = rows.drop(list(self._footer(rows)))
+        dated = {column: moments.Moments(count_zones=True) for column in spelled}
+        times, values = [], []
+        for rows in self._rows():
             for column in dated:
                 dated[column].add(_stripped(rows[column]))
             times.append(self._numbers(rows, [i for i in clocks if i not in dated]))
@@ -136,14 +164,31 @@ class Table:
             seconds = np.insert(seconds, clocks.index(column), elapsed / np.timedelta64(1, "s"), 1)
         return seconds, np.concatenate(values)
 
+    def categories(self, column: int) -> tuple[NDArray[np.intp], list[str]]:
+        """For each row that `read` gives, its cell's place among the column's different cells."""
+        codes, names = [], dict[str, int]()
+        for rows in self._rows():
+            local, found = pd.factorize(rows[column])
+            spelled = (f"{x:g}" if isinstance(x, float) else str(x).strip() for x in found)
+            codes.append(np.array([*(names.setdefault(x, len(names)) for x in spelled), -1])[local])
+        return np.concatenate(codes), list(names)
+
+    def _rows(self) -> Iterator[pd.DataFrame]:
+        """The rows of data in pieces, indexed by their lines in the file."""
+        if self._path.stat().st_size > MAX_FILE_BYTES:
+            raise ValueError("it is over 4 GiB of text: save it as EDF or WFDB")
+        end = pd.DataFrame()
+        for piece, following in pairwise(chain(self._pieces(), [end])):
+            rows = piece[~self._is_padding(piece)]
+            yield rows.drop(list(self._footer(rows))) if following is end else rows
+
     def _pieces(self) -> Iterator[pd.DataFrame]:
-        """The rows of data, indexed by their lines in the file."""
         layout, width = self.layout, len(self.pattern)
         with self._path.open(encoding=self._encoding, errors="replace") as file, _parser_errors():
             for _ in range(layout.first_line - 1):
                 file.readline()
             for piece in pd.read_csv(
-                _Narrow(file, layout.separator, width),
+                _Narrow(file, layout, self._plain),
                 sep=r"\s+" if layout.separator == " " else layout.separator,
                 names=range(width),
                 usecols=range(width),
@@ -197,20 +242,42 @@ def _stripped(column: pd.Series) -> pd.Series:
 
 
 class _Narrow(io.TextIOBase):
-    """Stops at a row that is far too wide, since pandas would fill all later ones up to it."""
+    """Gives pandas the `plain` text, and stops at a row that is wider than the table.
 
-    def __init__(self, file: io.TextIOBase, separator: str, width: int) -> None:
-        self._file, self._width = file, width
-        self._separator = None if separator == " " else separator
+    pandas would drop its last numbers, and fill all later rows up to its width.
+    """
+
+    def __init__(self, file: io.TextIOBase, layout: Layout, plain: Callable[[str], str]) -> None:
+        self._file, self._plain, self._line = file, plain, layout.first_line
+        self._separator, self._width = layout.separator, len(layout.pattern)
 
     def read(self, size: int | None = -1, /) -> str:
-        text = self._file.read(size) + self._file.readline(_HEAD_BYTES)
-        lines, most = text.split("\n"), self._width + _MOST_STRAY_CELLS
-        if max(map(len, lines)) > most:
-            rows = (line.partition("#")[0].split(self._separator) for line in lines)
-            if (widest := max(map(len, rows))) > most:
-                raise ValueError(f"a row has {widest} cells, and the table {self._width} columns")
+        text = self._plain(self._file.read(size) + self._file.readline(_HEAD_BYTES))
+        lines = text.split("\n")
+        if self._separator == " ":
+            cuts = np.fromiter(map(len, map(str.split, lines)), int, len(lines)) - 1
+        else:
+            cuts = np.fromiter(map(str.count, lines, repeat(self._separator)), int, len(lines))
+        wide = np.flatnonzero(cuts >= self._width).tolist()
+        rows = (lines[i].partition("#")[0] for i in wide)
+        if self._separator == " ":
+            rows = (" ".join(row.split()) for row in rows)
+        for index, row in zip(wide, map(self._cells, rows), strict=True):
+            # Words there are remarks, and a row that starts with a word is a title.
+            has_more = any(cells.is_number(cell.strip()) for cell in row[self._width :])
+            is_data = has_more and cells.kind(row[0].strip()) != "t"
+            if is_data or len(row) > self._width + _MOST_STRAY_CELLS:
+                raise ValueError(
+                    f"line {self._line + index} has {len(row)} cells, "
+                    f"and the table {self._width} columns"
+                )
+        self._line += len(lines) - 1
         return text
+
+    def _cells(self, row: str) -> list[str]:
+        if '"' not in row:
+            return row.split(self._separator)
+        return next(csv.reader([row], delimiter=self._separator, skipinitialspace=True))
 
 
 @contextmanager

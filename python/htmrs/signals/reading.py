@@ -103,7 +103,7 @@ def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
     file = SignalTable(path)
     if file.is_sideways:
         raise ValueError("it has more columns than rows; expected a row for each sample")
-    samples = file.read(choose(file.channels), fs)
+    samples = file.read(choose(file.channels), fs, ignore_times=fs is not None)
     if len(file.channels) == 1:
         # What stands above a lone column may be anything, such as the patient's name.
         return replace(samples, channels=[replace(samples.channels[0], name="")])

@@ -193,3 +193,74 @@ def test_real_files(data, name, fs, leads, per_minute):
     assert (recording.fs, recording.n_leads) == (fs, leads)
     rate = 60 * len(ecg.detect(recording).samples) / recording.duration
     assert per_minute[0] < rate < per_minute[1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("links", [True, False])
+@pytest.mark.parametrize(
+    ("first", "change"),
+    [
+        ("record 1 360 0", str),
+        ("record 1 360", str),
+        ("record.mat 1 360 21600 05-May-2020 09:49:17", str),
+        ("train/set-a/record 1 360 21600", lambda line: f"train/{line}"),
+        ("mitdb/100 1 360 21600", str),
+        ("record 1 360 21600", lambda line: line + line.replace("II", "V1")),
+        ("record 1 360 21600", lambda line: f"{line}Recorded at home\n"),
+        ("record 1 360 21600", lambda line: line.replace("record.dat", "RECORD.DAT")),
+    ],
+)
+def test_wfdb_headers_that_break_the_standard(
+    minute, write_record, monkeypatch, first, change, links
+):
+    header = write_record(minute.signal, ["II"]).with_suffix(".hea")
+    header.write_text(f"{first}\n{change(header.read_text().splitlines(True)[1])}")
+
+    def refuse(*arguments):
+        raise OSError("a privilege is not held")
+
+    for kind in () if links else ("symlink_to", "hardlink_to"):
+        monkeypatch.setattr(type(header), kind, refuse)
+    recording = ecg.read(header)
+    np.testing.assert_allclose(recording.signal, minute.signal[:, None], atol=2e-3)
+
+
+def test_wfdb_with_more_signals_than_it_counts(minute, write_record):
+    both = np.c_[minute.signal, -minute.signal]
+    header = write_record(both, ["II", "V1"]).with_suffix(".hea")
+    header.write_text(header.read_text().replace("record 2", "record 1"))
+    np.testing.assert_allclose(ecg.read(header).signal, both, atol=2e-3)
+
+
+@pytest.mark.filterwarnings("error")
+def test_edf_as_recorders_leave_it(minute, tmp_path):
+    lead = edfio.EdfSignal(minute.signal, 360, label="ECG", physical_range=(-9.5, 9.5))
+    path, content = tmp_path / "a.edf", edfio.Edf([lead]).to_bytes()
+    for changed, seconds, note in [
+        (content.replace(b"9.5", b"9,5", 2), 60, ""),
+        (content[:512].replace(b" ", b"\0") + content[512:], 60, ""),
+        (
+            content[: 512 + 720 * 30 + 99],
+            30,
+            "The file is cut short: 30 of 60 data records are there.",
+        ),
+    ]:
+        path.write_bytes(changed)
+        recording = ecg.read(path)
+        np.testing.assert_allclose(
+            recording.signal[:, 0], minute.signal[: 360 * seconds], atol=1e-3
+        )
+        assert "".join(recording.notes) == note
+    path.write_bytes(content[:256] + "心電図".encode().ljust(16) + content[272:])
+    assert ecg.read(path).leads == ("心電図",)
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_edf_channel_without_a_range_has_no_unit(minute, tmp_path):
+    lead = edfio.EdfSignal(
+        minute.signal, 360, label="ECG", physical_dimension="uV", physical_range=(-9.5, 9.5)
+    )
+    (tmp_path / "a.edf").write_bytes(edfio.Edf([lead]).to_bytes().replace(b"-9.5", b"9.5 ", 1))
+    recording = ecg.read(tmp_path / "a.edf")
+    assert recording.estimated_unit
+    assert "no scale" in recording.notes[0]

@@ -151,7 +151,7 @@ def test_long_lines_above_a_table_do_not_hang(folder, above):
         (series.read, f"{MOMENTS}{'zest' * 40}x,2\n", "not a date or a time"),
         (series.read, "t,value" + ",a" * 30_000 + "\n" + ROWS * 1000, "fill few of them"),
         (ecg.read, f'{ROWS}1,"2\n{ROWS}', "quote is never closed"),
-        (ecg.read, ROWS * 1000 + "," * 100_000 + "\n" + ROWS * 1000, "a row has 100001 cells"),
+        (ecg.read, ROWS * 1000 + "," * 100_000 + "\n" + ROWS * 1000, "line 24001 has 100001 cells"),
         (ecg.read, "t,v\n01/02/2024 10:00,1\n03/05/2024 10:00,2\n", "cannot tell the days"),
         (as_signal, "n,v\n1e308,1e308\n", "a row for each sample|no samples"),
         (as_signal, "Sample rate: 1.000 Hz\nv\n1\n3\n2\n", "may be 1 Hz or 1000"),

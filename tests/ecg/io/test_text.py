@@ -233,3 +233,182 @@ def test_faults_are_named(read, lead, change, cause):
 def test_known_positions(tmp_path, content):
     (tmp_path / "beats.txt").write_text(content)
     assert read_positions(tmp_path / "beats.txt", FS).tolist() == [180, 540]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "sample,symbol\n18,+\n180,N\n300,~\n540,V\n",
+        'time_s;type;aux\n0,05;+;(AFIB\n0,5;N;\n1,2;"|";\n1,5;/;\n',
+        "      Time   Sample #  Type  Sub Chan  Num\tAux\n    0:00.050  18  +  0  0  0\t(N\n"
+        "    0:00.500  180  N  0  0  0\n    0:01.500  540  V  0  0  0\n",
+        '[10:00:00.500 25/03/2024]  180  N  0  0  0\n[10:00:01.000 25/03/2024]  360  "  0  0  0\n'
+        "[10:00:01.500 25/03/2024]  540  r  0  0  0\n",
+    ],
+)
+def test_marks_that_are_no_beats(tmp_path, content):
+    (tmp_path / "beats.txt").write_text(content)
+    assert read_positions(tmp_path / "beats.txt", FS).tolist() == [180, 540]
+
+
+def test_a_beat_on_the_sample_after_the_last(lead):
+    recording = ecg.Recording(lead, FS)
+    assert ecg.annotate(recording, beats=[360, len(lead)]).samples.tolist() == [360, len(lead) - 1]
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        "2.777778 msec/sample",
+        "Interval=\t0.002777778 s",
+        "Sampling interval (ms): 2,777778",
+        "360 samples/sec",
+        "サンプルレート,360ヘルツ",
+        "Частота дискретизации: 360 Гц",
+        "Frequenza di campionamento;360",
+        "Suodatin,50 Hz\nFilter,0.5-150 Hz\nNäytteenottotaajuus,360 hertsiä\nTaajuus,360 Hz",
+    ],
+)
+def test_rates_in_other_words(read, lead, stated):
+    recording = read([f"{stated}\n\necg\n", *(f"{v:.3f}\n" for v in lead)])
+    assert recording.fs == pytest.approx(FS)
+    assert bool(recording.notes) == ("Taajuus" in stated)
+
+
+@pytest.mark.parametrize("above", ["Low-pass,150 Hz", "Mains,50 Hz", "RR interval: 4 ms"])
+def test_other_figures_are_no_rate(read, lead, above):
+    with pytest.raises(ValueError, match="--fs"):
+        read([f"{above}\n\necg\n", *(f"{v:.3f}\n" for v in lead)])
+
+
+@pytest.mark.parametrize("above", ["", "%Sample Rate = 360 Hz\n"])
+@pytest.mark.parametrize("size", [12, 60, 120])
+@pytest.mark.parametrize("lost", [0, 720])
+def test_times_that_come_in_bursts(read, minute, above, size, lost):
+    holed, places = minute.signal[: 20 * FS].copy(), np.arange(20 * FS)
+    holed[3600 : 3600 + lost] = np.nan
+    late = np.random.default_rng(0).uniform(0, 0.001, len(places) // size).repeat(size)
+    times = (places // size + 1) * size / FS + late + places % size * 1e-4
+    rows = [f"{t:.5f},{v:.3f}\n" for t, v in zip(times, holed, strict=True) if v == v]
+    recording = read([above, "time,ecg\n", *rows])
+    assert (recording.fs, len(recording)) == (FS, pytest.approx(len(holed), abs=1))
+    np.testing.assert_allclose(recording.signal[:3600, 0], holed[:3600], atol=6e-4)
+
+
+def test_samples_that_come_late_leave_no_gap(read, lead):
+    times = np.arange(len(lead)) / FS
+    times[700:800] = np.linspace(times[799] - 0.01, times[799], 100)
+    assert_holds(read(["t,ecg\n", *(f"{t},{v}\n" for t, v in zip(times, lead, strict=True))]), lead)
+
+
+@pytest.mark.parametrize("stamped", [0, 59])
+@pytest.mark.parametrize("stamp", ["{ns}", "{at:%H:%M:%S.%f}"])
+def test_one_time_in_each_packet(read, lead, stamped, stamp):
+    holed, rows = lead.copy(), []
+    holed[600:720] = np.nan
+    for i in np.flatnonzero(np.isfinite(holed)).tolist():
+        at = datetime(2024, 3, 5, 10) + timedelta(seconds=i / FS)
+        time = stamp.format(ns=17 * 10**17 + i * 10**9 // FS, at=at) * (i % 60 == stamped)
+        rows.append(f"{time},{lead[i]:.3f}{',75' * (i % 360 == 7)}\n")
+    assert_holds(read(["time,ecg,hr\n", *rows]), holed)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("01:59:{:06.3f}+01:00", "03:00:{:06.3f}+02:00"),
+        ("01:59:{:06.3f} -0400", "01:00:{:06.3f} -0500"),
+        ("00:59:{:06.3f} GMT", "02:00:{:06.3f} BST"),
+    ],
+)
+def test_no_time_passes_when_the_clocks_change(read, lead, before, after):
+    times = [
+        before.format(58 + i / FS) if i < 720 else after.format(i / FS - 2) for i in range(1800)
+    ]
+    rows = [f"2024-03-31 {time},{v:.3f}\n" for time, v in zip(times, lead, strict=True)]
+    assert_holds(read(["time,ecg\n", *rows]), lead)
+
+
+@pytest.mark.parametrize("form", ["plain", "whole seconds", "watch"])
+def test_a_rate_that_the_file_contradicts(read, minute, form):
+    rows = lines(minute.signal[: 9 * FS], form)
+    with pytest.raises(ValueError, match=r"360 Hz, not 250.*--ignore-times"):
+        read(rows, fs=250)
+    assert read(rows, fs=250, ignore_times=True).fs == 250
+    assert read(rows, fs=360.5).fs == 360.5
+
+
+def test_a_given_rate_stands_in_for_times_that_show_none(read, lead):
+    rows = lines(lead)
+    recording = read(rows + rows[1:], fs=FS)
+    assert (len(recording), len(recording.notes)) == (2 * len(lead), 1)
+
+
+@pytest.mark.parametrize("in_turn", [True, False])
+@pytest.mark.parametrize(
+    ("header", "row", "names"),
+    [
+        ("time,lead,mV", "{t:.4f},{name},{v:.3f}", ("I", "V1", "Resp")),
+        ("what,t,value", "{name},{t:.4f},{v:.3f}", ("I", "V1", "aVF")),
+        ("fs=360\nsample,channel,value", "{i},{name},{v:.3f}", (1, 2, 3)),
+    ],
+)
+def test_long_tables(read, lead, header, row, names, in_turn):
+    signals = [lead, -lead, np.roll(lead, 99)]
+    cells = [(i, k) for i in range(len(lead)) for k in range(3)]
+    rows = [
+        row.format(i=i, t=i / FS, name=names[k], v=signals[k][i]) + "\n"
+        for i, k in (cells if in_turn else sorted(cells, key=lambda cell: cell[1]))
+    ]
+    recording = read([f"{header}\n", *rows])
+    assert recording.fs == FS
+    expected = np.transpose(signals[: 3 - ("Resp" in names)])
+    np.testing.assert_allclose(recording.signal, expected, atol=6e-4)
+
+
+def test_a_long_table_without_names_is_refused(read, lead):
+    rows = [f"{i / FS:.4f},{v:.3f}\n{i / FS:.4f},{1 - v:.3f}\n" for i, v in enumerate(lead)]
+    with pytest.raises(ValueError, match="take turns"):
+        read(["time,ecg\n", *rows])
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "ChannelTitle=\tPulse\tECG\nRange=\t10.000 V\t10.000 mV\n",
+        "2 channels\nPPG100C\nVolts\nECG (.5 - 35 Hz)\nmV\nsec\tCH1\tCH2\n\t1800\t1800\n",
+        '# {"sensor": ["BVP", "ECG"], "column": ["t", "A1", "A2"], "label": ["A1", "A2"]}\n# End\n',
+        "# Channel 1: Resp\n# Channel 2: ECG\n#\n",
+    ],
+)
+def test_names_in_a_heading_block(read, lead, above):
+    recording = read([above, *(f"{i / FS:.4f}\t{-v:.3f}\t{v:.3f}\n" for i, v in enumerate(lead))])
+    assert recording.channels_used == ("ECG",)
+    assert_holds(recording, lead)
+
+
+@pytest.mark.parametrize("mark", ["!", "Leads off!", "LEAD_OFF"])
+@pytest.mark.parametrize("row", ["{v}", "{t:.4f},{v}", "{t:.4f} {v}"])
+@pytest.mark.parametrize("span", [slice(0, 300), slice(500, 900), slice(1700, None)])
+def test_rows_that_mark_leads_off_are_a_gap(read, lead, mark, row, span):
+    holed = lead.copy()
+    holed[span] = np.nan
+    cells = [f"{v:.3f}" if v == v else mark for v in holed]
+    assert_holds(
+        read([row.format(t=i / FS, v=v) + "\r\n" for i, v in enumerate(cells)], fs=FS), holed
+    )
+
+
+@pytest.mark.parametrize("head_bytes", range(9000, 9004))
+def test_a_unicode_minus(read, lead, head_bytes, monkeypatch):
+    monkeypatch.setattr(table.Table.__init__, "__defaults__", (head_bytes,))
+    assert_holds(read([row.replace("-", "\u2212") for row in lines(lead)]), lead)
+
+
+def test_numbers_beyond_the_last_column_are_refused(read, lead):
+    rows = lines(lead)
+    rows[900] = rows[900].replace("\n", ",moved arm\n")
+    assert_holds(read(rows), lead)
+    rows[1200] = rows[1200].replace("\n", "")
+    with pytest.raises(ValueError, match="line 1201 has 3 cells, and the table 2 columns"):
+        read(rows)

@@ -93,11 +93,6 @@ def is_named_as_ecg(channel: Channel) -> bool:
     return _ECG.search(channel.name.strip().casefold()) is not None
 
 
-def is_named(channel: Channel) -> bool:
-    """Whether the name says what kind of signal this is, ECG or not."""
-    return is_named_as_ecg(channel) or _OTHER.search(channel.name.strip().casefold()) is not None
-
-
 def names_only_a_lead(name: str) -> bool:
     """Whether the name says which ECG lead this is, and nothing besides."""
     return is_named_as_ecg(Channel(name, "")) and _ONLY_ECG.fullmatch(name.casefold()) is not None

@@ -1,8 +1,10 @@
 """The way back from a review's exported labels to their recording, for training."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from htmrs.ecg.io.journal import Journal, fingerprint
 from htmrs.ecg.io.reading import locate, read
@@ -10,8 +12,26 @@ from htmrs.ecg.io.results import JOURNAL
 from htmrs.ecg.recording import Recording
 
 
-def note_origin(journal: Journal, file: Path, fs: float | None, leads: Sequence[str]) -> None:
-    journal.note("origin", {"path": str(file.resolve()), "fs": fs, "leads": list(leads)})
+def note_origin(
+    journal: Journal, file: Path, fs: float | None, leads: Sequence[str], ignore_times: bool
+) -> None:
+    options = {"fs": fs, "leads": list(leads), "ignore_times": ignore_times}
+    journal.note("origin", {"path": str(file.resolve()), **options})
+
+
+def ignored_times(journal: Path, fs: float | None) -> bool:
+    """Whether the review in `journal`, if there is one, read its file at `fs` and not by times."""
+    # What is wrong with a journal is reported when the review opens it.
+    with suppress(ValueError, OSError, KeyError):
+        if fs is not None and journal.is_file() and journal.stat().st_size:
+            origin = Journal(journal).notes()["origin"]
+            return origin["fs"] == fs and _ignored_times(origin)
+    return False
+
+
+def _ignored_times(origin: Mapping[str, Any]) -> bool:
+    # Journals that do not say are from when a given rate always overrode the times.
+    return bool(origin.get("ignore_times", origin["fs"] is not None))
 
 
 def content_hash(content: bytes) -> str:
@@ -32,7 +52,9 @@ def reviewed_recording(export: Path) -> Recording:
     origin = notes["origin"]
     for file in (export.with_name(Path(origin["path"]).name), origin["path"]):
         if Path(file).is_file():
-            recording = read(file, fs=origin["fs"], leads=origin["leads"])
+            recording = read(
+                file, fs=origin["fs"], leads=origin["leads"], ignore_times=_ignored_times(origin)
+            )
             if fingerprint(recording) == notes["recording"]:
                 return recording
     raise ValueError(f"the recording that {export} labels has moved or changed; put it beside it")

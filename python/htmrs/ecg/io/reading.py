@@ -23,12 +23,14 @@ def read(
     leads: str | Sequence[str] = (),
     layout: str | None = None,
     speed: float | None = None,
+    ignore_times: bool = False,
 ) -> Recording:
     """Open a WFDB record, or an EDF, BDF, text, MATLAB or hospital recorder's file.
 
     A WFDB record is named with or without `.hea`. `fs` is the sampling rate, in Hz, of a file that
     does not give it. `leads` chooses channels by name or by number from 1; the default is every
-    channel that is an ECG by its name and its signal.
+    channel that is an ECG by its name and its signal. An `fs` that a text file's own times or
+    stated rate contradict is an error, unless told to `ignore_times`.
 
     A picture or PDF of a printout is traced into a `Page`. Its `layout` ("3x4", "6x2", "12x1" or
     "single") and its `speed` in mm/s settle what the page does not show.
@@ -41,7 +43,7 @@ def read(
         if is_page(file := locate(path)):
             recording: Recording = printout.read(file, wanted, layout, speed)
         else:
-            recording = _open(file, wanted, fs)
+            recording = _open(file, wanted, fs, ignore_times)
         if fs is not None and not math.isclose(fs, recording.fs):
             raise ValueError(f"its header gives a rate of {recording.fs:g} Hz, not {fs:g}")
     return recording
@@ -59,7 +61,7 @@ def locate(path: StrPath) -> Path:
     return next(filter(Path.is_file, headers), given)
 
 
-def _open(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
+def _open(path: Path, wanted: Sequence[str], fs: float | None, ignore_times: bool) -> Recording:
     if path.is_dir():
         raise ValueError("it is a folder: name one recording in it")
     looks_like_edf = is_edf(path)
@@ -84,4 +86,4 @@ def _open(path: Path, wanted: Sequence[str], fs: float | None) -> Recording:
         return recording_of(matlab.open_source(path, fs), wanted, free_text=True)
     from htmrs.ecg.io import text
 
-    return recording_of(text.open_source(path, fs), wanted, free_text=True)
+    return recording_of(text.open_source(path, fs, ignore_times), wanted, free_text=True)

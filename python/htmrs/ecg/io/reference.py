@@ -15,9 +15,13 @@ from htmrs.io.kinds import in_any_case
 from htmrs.io.table import Table
 
 BEAT_SYMBOLS = frozenset("NLRBAaJSVrFejnE/fQ?")
-_CLASSES = {"N": "NLRej", "S": "AaJS", "V": "VE", "F": "F", "Q": "/fQ"}
+_CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "F": "F", "Q": "/fQ"}
 AAMI = {symbol: label for label, symbols in _CLASSES.items() for symbol in symbols}
 """The class of each beat symbol that the standard assigns to one."""
+# WFDB's symbols for rhythms, noise, waves and comments.
+_OTHER_SYMBOLS = frozenset("+~|\"[]!xsT*D=p^tu()`'@")
+# A line of the program rdann: a time, and then the sample, the symbol and three small numbers.
+_RDANN_ROW = re.compile(r"(?m)^ *[\[\d][\d:./ ]{1,30}?\]? +(\d{1,18}) +(\S)(?: +-?\d+){3}(?:\s|$)")
 _SAMPLE_HEADING = re.compile(r"(?i)sample")
 _TIME_HEADING = re.compile(r"(?i)time|second|^t\b|\bms\b|_m?s$")
 
@@ -57,7 +61,7 @@ def read_positions(path: StrPath, fs: float) -> NDArray[np.int64]:
     """The beats in a WFDB annotation file or in a table, as samples at `fs`.
 
     A table has a column of samples or of times. With no heading, whole numbers count samples and
-    others count seconds.
+    others count seconds. Where a column has WFDB's symbols, only the rows of beats count.
     """
     file = Path(path).expanduser()
     with file.open("rb") as opened:
@@ -66,10 +70,23 @@ def read_positions(path: StrPath, fs: float) -> NDArray[np.int64]:
         if opened.read() == b"\0\0":
             return read_reference(file.with_suffix(""), file.suffix[1:], fs)[0]
     with naming(path):
-        table = Table(file)
-        column = _position_column(table)
-        values, heading = table.read([column])[0][:, 0], table.layout.headings[column]
-    values = values[~np.isnan(values)]
+        text = file.read_text(errors="replace").replace("\0", "")
+        if printed := _RDANN_ROW.findall(text):
+            return np.array([int(at) for at, symbol in printed if symbol in BEAT_SYMBOLS], np.int64)
+        return _in_table(Table(file), fs)
+
+
+def _in_table(table: Table, fs: float) -> NDArray[np.int64]:
+    column = _position_column(table)
+    values, heading = table.read([column])[0][:, 0], table.layout.headings[column]
+    is_beat = ~np.isnan(values)
+    for other in (i for i, kind in enumerate(table.pattern) if kind in "t-"):
+        codes, names = table.categories(other)
+        if BEAT_SYMBOLS.intersection(names) or "+" in names:
+            # A rhythm's name, such as (AFIB, may stand in place of its mark.
+            marks = [i for i, name in enumerate(names) if name in _OTHER_SYMBOLS or name[:1] == "("]
+            is_beat &= ~np.isin(codes, marks)
+    values = values[is_beat]
     are_times = _TIME_HEADING.search(heading) or (values != np.rint(values)).any()
     if are_times and not _SAMPLE_HEADING.search(heading):
         values *= fs * (sampling.seconds_in(heading) or 1)

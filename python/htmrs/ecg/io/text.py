@@ -1,6 +1,7 @@
 """ECGs in delimited text."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from htmrs.ecg.io.leads import LEAD_WORD, is_named_as_ecg
@@ -13,9 +14,10 @@ _STATED_LEAD = re.compile(
 )
 
 
-def open_source(path: Path, fs: float | None) -> Source:
+def open_source(path: Path, fs: float | None, ignore_times: bool) -> Source:
     file = SignalTable(path, is_named_as_ecg, (MIN_RATE, MAX_RATE))
     channels = file.channels
-    if len(channels) == 1 and (stated := _STATED_LEAD.search(file.preamble)):
-        channels = [Channel(channels[0].name or stated[1], channels[0].unit)]
-    return Source(channels, lambda chosen: file.read(chosen, fs))
+    stated = _STATED_LEAD.search(file.preamble) if len(channels) == 1 else None
+    if stated and (not channels[0].name or channels[0].name.endswith(stated[1])):
+        channels = [Channel(stated[1], channels[0].unit)]
+    return Source(channels, partial(file.read, fs=fs, ignore_times=ignore_times))

@@ -97,9 +97,10 @@ class _Probe:
         # The median of the power of noise is ln 2 of its mean.
         noise = np.median(power) / np.log(2) * len(power)
         rest = power.sum() - tone
-        # Drift has under four cycles. Hum may be far stronger than the ECG under it.
-        leeway = 0.002 if peak * self._hz[1] < 45 else 0.0
-        return bool(peak > 3 and rest < tone and rest < 1.2 * noise + (leeway + 1e-5) * tone)
+        hz = peak * self._hz[1]
+        # Asystole may drift slowly and evenly. Hum may be far stronger than the ECG under it.
+        leeway = 0.002 if hz < 45 else 1e-5
+        return bool(hz > 0.6 and rest < tone and rest < 1.2 * noise + leeway * tone)
 
     def is_white(self) -> bool:
         """As strong at one frequency as at another. Asystole has the drift of the body in it."""
@@ -120,7 +121,9 @@ class _Probe:
         """Never calm, with little drift, and with faster waves than fibrillation has."""
         fibrillation = self._share(2.5, 8)
         is_fast = self._share(13, 20) > (0.05 if fibrillation > 0.6 else 0.025) * fibrillation
-        if not is_fast or self._kurtosis > 5 or self._share(0.1, 1) > 0.8:
+        # A rodent's narrow complexes are never calm either, but reach far higher.
+        fades = self._share(30, 45) < self._share(13, 20) * 0.7
+        if not (is_fast and fades) or self._kurtosis > 5 or self._share(0.1, 1) > 0.8:
             return False
         return self._similarity < (0.97 if self._prominence < 3 else 0.9)
 

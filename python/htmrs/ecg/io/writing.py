@@ -28,10 +28,16 @@ def as_wfdb(annotation: Annotation) -> bytes:
         extension="beats",
         sample=beats.samples,
         symbol=_symbols(beats.labels),
-        aux_note=None if standard.all() else np.where(standard, "", beats.labels).tolist(),
+        aux_note=None if standard.all() else list(map(_note, beats.labels.tolist())),
         fs=beats.fs,
     )
     return _encoded(written)
+
+
+def _note(label: str) -> str:
+    # WFDB's notes hold up to 255 characters of Latin-1, so others are written as escapes.
+    escaped = label.encode("latin-1", "backslashreplace").decode("latin-1")
+    return "" if label in BEAT_SYMBOLS else escaped[:255]
 
 
 def rhythms_as_wfdb(annotation: Annotation) -> bytes:

@@ -13,7 +13,7 @@ from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.io import writing
 from htmrs.ecg.io.labelled import relabel
-from htmrs.ecg.io.origin import content_hash, note_origin
+from htmrs.ecg.io.origin import content_hash, ignored_times, note_origin
 from htmrs.ecg.io.reading import locate, read
 from htmrs.ecg.io.reference import read_positions
 from htmrs.ecg.io.results import EXPORTS, JOURNAL
@@ -30,18 +30,20 @@ class ReviewFolder:
         *,
         fs: float | None = None,
         leads: Sequence[str] = (),
+        ignore_times: bool = False,
         beats: Path | None = None,
         model: Path | None = None,
         progress: Progress = quietly,
     ) -> None:
-        for _ in progress([0], "Reading"):
-            recording = read(source, fs=fs, leads=leads)
         file, folder = locate(source), Path(folder).expanduser()
+        journal = folder / f"{file.stem}{JOURNAL}"
+        ignore_times = ignore_times or ignored_times(journal, fs)
+        for _ in progress([0], "Reading"):
+            recording = read(source, fs=fs, leads=leads, ignore_times=ignore_times)
         general = BeatModel.load(model) if model else None
         positions = read_positions(beats, recording.fs) if beats else None
         self.name = file.stem
         self.exports = {kind: folder / f"{self.name}{end}" for kind, end in EXPORTS.items()}
-        journal = folder / f"{self.name}{JOURNAL}"
         folder.mkdir(parents=True, exist_ok=True)
         inputs = [file, *(path.expanduser() for path in (beats, model) if path)]
         check_targets([journal, *self.exports.values()], inputs)
@@ -49,7 +51,7 @@ class ReviewFolder:
         self.review = Review(recording, general, positions, journal=journal, progress=progress)
         assert self.review.journal
         self.journal = self.review.journal
-        note_origin(self.journal, file, fs, leads)
+        note_origin(self.journal, file, fs, leads, ignore_times)
 
     def export(self, report: bytes | None = None) -> list[Path]:
         """Write the labels, model, rhythms and any `report`, over nothing but earlier ones."""
