@@ -141,9 +141,9 @@ def test_only_what_is_out_of_date_is_done_again(cli, briefly):
     assert redone() == ["a.hea"]
     Path("in/b.report.html").unlink()
     assert redone() == ["b.csv"]
-    cli("annotate", "in/b.csv", "-o", "in", "--fs", 300)
+    cli("annotate", "in/b.csv", "-o", "in", "--fs", 300, "--ignore-times")
     assert redone() == ["b.csv"]
-    assert redone(fs=300) == ["b.csv"]
+    assert redone(fs=361) == ["b.csv"]
     assert redone(leads="II") == ["a.hea", "b.csv"]
     other = replace(default_model(), fingerprints=frozenset())
     assert redone(leads="II", model=other) == ["a.hea", "b.csv"]

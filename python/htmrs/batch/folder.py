@@ -102,7 +102,7 @@ def annotate_folder(
             results / within(source.file.parent), source.name, source.file, force, pdf
         )
         rate = fs if source.is_text else None
-        made_from = recipe(source, digest, rate, wanted, ignore_times, date)
+        made_from = recipe(source, digest, rate, wanted, ignore_times and source.is_text, date)
         job = _Job(source, destination, rate, ignore_times, date, made_from)
         if findings := destination.findings_if_current(job.recipe):
             entries.append(replace(labelled(job, findings), resumed=True))

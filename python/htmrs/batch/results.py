@@ -75,7 +75,7 @@ class Labelled:
         recording = self.recording
         return self.findings.summary() | {
             "leads": recording.leads and list(recording.leads),
-            "channels_used": list(recording.channels_used),
+            "channels_used": list(recording.channels_used or recording.leads or ()),
             "channels_left_out": dict(recording.channels_left_out),
             "notes": list(recording.notes),
         }

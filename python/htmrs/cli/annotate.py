@@ -175,7 +175,8 @@ def _print_summary(summary: "Summary", json: bool) -> None:
 
 def print_reading(recording: "Recording") -> None:
     """Which channels were used and which were not, and the notes on the file."""
-    print(printable(f"Used: {', '.join(recording.channels_used)}, at {recording.fs:g} Hz"))
+    used = recording.channels_used or recording.leads or ["its only lead"]
+    print(printable(f"Used: {', '.join(used)}, at {recording.fs:g} Hz"))
     by_reason = defaultdict[str, list[str]](list)
     for channel, reason in recording.channels_left_out.items():
         by_reason[reason].append(channel)

@@ -21,6 +21,8 @@ _SECONDS = {
 }
 # Devices send at least this often, in seconds. Late samples have come within twice as long.
 _LONGEST_WAIT = 2.0
+# No clock drifts by a sample within so many.
+_RUN = 200
 
 
 class NoRateError(ValueError):
@@ -87,9 +89,10 @@ def place(
     if not (steps > 0).any():
         raise NoRateError("its times do not show the sampling rate: give it with --fs")
     usual = np.quantile(steps, 0.9, method="lower")
-    longest = 1.6 * (
+    longest = 1.6 * float(
         np.quantile(steps, 0.99, method="lower") if usual else np.median(steps[steps > 0])
     )
+    longest = 1.6 * _step_between_losses(steps, longest) or longest
     if steps.min() < -longest:
         row = int(np.argmax(steps < -longest)) + 2
         raise ValueError(f"its time runs backwards at sample {row}: sort it, or give --fs")
@@ -139,6 +142,22 @@ def place(
     step = 1 / unit / (known if known and not is_regular else fs)
     missing = _missing(len(times), ends[jumps], lost_at(step) / step)
     return Timing(fs, missing, is_regular, 0.02 + rounding)
+
+
+def _step_between_losses(steps: NDArray[np.float64], longest: float) -> float:
+    """The usual step, if many samples are lost between steady ones; else 0.
+
+    Rounded times skip too, but so evenly that they never stray from a straight line.
+    """
+    usual = float(np.median(steps[:100_000]))
+    if not 0 < 2 * usual < longest or (steps < usual / 2).mean() > 0.01:
+        return 0
+    short = steps[steps <= longest]
+    runs = short[: len(short) // _RUN * _RUN].reshape(-1, _RUN)
+    strays = np.ptp(np.cumsum(runs - runs.mean(axis=1, keepdims=True), axis=1), axis=1)
+    multiples = short[:100_000] / usual
+    is_steady = np.mean(np.abs(multiples - np.rint(multiples)) < 0.2) > 0.95
+    return usual if is_steady and np.count_nonzero(strays > 2.5 * usual) > len(runs) / 20 else 0
 
 
 def _bursts(steps: NDArray[np.float64]) -> tuple[NDArray[np.bool_], float]:

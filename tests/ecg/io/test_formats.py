@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from htmrs import ecg
 from htmrs.ecg.io.leads import Channel, candidates
+from htmrs.ecg.io.writing import as_wfdb
 
 
 @given(st.integers(-20, 60), st.integers(0, 60))
@@ -264,3 +265,10 @@ def test_an_edf_channel_without_a_range_has_no_unit(minute, tmp_path):
     recording = ecg.read(tmp_path / "a.edf")
     assert recording.estimated_unit
     assert "no scale" in recording.notes[0]
+
+
+def test_a_label_outside_latin_1_is_written_as_escapes(tmp_path):
+    labels, probabilities = np.array(["N", "\u6b63\u5e38"]), np.eye(2, dtype=np.float32)
+    beats = ecg.Annotation(np.array([10, 400]), labels, probabilities, tuple(labels.tolist()), 360)
+    (tmp_path / "a.beats").write_bytes(as_wfdb(beats))
+    assert wfdb.read_annotations(tmp_path / "a.beats").aux_note[1] == r"\u6b63\u5e38"

@@ -412,3 +412,12 @@ def test_numbers_beyond_the_last_column_are_refused(read, lead):
     rows[1200] = rows[1200].replace("\n", "")
     with pytest.raises(ValueError, match="line 1201 has 3 cells, and the table 2 columns"):
         read(rows)
+
+
+@pytest.mark.parametrize("size", [1, 4])
+def test_many_lost_samples_are_gaps_and_no_lower_rate(read, lead, size):
+    holed = lead.copy()
+    holed[4:-4][np.random.default_rng(0).random((len(lead) - 8) // size).repeat(size) < 0.08] = (
+        np.nan
+    )
+    assert_holds(read([row for row in lines(holed) if "nan" not in row]), holed)
