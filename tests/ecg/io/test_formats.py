@@ -269,6 +269,7 @@ def test_an_edf_channel_without_a_range_has_no_unit(minute, tmp_path):
 
 def test_a_label_outside_latin_1_is_written_as_escapes(tmp_path):
     labels, probabilities = np.array(["N", "\u6b63\u5e38"]), np.eye(2, dtype=np.float32)
-    beats = ecg.Annotation(np.array([10, 400]), labels, probabilities, tuple(labels.tolist()), 360)
+    classes, unreadable = tuple(labels.tolist()), np.empty((0, 2), int)
+    beats = ecg.Annotation(np.array([10, 400]), labels, probabilities, classes, unreadable, 360)
     (tmp_path / "a.beats").write_bytes(as_wfdb(beats))
     assert wfdb.read_annotations(tmp_path / "a.beats").aux_note[1] == r"\u6b63\u5e38"
