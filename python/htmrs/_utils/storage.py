@@ -25,6 +25,7 @@ MAX_FILE_BYTES = 4 << 30
 # The classes that a file may name. Each has a class method `_from_state(state)`.
 _KINDS = {
     "AdaptedModel": "htmrs.ecg.beats.adapted:AdaptedModel",
+    "AtrialModel": "htmrs.ecg.rhythm.atrial:AtrialModel",
     "BeatModel": "htmrs.ecg.beats.model:BeatModel",
     "ImageClassifier": "htmrs.networks.image.classifier:ImageClassifier",
     "Network": "htmrs.networks.image.network:Network",
@@ -64,6 +65,21 @@ class State:
 
     settings: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
+
+    @classmethod
+    def joined(cls, parts: Mapping[str, "State"]) -> "State":
+        """Several models as one, each under its name."""
+        arrays = {
+            f"{name}.{key}": array
+            for name, part in parts.items()
+            for key, array in part.arrays.items()
+        }
+        return cls({name: part.settings for name, part in parts.items()}, arrays)
+
+    def part(self, name: str) -> "State":
+        """The settings under `name`, and the arrays after `name` and a dot."""
+        keys = (key for key in self.arrays if key.startswith(f"{name}."))
+        return State(self.settings[name], {key[len(name) + 1 :]: self.arrays[key] for key in keys})
 
 
 def save(path: StrPath, kind: str, state: State) -> None:

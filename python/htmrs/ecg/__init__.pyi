@@ -13,5 +13,6 @@ from .io.reference import read_reference as read_reference
 from .labelling import annotate as annotate
 from .recording import Recording as Recording
 from .review.engine import Review as Review
+from .rhythm.beat_times import find_rhythms as find_rhythms
 from .rhythm.findings import Findings as Findings
 from .synthetic.beats import simulate_beats as simulate_beats

@@ -42,7 +42,7 @@ def annotate(
     for _ in progress([0], "Labelling beats"):
         for span, features in features_by_strip(recording, r_peaks, found.breaks):
             probabilities[span], evidence[span] = level.observe(r_peaks[span], features)
-    probabilities, af = level.feed_back(probabilities, evidence)
+    probabilities, af = level.feed_back(r_peaks, probabilities, evidence)
     return Annotation(
         found.r_peaks,
         np.array(model.classes, dtype=str)[probabilities.argmax(axis=1)[inverse]],

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from htmrs import ecg
 from htmrs.ecg.beats.model import DEFAULT_MODEL
+from htmrs.ecg.rhythm import atrial
 from htmrs.ecg.rhythm.origin import model as origin_model
 from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB
 from htmrs.evaluation.conduction import origin_examples, ptbxl
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
+from htmrs.evaluation.rhythms.atrial_data import learn_from_all
 
 
 def beats() -> Path:
@@ -26,10 +28,16 @@ def origin() -> Path:
     return origin_model.DEFAULT_MODEL
 
 
+def atrial_fibrillation() -> Path:
+    learn_from_all().save(atrial.DEFAULT_MODEL)
+    return atrial.DEFAULT_MODEL
+
+
 # In order: a later model may learn from what an earlier one makes of a recording.
 BUILDERS = {
     "beats": beats,
     "origin": origin,
+    "af": atrial_fibrillation,
 }
 
 

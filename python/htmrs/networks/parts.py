@@ -25,12 +25,8 @@ def store(**parts: Part | None) -> State:
 
 def stored(state: State, name: str) -> tuple[str, dict[str, NDArray[Any]]]:
     """One part of what `store` gave, as that part's `restore` takes it."""
-    arrays = {
-        key.partition(".")[2]: array
-        for key, array in state.arrays.items()
-        if key.startswith(f"{name}.")
-    }
-    return json.dumps(state.settings[name]), arrays
+    part = state.part(name)
+    return json.dumps(part.settings), part.arrays
 
 
 def _restore(kind: type[Part], stored: Any) -> object:

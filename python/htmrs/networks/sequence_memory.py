@@ -168,10 +168,12 @@ class SequenceMemory:
 
     def save(self, path: StrPath) -> None:
         """Write a file, atomically, from which `htmrs.load` resumes bit for bit."""
+        storage.save(path, "SequenceMemory", self._state())
+
+    def _state(self) -> storage.State:
         values, arrays = self._memory.store()
         table = self._symbols.stored(self._memory.symbols())
-        settings = {"memory": json.loads(values), "symbols": table}
-        storage.save(path, "SequenceMemory", storage.State(settings, arrays))
+        return storage.State({"memory": json.loads(values), "symbols": table}, arrays)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:

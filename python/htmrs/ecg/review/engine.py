@@ -282,7 +282,7 @@ class Review:
         beliefs = adapter.applied(seen.embeddings, seen.probabilities).copy("C")
         rows = np.concatenate([run.rows for run in seen.runs])
         r_peaks, evidence = np.concatenate([run.samples for run in seen.runs]), seen.evidence[rows]
-        beliefs[rows], af = self._level.feed_back(beliefs.take(rows, axis=0), evidence)
+        beliefs[rows], af = self._level.feed_back(r_peaks, beliefs.take(rows, axis=0), evidence)
 
         decided, probabilities = np.flatnonzero(given.sources), beliefs.copy()
         certain = np.eye(len(classes) + 1, len(classes), dtype=np.float32)

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs.ecg.annotation import RHYTHMS, Episode
-from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.features.neighbours import Floats, running
 
 # As Holter reports define them: three beats make a run, three cycles make bigeminy or trigeminy,
 # and over 100 a minute is tachycardia.
 SHORTEST_RUN, _FEWEST_CYCLES, TACHYCARDIA_RR = 3, 3, 0.6
 # "Most beats are paced" is judged over about ten seconds.
 _PACED_BEATS = 11
+# 220 a minute, the highest that exercise brings, and 25.
+_FASTEST_SINUS_RR, _SLOWEST_SINUS_RR = 60 / 220, 60 / 25
 _NAMES = list(RHYTHMS)
 _NUMBER = {name: number for number, name in enumerate(_NAMES)}
 
@@ -67,6 +69,12 @@ def find_episodes(
         Episode(_NAMES[number], start, stop, rate if rate > 0 else None, min(mean, 1.0))
         for number, start, stop, rate, mean in rows
     )
+
+
+def plausibly_sinus(rr: Floats) -> Floats:
+    """1 where the local rate is one that a sinus node can have, and else 0."""
+    local = running(np.nan_to_num(rr, nan=0.8), 7)
+    return ((local > _FASTEST_SINUS_RR) & (local < _SLOWEST_SINUS_RR)).astype(np.float32)
 
 
 def stretches(where: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

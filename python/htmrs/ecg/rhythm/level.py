@@ -11,13 +11,15 @@ from htmrs.ecg.features.extraction import Features
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import rr_intervals
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm import atrial
 from htmrs.ecg.rhythm.beat_classes import BeatClasses
-from htmrs.ecg.rhythm.definitions import Beats, find_episodes
+from htmrs.ecg.rhythm.definitions import Beats, find_episodes, plausibly_sinus
 from htmrs.ecg.rhythm.origin.judge import OriginJudge
+from htmrs.ecg.rhythm.p_waves import p_waves
 from htmrs.ecg.rhythm.survey import Survey
 
 EVIDENCE = np.dtype([("af", np.float32), ("sinus", np.float32)])
-"""What a beat says of its rhythm: bits for fibrillation, and the probability of a sinus origin."""
+"""What a beat says of its rhythm: the log-odds of AF, and the probability of a sinus origin."""
 
 
 class RhythmLevel:
@@ -38,12 +40,18 @@ class RhythmLevel:
         probabilities = self._model.general_probabilities(features)
         probabilities = self._origins.relabelled(r_peaks, features.strip, probabilities)
         evidence = np.zeros(len(r_peaks), EVIDENCE)
-        evidence["sinus"] = 1
+        ventricular = self._classes.share(probabilities, "VF") > 0.5
+        waves = p_waves(features.strip, ventricular)
+        evidence["af"] = atrial.default_model().evidence(features.strip, ventricular, waves)
+        evidence["sinus"] = waves.present * plausibly_sinus(features.strip.rr)
         return self._model.adapt(features, probabilities), evidence
 
-    def feed_back(self, probabilities: Floats, evidence: NDArray[Any]) -> tuple[Floats, Floats]:
+    def feed_back(
+        self, r_peaks: NDArray[np.int64], probabilities: Floats, evidence: NDArray[Any]
+    ) -> tuple[Floats, Floats]:
         """All the beats' probabilities in the light of their rhythm, and each one's of AF."""
-        af = np.zeros(len(evidence), np.float32)
+        af = atrial.fibrillation(evidence["af"], r_peaks / self._survey.fs)
+        # No beat is early where there is no regular rhythm to be ahead of.
         return self._classes.moved(probabilities, "S", "N", (af > 0.5).astype(np.float32)), af
 
     def episodes(

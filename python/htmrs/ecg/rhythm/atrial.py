@@ -1,0 +1,139 @@
+"""Atrial fibrillation and flutter, from RR intervals alone or with the P waves.
+
+signal network   <- the coherence of the P waves
+     ^
+timing network
+     ^
+sequence memories  <- RR intervals as symbols
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self, cast
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, special
+
+from htmrs import _core
+from htmrs._utils import storage
+from htmrs._utils.files import StrPath
+from htmrs.ecg.features.neighbours import Floats, running, shifted
+from htmrs.ecg.features.segments import Strip
+from htmrs.ecg.rhythm.definitions import stretches, within
+from htmrs.ecg.rhythm.p_waves import PWaves
+from htmrs.ecg.rhythm.rr_memories import ALPHABETS, BLOCK, RHYTHMS, RRMemories, block_centres
+from htmrs.networks.sequence_memory import SequenceMemory
+from htmrs.networks.signal.network import SignalNetwork
+
+DEFAULT_MODEL = Path(__file__).with_name("atrial.htmrs")
+SHORTEST_SECONDS = 10
+"""Anything shorter is a run of atrial beats."""
+FEWEST_INTERVALS = 4
+
+# In natural logarithms of odds, chosen on training records: the most that one beat can say, what a
+# change of rhythm costs, and what is assumed where there are too few intervals to judge.
+_MOST_EVIDENCE, _SWITCH_COST, _UNJUDGED = 5, 8, -2
+_SHORTEST_BREAK_SECONDS = 8
+
+
+@dataclass(frozen=True)
+class TimingModel:
+    memories: RRMemories
+    network: SignalNetwork
+
+    def evidence(self, rr: Floats, ventricular: NDArray[np.bool_]) -> Floats:
+        """Each beat's log-odds of fibrillation, from the `rr` seconds before each."""
+        beats, log_rr = conducted_intervals(rr, ventricular)
+        if len(beats) < FEWEST_INTERVALS:
+            return np.full(len(rr), _UNJUDGED, np.float32)
+        at = block_centres(len(beats))
+        return _by_beat(self.network, self.memories.features(log_rr, at), beats[at], len(rr))
+
+
+@dataclass(frozen=True)
+class AtrialModel:
+    timing: TimingModel
+    network: SignalNetwork
+
+    def evidence(self, strip: Strip, ventricular: NDArray[np.bool_], waves: PWaves) -> Floats:
+        """Each beat's log-odds of fibrillation, from its timing and its P waves."""
+        count = len(strip.rr)
+        if len(conducted_intervals(strip.rr, ventricular)[0]) < FEWEST_INTERVALS:
+            return np.full(count, _UNJUDGED, np.float32)
+        features = signal_features(self.timing, strip.rr, ventricular, waves)
+        return _by_beat(self.network, features, block_centres(count), count)
+
+    def save(self, path: StrPath) -> None:
+        memories = [cast(SequenceMemory, m) for row in self.timing.memories.memories for m in row]
+        parts = {f"memory{number}": memory._state() for number, memory in enumerate(memories)}
+        parts |= {"timing": self.timing.network.state(), "signal": self.network.state()}
+        storage.save(path, "AtrialModel", storage.State.joined(parts))
+
+    @classmethod
+    def _from_state(cls, state: storage.State) -> Self:
+        count = len(RHYTHMS)
+        flat = [
+            SequenceMemory._from_state(state.part(f"memory{n}")) for n in range(ALPHABETS * count)
+        ]
+        memories = RRMemories([flat[start : start + count] for start in range(0, len(flat), count)])
+        timing, signal = (SignalNetwork.from_state(state.part(n)) for n in ("timing", "signal"))
+        return cls(TimingModel(memories, timing), signal)
+
+
+@cache
+def default_model() -> AtrialModel:
+    model: AtrialModel = storage.load_kind(DEFAULT_MODEL, "AtrialModel")
+    return model
+
+
+def fibrillation(evidence: Floats, times: NDArray[np.float64]) -> Floats:
+    """Each beat's probability of lying in an episode. It is over a half just for those that do."""
+    margins = _core.viterbi_margins(np.ascontiguousarray(evidence), _SWITCH_COST)
+    edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
+    first, stop = stretches(margins > 0)
+    brief = (edges[stop] - edges[first] < SHORTEST_SECONDS) & (stop - first < len(times))
+    margins[within(first[brief], stop[brief], len(times))] = 0
+    # Fibrillation is often regular for a few beats, and seldom stops for so short a time.
+    last, resumed = stop[~brief][:-1], first[~brief][1:]
+    brief = edges[resumed] - edges[last] < _SHORTEST_BREAK_SECONDS
+    margins[within(last[brief], resumed[brief], len(times))] = 1
+    # Neighbours share their evidence, so a margin overstates the odds. This undoes that.
+    probabilities: Floats = special.expit(
+        margins * _MOST_EVIDENCE / (2 * _SWITCH_COST + _MOST_EVIDENCE)
+    )
+    return probabilities
+
+
+def conducted_intervals(
+    rr: Floats, ventricular: NDArray[np.bool_]
+) -> tuple[NDArray[np.intp], Floats]:
+    """The beats whose intervals tell of the atria, and the logarithms of those intervals.
+
+    A ventricular beat upsets the intervals on both its sides, whatever the atria do.
+    """
+    usable = np.isfinite(rr) & ~ventricular
+    usable[1:] &= ~ventricular[:-1]
+    return np.flatnonzero(usable), np.log(rr[usable].clip(0.2, 3))
+
+
+def signal_features(
+    timing: TimingModel, rr: Floats, ventricular: NDArray[np.bool_], waves: PWaves
+) -> Floats:
+    """What the signal network sees of each block of beats."""
+    at, log_rr = block_centres(len(rr)), np.log(np.nan_to_num(rr, nan=0.8).clip(0.2, 3))
+    columns = [
+        timing.evidence(rr, ventricular)[at] / 4,
+        5 * ndimage.uniform_filter1d(np.isnan(rr).astype(np.float32), 10 * BLOCK)[at],
+        (running(log_rr, 15)[at] + 0.35) / 0.5,
+        (np.log(running(np.abs(log_rr - shifted(log_rr, -1)), 15)[at] + 0.01) + 2.6) / 1.2,
+        np.full(len(at), np.log(min(len(rr), 40) / 20)),
+    ]
+    return np.hstack([np.tanh(np.column_stack(columns), dtype=np.float32), waves.features])
+
+
+def _by_beat(network: SignalNetwork, features: Floats, at: NDArray[np.intp], count: int) -> Floats:
+    odds = np.log(network.probabilities([features[..., None]], np.array([False, True])) + 1e-6)
+    evidence = (odds[:, 1] - odds[:, 0]).clip(-_MOST_EVIDENCE, _MOST_EVIDENCE)
+    return np.asarray(np.interp(np.arange(count), at, evidence), np.float32)

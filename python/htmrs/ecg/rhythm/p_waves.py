@@ -1,0 +1,106 @@
+"""Whether the same P wave stands before each beat, as in fibrillation it never does."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import linalg, ndimage
+
+from htmrs.ecg.features.neighbours import Floats, running
+from htmrs.ecg.features.segments import LENGTH, QRS, Strip
+from htmrs.ecg.rhythm.rr_memories import BLOCK
+
+# Points of a segment: 250 to 60 ms before the centre of the QRS complex, and the later part of
+# that, which is clear of the T wave before even at high rates.
+_P, _LATE_P = slice(7, 26), slice(13, 26)
+# Each wave is kept as this many smooth components, without its level and slope.
+_COMPONENTS = 8
+# An early beat's P wave lies on the T wave before it, or has another shape, so it counts little.
+_EARLY, _EARLY_WEIGHT = 0.93, 0.15
+# A P wave's size over that of the QRS complex: 199 of 200 normal training strips have more.
+_SMALLEST = 0.015
+
+
+def _components(points: slice) -> Floats:
+    basis, count = np.zeros((LENGTH, _COMPONENTS), np.float32), points.stop - points.start
+    polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, count), _COMPONENTS + 1)
+    basis[points] = linalg.qr(polynomials, mode="economic")[0][:, 2:]
+    return basis
+
+
+_BASIS = np.hstack([_components(points) for points in (_P, _LATE_P, QRS)])
+
+
+class PWaves(NamedTuple):
+    features: Floats
+    """For each block of beats."""
+    present: Floats
+    """For each beat, from 0 to 1: whether any lead shows P waves around it."""
+
+
+def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
+    """The coherence of the P waves around each block: their mean correlation with each other."""
+    count, leads, _ = strip.segments.shape
+    with np.errstate(all="ignore"):
+        waves = (strip.segments.reshape(-1, LENGTH) @ _BASIS).reshape(count, leads, 3, _COMPONENTS)
+        sizes = np.sqrt(np.einsum("...k,...k->...", waves, waves)) + np.float32(1e-5)
+        waves /= sizes[..., None]
+    missing = ~np.isfinite(sizes)
+    waves[missing], sizes[missing] = 0, 1e-5
+    rr = np.nan_to_num(strip.rr, nan=0.8)
+    present, conducted = ~missing[..., 0], ~missing[..., 0] & ~ventricular[:, None]
+    on_time = conducted * np.where(rr < _EARLY * running(rr, 15, 60), _EARLY_WEIGHT, 1)[:, None]
+
+    p = _Sums(waves[:, :, 0], on_time)
+    coherence = p.coherence(4)
+    relative = np.log(sizes[..., 0] / np.median(sizes[:: count // 64 + 1, :, 2], axis=0))
+    typical = _around(_blocks(relative * present), 2) / _around(_blocks(present), 2).clip(1)
+    columns = [
+        p.coherence(1),
+        coherence,
+        _Sums(waves[:, :, 0], conducted).coherence(2),
+        _Sums(waves[:, :, 1], on_time).coherence(2),
+    ]
+    # Where even the QRS complexes differ, noise is the likelier cause of unlike P waves.
+    noise = 1.01 - _Sums(waves[:, :, 2], present).coherence(2).max(axis=1).clip(max=1)
+    features = np.column_stack(
+        [
+            *((by_lead.max(axis=1) - 0.5) * 2.5 for by_lead in columns),
+            (np.take_along_axis(typical, coherence.argmax(axis=1)[:, None], 1) + 2.2) / 1.2,
+            (np.log(noise) + 2.5) / 1.2,
+            3 * _around(_blocks(ventricular), 4) / _around(_blocks(np.ones(count)), 4),
+        ]
+    )
+    # Noise can hide a P wave, so only a quiet trace shows that there is none.
+    size = running((np.exp(typical) * np.sqrt(coherence.clip(0.1))).max(axis=1), 9)
+    seen = np.repeat(size**4 / (size**4 + _SMALLEST**4), BLOCK)[:count]
+    return PWaves(np.tanh(features.astype(np.float32)), seen)
+
+
+class _Sums:
+    """By block and lead, the weighted sums of waves of length 1."""
+
+    def __init__(self, waves: Floats, weights: NDArray[np.floating | np.bool_]) -> None:
+        weights = weights.astype(np.float32)
+        self._waves = _blocks(waves * weights[..., None])
+        self._weights, self._squares = _blocks(weights), _blocks(weights * weights)
+
+    def coherence(self, reach: int) -> Floats:
+        waves, squares = _around(self._waves, reach), _around(self._squares, reach)
+        pairs = _around(self._weights, reach) ** 2 - squares
+        mean: Floats = (np.einsum("...k,...k->...", waves, waves) - squares) / pairs.clip(1)
+        return mean
+
+
+def _blocks(by_beat: NDArray[np.floating | np.bool_]) -> Floats:
+    sums = by_beat[::BLOCK].astype(np.float32)
+    for place in range(1, BLOCK):
+        sums[: len(by_beat[place::BLOCK])] += by_beat[place::BLOCK]
+    return sums
+
+
+def _around(by_block: Floats, reach: int) -> Floats:
+    """The sum over `reach` blocks on either side."""
+    width = 2 * reach + 1
+    sums: Floats = ndimage.uniform_filter1d(by_block, width, axis=0, mode="constant") * width
+    return sums
