@@ -1,5 +1,7 @@
 """Labelling every beat and rhythm of a recording."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -9,31 +11,38 @@ from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel, default_model
 from htmrs.ecg.detection import Detection, detect, unreadable_between
 from htmrs.ecg.features.extraction import features_by_strip
+from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
 from htmrs.ecg.rhythm.survey import survey
 
 
 def annotate(
-    recording: Recording,
+    recording: object,
     model: BeatModel | None = None,
     beats: ArrayLike | None = None,
     *,
+    fs: float | None = None,
+    leads: str | Sequence[str] = (),
     progress: Progress = quietly,
 ) -> Annotation:
     """Find and label the beats of `recording`, with the built-in model unless given another.
 
-    Given `beats`, positions in samples, it labels exactly those, in the order given.
+    Args:
+        recording: A `Recording`, a path, an array, a DataFrame, a wfdb record or an MNE Raw.
+        beats: Positions in samples. It then labels exactly those, in the order given.
+        fs: The sampling rate in Hz, for a source that does not show it.
+        leads: The channels to use, by name or by number from 1. For an array, its columns' names.
 
     Returns:
         Each beat's position, label and probabilities, the rhythms, and the unreadable stretches.
 
     >>> from htmrs import ecg
     >>> beat = ecg.simulate_beats(1, "N", random_state=0).windows[0]
-    >>> ecg.annotate(ecg.Recording(np.tile(beat, 20), fs=360))
+    >>> ecg.annotate(np.tile(beat, 20), fs=360)
     Annotation(20 N, 0 S, 0 V, 0 F, 0 Q; 0 unreadable stretches)
     """
-    recording, model = checked_recording(recording), checked_model(model)
+    recording, model = recording_from(recording, fs, leads), checked_model(model)
     found = survey(recording, find_beats(recording, beats, progress), trusted=beats is not None)
     r_peaks, inverse = np.unique(found.r_peaks, return_inverse=True)
     level = RhythmLevel(recording, found, model)
@@ -54,15 +63,6 @@ def annotate(
         model=identify(model, recording),
         recording=recording,
     )
-
-
-def checked_recording(recording: Recording) -> Recording:
-    if not isinstance(recording, Recording):
-        raise TypeError(
-            "expected a recording from ecg.read(path) or ecg.Recording(signal, fs), "
-            f"got {type(recording).__name__}"
-        )
-    return recording
 
 
 def checked_model(model: BeatModel | None) -> BeatModel:

@@ -6,7 +6,7 @@ A section is a function that takes a `Study` and yields the blocks of `htmrs.rep
 from collections.abc import Callable, Iterable, Iterator
 
 from htmrs.ecg.rhythm.findings import Findings
-from htmrs.report.document import Block, Columns, Document, Note
+from htmrs.report.document import Block, Columns, Document, Note, Statement
 from htmrs.report.drawing import plain
 from htmrs.report.holter import whole_trace
 from htmrs.report.holter.beats import beat_shapes
@@ -33,7 +33,7 @@ HOLTER: list[Section] = [
 """What follows the sentences of findings."""
 ONE_PAGE: list[Section] = [whole_trace.whole_trace]
 """The same for a recording of up to a minute, on a page that lies on its side."""
-_LONGEST_TITLE = 120
+_LONGEST_TITLE, _LONGEST_LIST = 120, 200
 
 
 def recording_report(
@@ -47,6 +47,7 @@ def recording_report(
     study = Study(recording, findings, Clock.of(recording, dated=date))
     short = recording.duration <= whole_trace.LONGEST
     said = statements(findings, study.clock)
+    said += [Statement(note, "notable") for note in recording.notes]
     half = -(-len(said) // 2)
     blocks: list[Block] = [Columns([said[:half], said[half:]])] if short else [*said]
     blocks.append(Note(" ".join(_caveats(study, given))))
@@ -62,8 +63,10 @@ def _origin(study: Study, dated: bool) -> Iterator[str]:
     recording, findings, clock = study.recording, study.findings, study.clock
     readable = percent(findings.readable / findings.duration)
     yield f"{headline(findings)}, {readable} readable."
-    leads = plain(", ".join(recording.leads or [f"{recording.n_leads}, unnamed"]), 200)
-    yield f"Leads used: {leads}, at {recording.fs:g} Hz."
+    used = recording.channels_used or recording.leads or [f"{recording.n_leads}, unnamed"]
+    yield f"Leads used: {plain(', '.join(used), _LONGEST_LIST)}, at {recording.fs:g} Hz."
+    if left_out := [f"{name} {why}" for name, why in recording.channels_left_out.items()]:
+        yield f"Left out: {plain('; '.join(left_out), _LONGEST_LIST)}."
     if study.beats.model:
         yield f"Model: {study.beats.model}."
     if dated:
@@ -81,7 +84,6 @@ def _caveats(study: Study, given: int) -> Iterator[str]:
     yield f"A program gave {'the other' if given else 'these'} labels, and some will be wrong:"
     yield "check each finding against the trace. They are for research, not for diagnosis."
     yield NOT_LOOKED_FOR
-    yield from study.recording.notes
     if unit := study.recording.estimated_unit:
         yield f"No unit of voltage was given, so {unit} was assumed from the size of the values:"
         yield "the heights in the pictures may be off by any factor."

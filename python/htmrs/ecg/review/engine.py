@@ -1,5 +1,6 @@
 """A review: the user labels a few beats, and the others follow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -19,8 +20,8 @@ from htmrs.ecg.corrections import SOURCES, Correction, Given, added_by
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
-from htmrs.ecg.labelling import checked_model, checked_recording, find_beats
-from htmrs.ecg.recording import Recording
+from htmrs.ecg.io.objects import recording_from
+from htmrs.ecg.labelling import checked_model, find_beats
 from htmrs.ecg.review.families import Family, gather
 from htmrs.ecg.review.perception import Perceiver, Perception
 from htmrs.ecg.review.query_strategy import query
@@ -53,7 +54,7 @@ class Review:
     """Labels a recording as `ecg.annotate` does, and learns the patient from corrections.
 
     Args:
-        recording: From `ecg.read` or `ecg.Recording`.
+        recording, fs, leads: As for `ecg.annotate`.
         model: The model to start from, by default the built-in one.
         beats: The beats' positions in samples, if they are known.
         journal: A file that takes each correction before it counts. If it exists, the review goes
@@ -73,15 +74,18 @@ class Review:
 
     def __init__(
         self,
-        recording: Recording,
+        recording: object,
         model: BeatModel | None = None,
         beats: ArrayLike | None = None,
         *,
+        fs: float | None = None,
+        leads: str | Sequence[str] = (),
         journal: StrPath | None = None,
         branch: Branch = BRANCH,
         progress: Progress = quietly,
     ) -> None:
-        self.recording, self._general = checked_recording(recording), checked_model(model)
+        recording = recording_from(recording, fs, leads)
+        self.recording, self._general = recording, checked_model(model)
         self.journal = None if journal is None else Journal(journal, self._fingerprint)
         self._identity = identify(self._general, recording)
         resumed = self.journal.beats() if self.journal and beats is None else None
