@@ -60,3 +60,11 @@ def test_label(race, threads, located, cut, filters, name):
 def test_train(race):
     paths = list(physionet_records("mitdb", DS1))
     race("train on DS1", "htmrs", {"htmrs": lambda: ecg.train(paths)})
+
+
+@pytest.mark.parametrize("suffix", ["html", "pdf"])
+def test_report_on_a_day(race, located, suffix, tmp_path):
+    signal, fs = located[0].signal, located[0].fs
+    result = ecg.annotate(ecg.Recording(np.resize(signal, (round(86_400 * fs), 2)), fs))
+    write = {"htmrs": lambda: result.report(tmp_path / f"day.{suffix}")}
+    race(f"report on a day as {suffix}", "htmrs", write)

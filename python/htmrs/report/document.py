@@ -95,6 +95,8 @@ class Document:
         return typst.compile(
             str(Path(__file__).with_name("templates") / "document.typ"),
             font_paths=[str(fonts)],
+            # Tags for screen readers would double the time, and triple the size.
+            pdf_tags=False,
             sys_inputs={"document": json.dumps(self._content())},
         )
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import RHYTHMS, Annotation
 from htmrs.ecg.detection import PAUSE_SECONDS
-from htmrs.ecg.rhythm.definitions import SHORTEST_RUN
+from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches, within
 from htmrs.ecg.rhythm.episodes import Episodes, Seconds
 from htmrs.ecg.rhythm.variability import Variability
 
@@ -81,10 +81,14 @@ class Findings:
 
     @cached_property
     def bradycardia(self) -> Episodes:
-        slow = self._window_rates[0] < BRADYCARDIA_RATE - 1e-6
-        reach = np.maximum.accumulate(np.where(slow, self._window_rates[1], 0))
-        covered = reach[:-1] > np.arange(len(reach) - 1)
-        found = Episodes.of_chains(self._times, covered)
+        rates, ends = self._window_rates
+        reach = np.maximum.accumulate(np.where(rates < BRADYCARDIA_RATE - 1e-6, ends, 0))[:-1]
+        covered = reach > np.arange(len(reach))
+        # A slow window may begin or end with fast beats, and an episode does not.
+        slow = np.flatnonzero(covered & (np.diff(self._times) > 60 / BRADYCARDIA_RATE))
+        first, stop = (slow.searchsorted(edges) for edges in stretches(covered))
+        linked = within(slow[first], slow[stop - 1] + 1, len(covered))
+        found = Episodes.of_chains(self._times, linked)
         return found[(found.seconds >= BRADYCARDIA_SECONDS) & (found.rate < BRADYCARDIA_RATE)]
 
     @cached_property

@@ -14,9 +14,11 @@ RUNS = ("vt", "svt", "idioventricular")
 """The rhythms whose length is told in beats."""
 
 # Patch monitors commonly alert the doctor from 3 s.
-_DANGEROUS_PAUSE = 3
+DANGEROUS_PAUSE = 3
 # The burden from which ventricular ectopy is linked to cardiomyopathy (ESC guidelines, 2022).
 _FREQUENT_ECTOPY = 0.1
+# In seconds, as the guidelines define sustained tachycardia.
+_SUSTAINED = 30
 _DANGEROUS = ("vf", "asystole", "vt")
 _MOSTLY_READABLE = 0.8
 _TONES: tuple[Tone, ...] = ("danger", "notable", "plain")
@@ -48,7 +50,7 @@ def tone_of(rhythm: str) -> Tone:
 
 
 def tone_of_pauses(pauses: Episodes) -> Tone:
-    return "danger" if (pauses.seconds >= _DANGEROUS_PAUSE).any() else "notable"
+    return "danger" if (pauses.seconds >= DANGEROUS_PAUSE).any() else "notable"
 
 
 def tone_of_ectopy(share: float) -> Tone:
@@ -62,7 +64,7 @@ def longest_of(rhythm: str, found: Episodes) -> Episodes:
 def described(rhythm: str, episode: Episodes) -> str:
     """One episode's length and rate."""
     size = length(episode.seconds[0])
-    if rhythm in RUNS and episode.seconds[0] < 30:
+    if rhythm in RUNS and episode.seconds[0] < _SUSTAINED:
         size = counted(episode.beats[0], "beat")
     return f"{size} at {per_minute(episode.rate[0])}" if episode.rate[0] > 0 else size
 
@@ -74,6 +76,8 @@ def _episodes(findings: Findings, clock: Clock, *rhythms: str) -> Iterator[State
         longest, name = longest_of(rhythm, found), titled(rhythm)
         if rhythm == "af":
             name += f" {_share_of_time(findings.af_burden)}"
+        if rhythm == "vt" and longest.seconds[0] >= _SUSTAINED:
+            name = f"{name}, {'' if found.seconds.min() >= _SUSTAINED else 'some '}sustained"
         which = ", the longest" if len(found) > 1 else " of"
         yield Statement(
             f"{name}: {counted(len(found), 'episode')}{which} {described(rhythm, longest)}, "
@@ -152,7 +156,7 @@ def _absent(findings: Findings) -> Iterator[Statement]:
     if set(ECTOPY) <= set(findings.annotation.classes):
         sought = {"VT": findings.episodes["vt"], "SVT": findings.episodes["svt"]} | sought
     absent = [name for name, found in sought.items() if not len(found)]
-    if absent and findings.annotation.rhythms:
+    if absent and findings.annotation.rhythms and findings.mean_rate:
         yield Statement(f"No {_listed(absent, 'or')} was found.")
 
 

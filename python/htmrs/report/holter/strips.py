@@ -20,7 +20,8 @@ from htmrs.report.holter.wording import length, per_minute, titled
 _TRACE, _LEAST_LEAD, _MOST_LEAD, _CONTEXT = 175, 15, 35, 9
 # Of a strip, this share at least comes before an onset.
 _LEAD_IN = 0.25
-_CONTEXT_SECONDS = 60
+# In seconds: the context's length, and the least time around a finding that is shown whole.
+_CONTEXT_SECONDS, _LEAST_SPARE = 60, 0.4
 _MARK = "#ffd84d"
 
 
@@ -53,14 +54,13 @@ def _examples(study: Study) -> Iterator[Example]:
     findings = study.findings
     yield from _of_rhythms(study, "vf", "vt")
     if len(pause := findings.pauses.longest()):
-        slow = pause.seconds[0] > 0.8 * _TRACE / SPEED
-        yield _example("Longest pause", length(pause.seconds[0]), pause, slow)
+        yield _example("Longest pause", length(pause.seconds[0]), pause, whole=True)
     yield from _of_rhythms(study, "af", "svt", "idioventricular")
     if len(slowest := findings.bradycardia.slowest()):
         yield _example("Bradycardia, slowest", described("bradycardia", slowest), slowest)
     if len(windows := findings.rate_windows()):
         for title, window in (("Lowest", windows.slowest()), ("Highest", windows.fastest())):
-            yield _example(f"{title} heart rate", per_minute(window.rate[0]), window)
+            yield _example(f"{title} heart rate", per_minute(window.rate[0]), window, whole=True)
     yield from _of_rhythms(study, "paced", "bigeminy", "trigeminy", "other")
     for label, couplets in reversed(findings.couplets.items()):
         if len(couplets):
@@ -70,7 +70,9 @@ def _examples(study: Study) -> Iterator[Example]:
         yield _example("Longest unreadable stretch", length(lost.seconds[0]), lost)
 
 
-def _example(title: str, detail: str, found: Episodes, slow: bool = False) -> Example:
+def _example(title: str, detail: str, found: Episodes, whole: bool = False) -> Example:
+    """The first of `found`. To show it `whole`, the paper may run slowly."""
+    slow = whole and bool(found.seconds[0] > _TRACE / SPEED - _LEAST_SPARE)
     return Example(title, detail, float(found.start[0]), float(found.stop[0]), slow)
 
 
@@ -89,8 +91,13 @@ def _of_rhythms(study: Study, *rhythms: str) -> Iterator[Example]:
 
 def _typical_beats(study: Study) -> Iterator[Example]:
     beats = study.beats
+    normal = beats.labels == "N"
+    amid_normal = np.logical_and.reduce([np.roll(normal, shift) for shift in (-2, -1, 1, 2)])
     for label in reversed(commonest_labels(beats)):
         of_class = np.flatnonzero(beats.labels == label)
+        # Runs and couplets have strips of their own.
+        if label != "Q" and amid_normal[of_class].any():
+            of_class = of_class[amid_normal[of_class]]
         # The surest beat would flatter the model, so this one is of middling certainty.
         certainty = beats.probabilities[:, beats.classes.index(label)][of_class]
         middling = of_class[certainty.argpartition(len(of_class) // 2)[len(of_class) // 2]]
@@ -108,7 +115,7 @@ def _strip(study: Study, example: Example) -> Picture:
     recording, seconds = study.recording, _TRACE / SPEED * (2 if example.slow else 1)
     spare = seconds - (example.stop - example.start)
     scale = _around(
-        study, example.start - (spare / 2 if spare > 0.5 else _LEAD_IN * seconds), seconds
+        study, example.start - (spare / 2 if spare > _LEAST_SPARE else _LEAD_IN * seconds), seconds
     )
     traces = scale.traces(recording)
     leads = paper.rhythm_leads(recording, traces)

@@ -12,9 +12,9 @@ from htmrs.report.holter.study import Study
 from htmrs.report.holter.trends import rate_ranges
 from htmrs.report.holter.wording import DAY, HOUR, column_percent, counted, length, number, titled
 
-MOST_ROWS = 2400
-"""Of episodes, in all. They fill about twelve pages."""
-_COLUMNS, _FEWEST_ROWS, _ROWS_A_COLUMN = 3, 4, 33
+MOST_ROWS = 4000
+"""Of episodes, in all. They fill about twenty pages."""
+_COLUMNS, _FEWEST_ROWS, _ROWS_A_COLUMN = 3, 4, 24
 # Up to each duration: a row's seconds, and the heading.
 _PERIODS = (
     (2 * HOUR, 300, "Every five minutes"),
@@ -76,7 +76,7 @@ def episode_lists(study: Study) -> Iterator[Block]:
             continue
         yield Heading(f"{title}: {counted(len(found), 'episode')}, {length(found.seconds.sum())}")
         if len(found) > most:
-            yield Note(f"The {most:,} longest are listed.")
+            yield Note(f"The {most:,} longest are listed. In Python, ecg.Findings has them all.")
             found = found.longest(most)
         yield from _folded(_episode_table(study, found[found.start.argsort()]))
 
@@ -96,7 +96,7 @@ def _episode_table(study: Study, found: Episodes) -> Table:
 
 
 def _folded(table: Table) -> Iterator[Columns]:
-    """A narrow table in columns, half a page at a time."""
+    """A narrow table in columns, a third of a page at a time."""
     for first in range(0, len(table.rows), _COLUMNS * _ROWS_A_COLUMN):
         rows = table.rows[first : first + _COLUMNS * _ROWS_A_COLUMN]
         each = max(-(-len(rows) // _COLUMNS), _FEWEST_ROWS)

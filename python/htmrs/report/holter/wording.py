@@ -59,7 +59,7 @@ class Clock:
 
 def length(seconds: float) -> str:
     """A length of time in its two largest units."""
-    if seconds < 59.95:
+    if seconds < 59.5:
         return f"{seconds:.1f} s" if seconds < 9.95 else f"{seconds:.0f} s"
     if round(seconds) < HOUR:
         return _two_units(round(seconds), 60, "min", "s")

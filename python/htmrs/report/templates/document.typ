@@ -47,10 +47,12 @@
     )
   } else if it.kind == "Facts" {
     block(breakable: false, grid(
-      columns: (22%, 1fr, auto),
+      columns: (19%, 1fr, auto),
       inset: (x: 1.2mm, y: 0.75mm),
       grid.cell(colspan: 3, inset: 1.2mm, fill: fills.at(it.tone, default: shade), strong(it.title)),
-      ..it.rows.map(((name, value, time)) => (name, strong(value), small(time))).flatten(),
+      ..it.rows.map(((name, value, time)) => if time == "" {
+        (name, grid.cell(colspan: 2, strong(value)))
+      } else { (name, strong(value), small(time)) }).flatten(),
     ))
   } else if it.kind == "Picture" {
     block(breakable: false, above: 3mm, {
