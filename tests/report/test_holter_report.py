@@ -198,6 +198,16 @@ def test_a_report_needs_its_suffix_and_its_recording(tmp_path):
     assert copy._repr_html_() == result._repr_html_()
 
 
+def test_only_our_own_pdf_is_replaced(tmp_path):
+    result, path = annotated(sinus(10)), tmp_path / "a.pdf"
+    result.report(path)
+    assert "Again" in pdf_pages(result.report(path, title="Again"))[0]
+    path.write_bytes(b"%PDF-1.4 a printout")
+    with pytest.raises(ValueError, match="not a report of htmrs"):
+        result.report(path)
+    assert path.read_bytes() == b"%PDF-1.4 a printout"
+
+
 def test_a_notebook_gets_the_findings_a_table_and_a_strip():
     result = eventful()
     assert "Asystole: 1 episode of 20 s" in result._repr_html_()

@@ -5,7 +5,7 @@
 #let fills = (danger: rgb("#fbe3e3"), notable: rgb("#fdf0dc"))
 #let small(words) = text(size: 6.5pt, fill: grey, words)
 
-#set document(title: doc.title, date: none)
+#set document(title: doc.title, author: "htmrs", date: none)
 #set text(font: "DejaVu Sans", size: 7.5pt, fill: ink)
 #set par(spacing: 1.8mm, leading: 1.2mm)
 #set block(spacing: 1.8mm)
