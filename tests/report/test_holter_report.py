@@ -136,7 +136,8 @@ def test_html_and_pdf_say_the_same_and_give_the_date_only_if_asked(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "leads"), [(0.5, ["II"]), (10, TWELVE), (30, ["I"]), (30, TWELVE), (60.5, "ab")]
+    ("seconds", "leads"),
+    [(0.5, ["II"]), (10, TWELVE), (30, ["I"]), (30, TWELVE), (45, TWELVE), (60.5, "ab")],
 )
 def test_a_short_recording_is_one_page_with_every_beat(seconds, leads, tmp_path):
     result = annotated(sinus(seconds, 0.7), leads=list(leads))

@@ -27,7 +27,7 @@ def overview(study: Study) -> Iterator[Block]:
 
 
 def _card(title: str, rows: list[Row], tone: Tone) -> Facts:
-    return Facts(title, rows, tone) if rows else Facts(title, [("None found", "", "")])
+    return Facts(title, rows, tone) if rows else Facts(title, [("None", "", "")])
 
 
 def _episode(study: Study, name: str, rhythm: str, episode: Episodes) -> Row:

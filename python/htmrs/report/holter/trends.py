@@ -44,8 +44,8 @@ def trends(study: Study) -> Iterator[Block]:
 
 
 def rate_ranges(windows: Episodes, edges: Seconds) -> tuple[Seconds, Seconds]:
-    """The lowest and highest rate of the `windows` that start between each two `edges`, or NaN."""
-    first = windows.start.searchsorted(edges)
+    """The lowest and highest rate of the `windows` centred between each two `edges`, or NaN."""
+    first = ((windows.start + windows.stop) / 2).searchsorted(edges)
     rates, empty = np.append(windows.rate[: first[-1]], np.nan), np.diff(first) == 0
     lowest, highest = (extreme.reduceat(rates, first[:-1]) for extreme in (np.fmin, np.fmax))
     return np.where(empty, np.nan, lowest), np.where(empty, np.nan, highest)

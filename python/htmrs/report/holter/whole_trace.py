@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +38,8 @@ def whole_trace(study: Study) -> Iterator[Block]:
     spans = [np.diff(paper.extent(trace))[0] for row in rows for trace in row.leads.values()]
     # As on any printout, a tall complex may reach into the next row.
     gain = paper.gain_for(max(spans, default=0), 1.5 * height)
-    widest = max(row.scale.stop - row.scale.start for row in rows)
-    drawing = Drawing(MARGIN + 5 * math.ceil(widest * SPEED / 5), height * len(rows) + labels)
+    widest = max(float(row.scale(row.scale.stop)) for row in rows)
+    drawing = Drawing(5 * math.ceil(widest / 5), height * len(rows) + labels)
     tops = (np.cumsum([height + LABELS * row.labelled for row in rows]) - height).tolist()
     for top in tops:
         paper.draw_grid(drawing, top, height)
@@ -48,8 +49,12 @@ def whole_trace(study: Study) -> Iterator[Block]:
             drawing.text(0, top - LABELS + 2.55, f"{row.scale.start:.0f} s", size=2.2)
         _draw_row(drawing, study, row, top, height, gain)
     shown = len({lead for row in rows for lead in row.leads})
-    some = f" Of the {recording.n_leads} leads, {shown} are shown." * (shown < recording.n_leads)
-    yield Picture(drawing, caption=f"{SPEED} mm/s, {gain:g} mm/mV. RR intervals are in ms.{some}")
+    caption = f"{SPEED} mm/s, {gain:g} mm/mV. RR intervals are in ms."
+    if (speed := rows[-1].scale.speed) != SPEED:
+        caption += f" The rhythm strip runs at {speed:g} mm/s."
+    if shown < recording.n_leads:
+        caption += f" Leads shown: {shown} of {recording.n_leads}."
+    yield Picture(drawing, caption=caption)
 
 
 def _draw_row(
@@ -72,13 +77,14 @@ def _draw_row(
 def _rows(study: Study) -> Iterator[_Row]:
     """Any twelve leads in their usual places, and then the whole time in the best leads."""
     recording = study.recording
-    count = max(math.ceil((recording.duration - 0.5) / ROW_SECONDS), 1)
-    count = min(count, MOST_ROWS)
-    starts = [ROW_SECONDS * row for row in range(count)]
-    ends = [*starts[1:], max(recording.duration, ROW_SECONDS * count)]
-    scales = list(map(TimeScale, starts, ends))
-    overview = list(_twelve_leads(study, scales[0])) if count <= MOST_ROWS - 3 else []
+    overview = list(_twelve_leads(study, TimeScale(0, ROW_SECONDS)))
     yield from overview
+    # A last half second joins the row before. Under twelve leads, a long strip runs slowly.
+    needed = min(max(math.ceil((recording.duration - 0.5) / ROW_SECONDS), 1), MOST_ROWS)
+    squeeze = 2 if overview and needed > MOST_ROWS // 2 else 1
+    count, seconds = math.ceil(needed / squeeze), ROW_SECONDS * squeeze
+    ends = [*range(0, seconds * count, seconds), max(recording.duration, seconds * count)]
+    scales = [TimeScale(start, stop, SPEED / squeeze) for start, stop in pairwise(ends)]
     traces = TimeScale(0, recording.duration).traces(recording)
     leads = paper.rhythm_leads(recording, traces, 1 if overview else MOST_ROWS // count)
     for scale in scales:
@@ -88,7 +94,7 @@ def _rows(study: Study) -> Iterator[_Row]:
 
 
 def _twelve_leads(study: Study, scale: TimeScale) -> Iterator[_Row]:
-    """Three rows of four, or as a printout had them, if that is where they were traced."""
+    """Three rows of four. Leads that were traced from a printout keep their times."""
     recording = study.recording
     names = [name.strip().casefold() for name in recording.leads or ()]
     leads = [names.index(name) for name in _TWELVE if name in names]
@@ -96,7 +102,7 @@ def _twelve_leads(study: Study, scale: TimeScale) -> Iterator[_Row]:
         return
     traces = scale.traces(recording)
     recorded = np.isfinite(traces[:, leads])
-    # A lead that was printed for half of the time or more shows two columns, and a quarter four.
+    # Leads that were printed for half of the time stood in two columns.
     share = np.median(recorded[: len(recording)].mean(axis=0))
     columns = 2 if 0.35 < share < 0.7 else 4
     count = len(_TWELVE) // columns
