@@ -39,10 +39,14 @@ class Statement:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of text. The first column is aligned left, and the others right."""
+    """Rows of text. The first column is aligned left, and the others right.
+
+    Without `ruled` lines between its rows it is far quicker to typeset, but no cell may wrap.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
+    ruled: bool = True
 
 
 @dataclass(frozen=True)

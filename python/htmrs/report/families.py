@@ -12,8 +12,8 @@ from htmrs.ecg.recording import Recording
 
 # From the P wave to the end of the T wave.
 BEFORE_SECONDS, AFTER_SECONDS = 0.25, 0.45
-# Each beat costs a read from the file, and this many show every family that matters.
-MOST_BEATS = 60
+# Each beat costs a read from the file, and this many show the common families.
+MOST_BEATS = 30
 # As many as fit in a row of the report.
 _MOST_FAMILIES = 4
 # Shapes of unit length are this far apart when their correlation is 0.85.

@@ -1,5 +1,6 @@
 """The tables: by the hour, and of every episode."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -14,7 +15,7 @@ from htmrs.report.holter.wording import DAY, HOUR, column_percent, counted, leng
 
 MOST_ROWS = 4000
 """Of episodes, in all. They fill about twenty pages."""
-_COLUMNS, _FEWEST_ROWS, _ROWS_A_COLUMN = 3, 4, 24
+_COLUMNS, _FEWEST_ROWS, _ROWS_A_COLUMN = 3, 4, 28
 # Up to each duration: a row's seconds, and the heading.
 _PERIODS = (
     (2 * HOUR, 300, "Every five minutes"),
@@ -96,9 +97,10 @@ def _episode_table(study: Study, found: Episodes) -> Table:
 
 
 def _folded(table: Table) -> Iterator[Columns]:
-    """A narrow table in columns, a third of a page at a time."""
-    for first in range(0, len(table.rows), _COLUMNS * _ROWS_A_COLUMN):
-        rows = table.rows[first : first + _COLUMNS * _ROWS_A_COLUMN]
-        each = max(-(-len(rows) // _COLUMNS), _FEWEST_ROWS)
+    """A narrow table in columns, at most a third of a page at a time."""
+    columns = _COLUMNS * math.ceil(len(table.rows) / (_COLUMNS * _ROWS_A_COLUMN))
+    each = max(math.ceil(len(table.rows) / columns), _FEWEST_ROWS)
+    for first in range(0, len(table.rows), _COLUMNS * each):
+        rows = table.rows[first : first + _COLUMNS * each]
         parts = [rows[each * column : each * (column + 1)] for column in range(_COLUMNS)]
-        yield Columns([[Table(table.header, part)] if part else [] for part in parts])
+        yield Columns([[Table(table.header, part, ruled=False)] if part else [] for part in parts])

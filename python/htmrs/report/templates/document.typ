@@ -43,7 +43,7 @@
       stroke: (_, _) => (bottom: 0.3pt + rule),
       fill: (_, y) => if y == 0 { shade },
       table.header(..it.header.map(strong)),
-      ..it.rows.flatten(),
+      ..if it.ruled { it.rows.flatten() } else { array.zip(..it.rows).map(cells => cells.join("\n")) },
     )
   } else if it.kind == "Facts" {
     block(breakable: false, grid(
