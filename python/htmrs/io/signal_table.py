@@ -16,7 +16,7 @@ from htmrs.io.channels import Channel, Samples, millivolts_in
 from htmrs.io.long_table import LongTable, key_column, takes_turns
 from htmrs.io.table import Table
 
-_TIME = re.compile(r"(?i)^t\b|^t_|time|zeit|temps|tiempo|tempo|tijd|elapsed")
+TIME_HEADING = re.compile(r"(?i)^t\b|^t_|time|zeit|temps|tiempo|tempo|tijd|elapsed")
 _ELAPSED = re.compile(r"(?i)elapsed|relative")
 _INDEX = re.compile(
     r"(?i)(#|id|idx|index|row|n[or]?\.?|unnamed: 0|sample ?_?(#|n.*|i.*)|time\W+samples\W*)"
@@ -49,7 +49,7 @@ class SignalTable:
         self._long = None
         if key is not None and len(self._columns) == 1:
             self._long, unit = LongTable(table, key), self.channels[0].unit
-            self.channels = [_channel(name, unit) for name in self._long.names]
+            self.channels = [headed(name, unit) for name in self._long.names]
 
     @property
     def is_sideways(self) -> bool:
@@ -86,7 +86,7 @@ class SignalTable:
             )
         if rate is None and self._rates and (rate := preamble.lone_frequency(self.preamble)):
             notes.append(f"The {rate:g} Hz above the table was taken for the sampling rate.")
-        samples = _with_gaps([self.channels[i] for i in chosen], rows, missing, rate)
+        samples = with_gaps([self.channels[i] for i in chosen], rows, missing, rate)
         return replace(samples, start=self._start(), notes=tuple(notes))
 
     def _cells(
@@ -121,7 +121,7 @@ class SignalTable:
     def _described(self) -> list[Channel]:
         """The channels by their headings or, if those name no signal, by lists above the table."""
         layout, unit = self._table.layout, preamble.stated_unit(self.preamble)
-        channels = [_channel(layout.headings[i], unit) for i in self._columns]
+        channels = [headed(layout.headings[i], unit) for i in self._columns]
         if any(map(self._is_signal, channels)):
             return channels
         found = list(preamble.lists(self.preamble, layout.separator))
@@ -129,7 +129,7 @@ class SignalTable:
         # A list may be for the last columns alone, if one of its length ends a list of them all.
         lengths = {len(part) for part in found for items in whole if items[-len(part) :] == part}
         fitting = [items for items in found if len(items) in lengths]
-        names = next((x for x in fitting if any(self._is_signal(_channel(n)) for n in x)), [])
+        names = next((x for x in fitting if any(self._is_signal(headed(n)) for n in x)), [])
         units = next(
             (x for x in fitting if len(x) == len(names) and all(map(millivolts_in, x))), []
         )
@@ -137,7 +137,7 @@ class SignalTable:
         is_full = len(names) == len(layout.pattern)
         for place, column in enumerate(self._columns):
             if (item := column if is_full else place + len(names) - len(channels)) >= 0 and names:
-                channels[place] = _channel(
+                channels[place] = headed(
                     names[item], units[item] if units else channels[place].unit
                 )
         return channels
@@ -165,11 +165,13 @@ class SignalTable:
                 distinct = table.head[column].nunique()
                 clocks[column] = (distinct > 1, False, distinct)
             elif kind == "n" and column != key:
-                values, channel = table.first_values(column), _channel(heading)
+                values, channel = table.first_values(column), headed(heading)
                 steps = np.diff(values)
                 never_falls = len(steps) > 1 and (steps >= 0).all()
                 rises = never_falls and (steps > 0).mean() > 0.1 and not alone
-                named = _TIME.search(heading) and (never_falls or not self._is_signal(channel))
+                named = TIME_HEADING.search(heading) and (
+                    never_falls or not self._is_signal(channel)
+                )
                 counts = _counts_rows(values) and not sampling.seconds_in(heading) and not alone
                 if _INDEX.fullmatch(heading) or counts:
                     counters.append(column)
@@ -183,7 +185,7 @@ class SignalTable:
         kinds = {column: kind for column, kind in enumerate(table.pattern) if column not in taken}
 
         def is_late(column: int) -> bool:
-            channel = _channel(table.layout.headings[column])
+            channel = headed(table.layout.headings[column])
             return "n" not in kinds.values() or self._is_signal(channel)
 
         return [i for i, kind in kinds.items() if kind == "n" or (kind == "-" and is_late(i))]
@@ -204,7 +206,7 @@ class SignalTable:
         evident = [unit] if (unit := sampling.evident_unit(times)) else []
         # Units of time lie a thousandfold apart and the rates do not, so only one can fit. But
         # whole numbers with no such heading may count anything.
-        is_time = _TIME.search(heading) or times[0] > _LARGEST_COUNT
+        is_time = TIME_HEADING.search(heading) or times[0] > _LARGEST_COUNT
         return [*moments.UNITS, *evident] if self._rates and is_time else evident
 
     def _on_clock(
@@ -266,7 +268,7 @@ def _counts_rows(values: NDArray[np.float64]) -> bool:
     return bool((steps == 1).mean() > 0.9 and steps.all())
 
 
-def _channel(heading: str, unit: str = "") -> Channel:
+def headed(heading: str, unit: str = "") -> Channel:
     """A heading such as `II (mV)` or `ecg_uV` as a name and a unit."""
     # `Ecg M V` is not in volts.
     heading = re.sub(r"(?i)\b([muµμ])[ _](v)\b", r"\1\2", heading)
@@ -279,7 +281,7 @@ def _channel(heading: str, unit: str = "") -> Channel:
     return Channel(heading, unit)
 
 
-def _with_gaps(
+def with_gaps(
     channels: list[Channel], rows: NDArray[np.float32], missing: NDArray[np.int64], fs: float | None
 ) -> Samples:
     """`missing` counts the samples after each row. Gaps are filled only when they are fetched."""

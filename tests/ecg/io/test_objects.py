@@ -121,6 +121,7 @@ def test_what_cannot_be_read_says_why(lead):
         (lead, {}, "fs="),
         (pd.DataFrame({"II": lead}), {}, "fs="),
         (pd.DataFrame({"time": range(len(lead)), "II": lead}), {}, "fs="),
+        (pd.DataFrame({"t": np.arange(len(lead)) / FS, "II": lead}), {"fs": 250}, "not 250"),
         (pd.DataFrame({"Resp": lead}), {"fs": FS}, "no ECG channel"),
         (lead, {"fs": FS, "leads": ["I", "II"]}, "expected 1 lead names"),
         (np.empty(0), {"fs": FS}, "no samples"),

@@ -1,6 +1,7 @@
 """ECGs in a pandas DataFrame or Series."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -27,12 +28,7 @@ def open_source(table: pd.DataFrame | pd.Series, fs: float | None) -> Source:
         if not len(frame):
             raise ValueError("it has no samples")
         rows = np.column_stack([signals[i].to_numpy(np.float32, na_value=np.nan) for i in chosen])
-        if fs is not None:
-            rate, missing = fs, np.zeros(len(rows), np.int64)
-        elif clock is not None:
-            rate, missing = sampling.place(*_times(clock), (MIN_RATE, MAX_RATE))
-        else:
-            raise ValueError("it has no column or index of times: give its rate with fs=")
+        rate, missing = _timing(clock, fs, len(rows))
         samples = with_gaps([channels[i] for i in chosen], rows, missing, rate)
         first = None if clock is None else clock.iloc[0]
         is_dated = isinstance(first, pd.Timestamp)
@@ -63,14 +59,32 @@ def _is_signal(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column) and not _counts_up(column)
 
 
-def _times(clock: pd.Series) -> tuple[NDArray[np.float64], Sequence[float]]:
+def _timing(
+    clock: pd.Series | None, fs: float | None, count: int
+) -> tuple[float, NDArray[np.int64]]:
+    """The rate, and how many samples are missing after each of `count` rows."""
+    timing = None
+    with suppress(*(ValueError,) if fs else ()):
+        if clock is not None and (times := _times(clock)):
+            timing = sampling.place(*times, (MIN_RATE, MAX_RATE), fs)
+    if timing is None:
+        if fs is None:
+            raise ValueError("no column or index of times shows its rate: give it with fs=")
+        return fs, np.zeros(count, np.int64)
+    if fs and not timing.agrees_with(fs):
+        raise ValueError(
+            f"its times show a rate of {timing.fs:g} Hz, not {fs:g}: leave out fs=, or the times"
+        )
+    return fs or timing.fs, timing.missing
+
+
+def _times(clock: pd.Series) -> tuple[NDArray[np.float64], Sequence[float]] | None:
     """The clock's values, and the seconds that one of its units may stand for."""
     filled = clock.ffill().bfill()
     if clock.dtype.kind in "mM":
         return (filled - filled.iloc[0]).dt.total_seconds().to_numpy(), [1]
-    stated = sampling.seconds_in(_heading(clock))
     times = filled.to_numpy(np.float64)
+    if stated := sampling.seconds_in(_heading(clock)):
+        return times, [stated]
     # Times that count up by one may be milliseconds, or only the numbers of the rows.
-    if not stated and np.median(np.diff(times)) == 1:
-        raise ValueError("its times have no unit, and only count up by one: give its rate with fs=")
-    return times, [stated] if stated else list(moments.UNITS)
+    return None if np.median(np.diff(times)) == 1 else (times, list(moments.UNITS))
