@@ -222,7 +222,7 @@ def test_a_notebook_gets_the_findings_a_table_and_a_strip():
         "rhythm",
     ]
     assert table[table.label == "V"].rhythm.tolist() == ["vt"] * 14
-    figure = result.plot(6598, 6603)
+    figure = result.plot(np.float64(6598), 6603)
     [axes] = figure.axes
     assert "".join(text.get_text() for text in axes.texts) == "NNVVVVVVSinusVT"
     times, millivolts = axes.lines[0].get_data()

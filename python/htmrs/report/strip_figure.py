@@ -62,8 +62,9 @@ def plot_strip(annotation: Annotation, start: float, stop: float | None) -> Figu
 def _rule(axes: Axes, seconds: float, gain: float) -> None:
     """Squares of 1 mm and 5 mm, as far as they can be told apart."""
     (left, right), (low, high) = axes.get_xlim(), axes.get_ylim()
-    rules = [(1, colours.THIN_RULE)] * (seconds <= _WIDEST_SECONDS) + [(5, colours.BOLD_RULE)]
-    for millimetres, colour in rules if seconds <= 4 * _WIDEST_SECONDS else ():
+    for millimetres, colour in ((1, colours.THIN_RULE), (5, colours.BOLD_RULE)):
+        if seconds > millimetres * _WIDEST_SECONDS:
+            continue
         x, y = millimetres / paper.SPEED, millimetres / gain
         style: dict[str, Any] = {"colors": colour, "linewidth": 0.5, "zorder": 0}
         axes.vlines(x * np.arange(math.ceil(left / x), right / x), low, high, **style)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ def open_source(table: pd.DataFrame | pd.Series, fs: float | None) -> Source:
         rows = np.column_stack([signals[i].to_numpy(np.float32, na_value=np.nan) for i in chosen])
         rate, missing = _timing(clock, fs, len(rows))
         samples = with_gaps([channels[i] for i in chosen], rows, missing, rate)
-        first = None if clock is None else clock.iloc[0]
+        first: Any = None if clock is None else clock.iloc[0]
         is_dated = isinstance(first, pd.Timestamp)
         return replace(samples, start=known(first.date(), first.timetz()) if is_dated else None)
 
