@@ -13,16 +13,17 @@ from scipy import ndimage
 
 from htmrs.ecg.paper.columns import Columns, find_columns
 from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.layouts import LAYOUTS, SINGLE, TABLES, Layout
+from htmrs.ecg.paper.layouts import LAYOUTS, LEADS, SINGLE, TABLES, Layout
 from htmrs.ecg.paper.page import NoEcgError
-from htmrs.ecg.paper.rows import Row, usual_span
+from htmrs.ecg.paper.rows import Row, correlation, usual_span
 
 _MOST_STRIPS = 3
-_LAWS = ({"I": 1, "II": -1, "III": 1}, {"aVR": 1, "aVL": 1, "aVF": 1})
+EINTHOVEN, GOLDBERGER = {"I": 1, "II": -1, "III": 1}, {"aVR": 1, "aVL": 1, "aVF": 1}
+"""The signs with which these leads sum to zero."""
 # A law's misfit is 0 if it holds, and about 1 among unrelated traces.
-_LAWFUL, _LEAD_OVER_RIVAL = 0.4, 0.12
+_LAWFUL, _LEAD_OVER_RIVAL = 0.45, 0.12
 # Rows that were recorded together have their QRS complexes at the same places, at least this much.
-_TOGETHER = 0.5
+_TOGETHER = 0.7
 
 
 class Arrangement(NamedTuple):
@@ -33,34 +34,66 @@ class Arrangement(NamedTuple):
     columns: Columns
     turned: bool
 
+    def cell(self, lead: str) -> tuple[Row, slice]:
+        """The row of the table that holds a lead, and the lead's span in it."""
+        column, number = divmod(LEADS.index(lead), self.layout.rows)
+        return self.rows[number], self.columns.span(column, self.rows[number])
+
+    def misfit(self, law: dict[str, int], skew: float = 0) -> float:
+        """How far a law's leads are from summing to zero; see `misfit_of`."""
+        cells = [self.cell(lead) for lead in law]
+        span = slice(max(span.start for _, span in cells), min(span.stop for _, span in cells))
+        return misfit_of([row for row, _ in cells], list(law.values()), span, skew)
+
+
+def misfit_of(rows: list[Row], signs: list[int], span: slice, skew: float) -> float:
+    """0 if the rows, with these signs, cancel within `span`, and about 1 if they are unrelated.
+
+    With `skew`, a moment lies that much further right for each pixel down the page.
+    """
+    x = np.arange(span.start + MM, span.stop - MM)
+    columns, top = np.arange(len(rows[0].waves)), rows[0].path.baseline
+    terms = [
+        sign * np.interp(x + skew * (row.path.baseline - top), columns, row.waves)
+        for row, sign in zip(rows, signs, strict=True)
+    ]
+    # Sizes are summed, and not squares, so that one letter taken for trace does not decide.
+    size = np.linalg.norm(terms, axis=0).sum()
+    return float(np.abs(np.sum(terms, axis=0)).sum() / size) if size else 1
+
 
 def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
     """Fit `layout`, or else the one that is clear, to the rows of a page that is `height` high."""
     ways = {False: rows, True: [row.turned(height) for row in rows[::-1]]}
     rising = sum(np.sign(pulse.height) for row in rows for pulse in row.pulses if pulse)
-    if abs(rising) >= max(len(rows) / 2, 1):
-        del ways[bool(rising > 0)]
+    by_pulses = bool(rising < 0) if abs(rising) >= max(len(rows) / 2, 1) else None
+    # The edge of the paper, or a line of text, may have passed for the first row.
     tables = [
-        Arrangement(table, way, find_columns(way, table), turned)
+        Arrangement(table, way[first:], find_columns(way[first:], table), turned)
+        for first in (0, 1)
         for table in TABLES
-        if layout in (None, table) and 0 <= len(rows) - table.rows <= _MOST_STRIPS
+        if layout in (None, table) and 0 <= len(rows) - first - table.rows <= _MOST_STRIPS + 1
         for turned, way in ways.items()
     ]
-    misfits = [_misfit(table) for table in tables]
+    misfits = [
+        (table.misfit(EINTHOVEN) + table.misfit(GOLDBERGER)) / 2
+        + _LEAD_OVER_RIVAL * (by_pulses is (not table.turned))
+        for table in tables
+    ]
     if tables:
         best, rival = [*sorted(misfits), np.inf][:2]
         if best < _LAWFUL and rival > best + _LEAD_OVER_RIVAL:
             return tables[int(np.argmin(misfits))]
         if layout:
-            return tables[0]
+            return tables[bool(by_pulses)]
     if layout is SINGLE or (layout is None and _is_one_lead(rows)):
-        turned = next(iter(ways)) if len(ways) == 1 else _runs_backwards(rows)
+        turned = _runs_backwards(rows) if by_pulses is None else by_pulses
         return Arrangement(SINGLE, ways[turned], find_columns(ways[turned], SINGLE), turned)
     if layout:
         raise ValueError(
             f"it shows {len(rows)} rows of trace, which do not fit the layout {layout.name}"
         )
-    if not any(_has_beats(row) for row in rows):
+    if not any(row.has_beats for row in rows):
         raise NoEcgError("it shows no ECG: the lines on its grid have no heartbeats")
     raise ValueError(
         f"the layout of its {len(rows)} rows of trace is not clear: "
@@ -68,74 +101,31 @@ def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
     )
 
 
-def waves(row: Row) -> NDArray[np.float64]:
-    """A row's `rise` without its wander, and blurred so that a slight shift does not matter."""
-    return np.asarray(
-        ndimage.gaussian_filter1d(row.rise, 0.3 * MM) - ndimage.uniform_filter1d(row.rise, 15 * MM)
-    )
-
-
-def bursts(row: Row) -> NDArray[np.float64]:
-    """How steep the trace is around each column, which peaks at each QRS complex."""
-    slope = np.abs(ndimage.gaussian_filter1d(row.rise, 0.15 * MM, order=1))
-    return np.asarray(ndimage.gaussian_filter1d(slope, 0.8 * MM))
-
-
-def correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
-    if len(first) < 2:
-        return 0
-    first, second = first - first.mean(), second - second.mean()
-    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))
-
-
-def _misfit(table: Arrangement) -> float:
-    layout, misfits = table.layout, []
-    cells = {layout.lead(r, c): (r, c) for r in range(layout.rows) for c in range(layout.columns)}
-    for law in _LAWS:
-        spans = [table.columns.span(cells[lead][1], table.rows[cells[lead][0]]) for lead in law]
-        span = slice(max(span.start for span in spans) + MM, min(span.stop for span in spans) - MM)
-        terms = np.array(
-            [sign * waves(table.rows[cells[lead][0]])[span] for lead, sign in law.items()]
-        )
-        # Sizes are summed, and not squares, so that one letter taken for trace does not decide.
-        size = np.linalg.norm(terms, axis=0).sum()
-        misfits.append(np.abs(terms.sum(axis=0)).sum() / size if size else 1)
-    return float(np.mean(misfits))
-
-
-def _has_beats(row: Row) -> bool:
-    steepness = bursts(row)[row.span]
-    return bool(np.quantile(steepness, 0.97) > max(3 * np.median(steepness), 0.08))
-
-
 def _is_one_lead(rows: list[Row]) -> bool:
     """Whether all rows have beats of one shape, and each row has them at its own places."""
-    if not all(_has_beats(row) for row in rows):
+    if not all(row.has_beats for row in rows):
         return False
-    start, stop = map(int, usual_span(rows))
-    steepness = [bursts(row)[start:stop] for row in rows]
-    together = [correlation(*pair) for pair in pairwise(steepness)]
-    beats = np.concatenate([_beats(row) for row in rows])
-    if len(beats) < 3 or (together and np.median(together) > _TOGETHER + 0.3):
+    span = slice(*map(int, usual_span(rows)))
+    together = [correlation(a.steepness[span], b.steepness[span]) for a, b in pairwise(rows)]
+    complexes = _beats(rows, 3 * MM)
+    if len(complexes) < 3 or (together and min(together) > _TOGETHER):
         return False
-    template = np.median(beats, axis=0)
-    return bool(np.mean([correlation(beat, template) > 0.75 for beat in beats]) > 0.6)
-
-
-def _beats(row: Row) -> NDArray[np.float64]:
-    """The trace from 10 mm before each QRS complex to 10 mm after it."""
-    steepness, trace, half = bursts(row), waves(row), 10 * MM
-    peaks = steepness == ndimage.maximum_filter1d(steepness, 12 * MM)
-    places = np.flatnonzero(peaks & (steepness > 0.5 * np.quantile(steepness[row.span], 0.98)))
-    places = places[(places > row.span.start + half) & (places < row.span.stop - half)]
-    return np.asarray(trace[places[:, None] + np.arange(-half, half)])
+    template = np.median(complexes, axis=0)
+    return bool(np.mean([correlation(beat, template) > 0.8 for beat in complexes]) > 0.6)
 
 
 def _runs_backwards(rows: list[Row]) -> bool:
     """Whether the T wave, which is larger than the P wave and further off, comes first."""
-    beats = np.concatenate([_beats(row) for row in rows])
+    beats = _beats(rows, 10 * MM)
     if len(beats) < 3:
         return False
     template = np.median(beats, axis=0)
-    before, after = template[: 5 * MM], template[-5 * MM :]
-    return bool(np.abs(before).sum() > 2 * np.abs(after).sum())
+    return bool(np.ptp(template[: 5 * MM]) > 2 * np.ptp(template[-5 * MM :]))
+
+
+def _beats(rows: list[Row], reach: int) -> NDArray[np.float64]:
+    """The trace within `reach` of each QRS complex."""
+    around = np.arange(-reach, reach)
+    return np.concatenate(
+        [np.take(row.waves, row.beats[:, None] + around, mode="clip") for row in rows]
+    )

@@ -55,7 +55,7 @@ def find_columns(rows: list[Row], layout: Layout) -> Columns:
         np.minimum(np.abs(early), np.abs(late)),
         np.maximum(np.abs(early), np.abs(late)),
     )
-    doubt = 4 * nearer + further + np.minimum(off_standard, 3 * MM)
+    doubt = 4 * nearer + further + np.minimum(1.5 * off_standard, 10 * MM)
     if equal < 0.99 * standard:
         outside = np.maximum(-early, 0) + np.maximum(-late, 0)
         doubt = np.minimum(doubt, 4 * MM + off_standard + 3 * outside + 0.2 * np.abs(early))
@@ -69,14 +69,15 @@ def _marks(rows: list[Row]) -> NDArray[np.float64]:
     """How much each column of pixels looks like a change of lead, from 0 to 1."""
     marks = []
     for row in rows:
-        top, bottom = row.stroke
         blank = row.path.shades <= INKED
-        # A separator rises straight from the trace, where a QRS complex has sloping sides.
-        height = bottom - top
-        upright = height - ndimage.grey_opening(height, _HALF_WIDEST)
-        step = np.abs(np.diff(row.path.heights, prepend=row.path.heights[0]))
-        sudden = step - 3 * ndimage.median_filter(step, 7)
-        mark = np.maximum(blank, np.clip(np.maximum(upright / _TALL - 0.3, sudden / MM), 0, 1))
+        upright = row.ink_near - ndimage.grey_opening(row.ink_near, _HALF_WIDEST)
+        moves = np.diff(row.path.heights, prepend=row.path.heights[0]).astype(float)
+        sudden = np.abs(moves) - 3 * ndimage.median_filter(np.abs(moves), 7)
+        # A QRS complex is upright and sudden too, but there the path goes out and comes back.
+        travel, net = (ndimage.uniform_filter1d(m, 3 * MM) * 3 * MM for m in (np.abs(moves), moves))
+        calm = 1 / (1 + ((travel - np.abs(net)) / (4 * MM)) ** 2)
+        mark = np.clip(np.maximum(upright / _TALL - 0.3, sudden / MM), 0, 1) * (0.2 + 0.8 * calm)
+        mark = np.maximum(blank, mark)
         marks.append(ndimage.maximum_filter1d(mark, 3))
     return np.asarray(ndimage.gaussian_filter1d(np.mean(marks, axis=0), 2))
 

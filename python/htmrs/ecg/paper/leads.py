@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.paper import strokes
-from htmrs.ecg.paper.arrangement import Arrangement, waves
+from htmrs.ecg.paper.arrangement import Arrangement
 from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.layouts import SINGLE
+from htmrs.ecg.paper.layouts import LEADS, SINGLE
 from htmrs.ecg.paper.paths import INKED
-from htmrs.ecg.paper.rows import Row
+from htmrs.ecg.paper.rows import Row, usual_span
+from htmrs.ecg.paper.timing import columns_repeat, find_skew, lead_of_strip, lines_up
 
 UNNAMED = "ECG"
 """The name of a lead that the page does not give away."""
@@ -18,8 +19,10 @@ UNNAMED = "ECG"
 _LETTERED = 9 * MM
 # A lead is trusted if ink lies under this share of its path.
 _LEAST_INKED = 0.9
-# A rhythm strip is the lead from which it differs by less than this share of that lead's size.
-_SAME_LEAD = 0.4
+# And if the ink that it may share with another row is less than this share of its own size.
+_MOST_SHARED = 0.5
+# A second, at the usual speed.
+_APART = 25 * MM
 
 
 class Piece(NamedTuple):
@@ -41,28 +44,39 @@ class Piece(NamedTuple):
 
 def cut_leads(page: Arrangement) -> list[Piece]:
     """The table's leads, and then the rhythm strips, which take their place where both are."""
-    layout, columns = page.layout, page.columns
+    layout, edges = page.layout, page.columns.edges
     if layout is SINGLE:
         return _wrapped(page.rows)
-    origin = max(columns.edges[0], min(row.span.start for row in page.rows))
+    table, top = page.rows[: layout.rows], page.rows[0].path.baseline
+    strips = [(row, lead_of_strip(page, row)) for row in page.rows[layout.rows :]]
+    skew, repeated = find_skew(page, strips), columns_repeat(page)
+    begin = max(edges[0], usual_span(table)[0])
     pieces = []
-    for column in range(layout.columns):
-        for number, row in enumerate(page.rows[: layout.rows]):
-            span = columns.span(column, row)
-            piece = _piece(layout.lead(number, column), row, span, origin)
-            if piece.trusted:
-                start, stop = columns.edges[column : column + 2]
-                reach = columns.margin + MM
-                piece = piece._replace(
-                    start=max(start, span.start - reach, origin), stop=min(stop, span.stop + reach)
-                )
-            pieces.append(piece)
-    for number, row in enumerate(page.rows[layout.rows :], 1):
-        span = slice(
-            max(row.span.start, int(origin)), min(row.span.stop, int(columns.edges[-1]) + 3 * MM)
+    for number, lead in enumerate(LEADS):
+        (row, span), column = page.cell(lead), number // layout.rows
+        origin = begin + skew * (row.path.baseline - top) + repeated * (edges[column] - edges[0])
+        span = slice(max(span.start, int(begin)), span.stop)
+        # The lead holds its level through the few milliseconds that a separator hides.
+        reach = page.columns.margin + MM
+        start, stop = (
+            max(edges[column], span.start - reach),
+            min(edges[column + 1], span.stop + reach),
         )
-        name = _lead_of_strip(page, row) or f"{UNNAMED} {number}"
-        pieces.append(_piece(name, row, span, origin))
+        piece, shift = _piece(lead, row, span, origin), skew * (row.path.baseline - top)
+        pieces.append(piece._replace(start=start + shift, stop=stop + shift))
+    for number, (row, name) in enumerate(strips, 1):
+        span = slice(
+            max(row.span.start, int(begin) + 2), min(row.span.stop, int(edges[-1]) + 3 * MM)
+        )
+        piece = _piece(
+            name or f"{UNNAMED} {number}", row, span, begin + skew * (row.path.baseline - top)
+        )
+        if name or lines_up(page, row):
+            pieces.append(piece._replace(start=piece.start - 4))
+        elif row.has_beats and abs(row.span.start - begin) < _LETTERED:
+            # It was recorded apart from the table, so it follows it.
+            earlier = max(other.stop - other.origin for other in pieces)
+            pieces.append(piece._replace(origin=piece.start - earlier - _APART))
     return pieces
 
 
@@ -81,20 +95,5 @@ def _piece(lead: str, row: Row, span: slice, origin: float) -> Piece:
     stroke = strokes.without_letters(row.stroke, row.path, columns < span.start + _LETTERED)
     x, y = strokes.centre_line(stroke, span, row.radii)
     trusted = np.mean(row.path.shades[span] > INKED) >= _LEAST_INKED
+    trusted &= np.sqrt(np.mean(stroke.shared[span] ** 2)) <= _MOST_SHARED * np.std(y)
     return Piece(lead, x, y, row.path.baseline, span.start, span.stop, origin, bool(trusted))
-
-
-def _lead_of_strip(page: Arrangement, strip: Row) -> str | None:
-    """The lead of the table that a rhythm strip repeats, where the two overlap."""
-    ours, differences = waves(strip), {}
-    for number, row in enumerate(page.rows[: page.layout.rows]):
-        theirs = waves(row)
-        for column in range(page.layout.columns):
-            span = page.columns.span(column, row)
-            if size := np.abs(theirs[span]).sum():
-                difference = min(
-                    np.abs(np.roll(ours, shift) - theirs)[span].sum() for shift in range(-6, 7)
-                )
-                differences[page.layout.lead(number, column)] = difference / size
-    best = min(differences, key=differences.__getitem__, default=None)
-    return best if best and differences[best] < _SAME_LEAD else None

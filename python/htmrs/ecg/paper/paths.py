@@ -123,10 +123,10 @@ def _without_strays(columns: NDArray[np.uint8], path: Path) -> Path:
     ]
 
     def is_stray(first: int, last: int) -> bool:
-        return (
-            last - first < _LONGEST_STRAY
-            and np.median(np.abs(heights[first:last] - path.baseline)) > _LEAP
-        )
+        if np.median(np.abs(heights[first:last] - path.baseline)) <= _LEAP:
+            return False
+        beyond = path._replace(start=first, stop=last)
+        return bool(last - first < _LONGEST_STRAY or np.mean(_ruled(beyond)) > 0.5)
 
     for x in leaps:
         start = x + 1 if x > start and is_stray(start, x) else start

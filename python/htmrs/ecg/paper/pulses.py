@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
@@ -13,7 +14,7 @@ _NEAR = 16 * MM
 # Its top lasts 100 to 200 ms at 25 or 50 mm/s, less what the picture's edge cuts off.
 _NARROWEST, _WIDEST = 1.2 * MM, 11 * MM
 # Its side is upright to within this.
-_SIDE = 7 * MM // 10
+_SIDE = 1 * MM
 
 
 class Pulse(NamedTuple):
@@ -24,7 +25,7 @@ class Pulse(NamedTuple):
     height: float
 
 
-def find_pulses(path: Path) -> tuple[Pulse | None, Pulse | None]:
+def find_pulses(columns: NDArray[np.uint8], path: Path) -> tuple[Pulse | None, Pulse | None]:
     """The pulses at the left and at the right end of a row."""
     heights, last = path.heights, len(path.heights) - 1
     level = ndimage.maximum_filter1d(heights, 5) - ndimage.minimum_filter1d(heights, 5) <= 2
@@ -41,7 +42,11 @@ def find_pulses(path: Path) -> tuple[Pulse | None, Pulse | None]:
         inner = sides[0 if on_right else 1]
         inwards = slice(start - 2 * _NEAR, start) if on_right else slice(stop, stop + 2 * _NEAR)
         raised = np.median(heights[inwards]) - np.median(top)
-        if abs(inner) > 3.5 * MM and 0.5 < raised / inner < 2:
+        if abs(inner) < 3.5 * MM or not 0.5 < raised / inner < 2:
+            continue
+        x, (upper, lower) = start if on_right else stop, sorted([top[2], top[2] + int(inner)])
+        side = columns[max(x - _SIDE, 0) : x + _SIDE, max(upper, 0) : lower]
+        if np.mean(side.max(axis=0) > 0.7 * INKED) > 0.7:
             height = max(sides, key=lambda side: side * np.sign(inner))
             ends[int(on_right)] = Pulse(int(start), int(stop), float(height))
     return ends[0], ends[1]

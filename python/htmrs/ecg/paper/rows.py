@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from htmrs.ecg.paper import strokes
 from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
@@ -13,6 +14,8 @@ from htmrs.ecg.paper.pulses import Pulse, find_pulses
 
 # The line that leads into and out of a pulse, with the pen's own width.
 _FOOT = 13 * MM // 10
+# Separators lie within this distance of the baseline.
+_AROUND = 7 * MM
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Row:
     stroke: strokes.Stroke
     span: slice
     pulses: tuple[Pulse | None, Pulse | None]
+    ink_near: NDArray[np.float64]
+    """How many pixels of ink each column has around the baseline, on the trace or not."""
 
     @cached_property
     def radii(self) -> tuple[float, float]:
@@ -36,6 +41,27 @@ class Row:
             np.arange(len(self.path.heights)), x, y, self.path.baseline, self.path.baseline
         )
         return np.asarray((self.path.baseline - y) / MM)
+
+    @cached_property
+    def waves(self) -> NDArray[np.float64]:
+        """`rise` without its wander, and blurred so that a slight shift does not matter."""
+        wander = ndimage.uniform_filter1d(self.rise, 15 * MM)
+        return np.asarray(ndimage.gaussian_filter1d(self.rise, 0.3 * MM) - wander)
+
+    @cached_property
+    def steepness(self) -> NDArray[np.float64]:
+        """The mean slope around each column, which peaks at each QRS complex."""
+        slope = np.abs(ndimage.gaussian_filter1d(self.rise, 0.15 * MM, order=1)) * MM
+        return np.asarray(ndimage.gaussian_filter1d(slope, 0.8 * MM))
+
+    @property
+    def beats(self) -> NDArray[np.int64]:
+        return steepest(self.steepness[self.span]) + self.span.start
+
+    @property
+    def has_beats(self) -> bool:
+        usual, peak = np.quantile(self.steepness[self.span], [0.3, 0.97])
+        return bool(peak > max(3 * usual, 0.8))
 
     def turned(self, height: int) -> "Row":
         """The same row on a page of that `height` that is turned upside down."""
@@ -54,9 +80,14 @@ class Row:
                 width - path.stop,
                 width - path.start,
             ),
-            strokes.Stroke(last - self.stroke.bottom[::-1], last - self.stroke.top[::-1]),
+            strokes.Stroke(
+                last - self.stroke.bottom[::-1],
+                last - self.stroke.top[::-1],
+                self.stroke.shared[::-1],
+            ),
             slice(width - self.span.stop, width - self.span.start),
             (left, right),
+            self.ink_near[::-1],
         )
 
 
@@ -67,14 +98,31 @@ def find_rows(ink: NDArray[np.uint8]) -> list[Row]:
     rows = []
     for path in paths:
         stroke = strokes.stroke_of(columns, path, [other for other in paths if other is not path])
-        pulses = find_pulses(path)
-        rows.append(Row(path, stroke, _between(path, *pulses), pulses))
+        pulses = find_pulses(columns, path)
+        rows.append(Row(path, stroke, _between(path, *pulses), pulses, _ink_near(columns, path)))
     return rows
 
 
 def usual_span(rows: list[Row]) -> tuple[float, float]:
     start, stop = np.median([(row.span.start, row.span.stop) for row in rows], axis=0)
     return float(start), float(stop)
+
+
+def steepest(steepness: NDArray[np.float64]) -> NDArray[np.int64]:
+    """The columns of the QRS complexes: good enough to compare rows, though not to count beats."""
+    peaks = steepness == ndimage.maximum_filter1d(steepness, 12 * MM)
+    return np.flatnonzero(peaks & (steepness > 0.5 * np.quantile(steepness, 0.98)))
+
+
+def correlation(first: NDArray[np.float64], second: NDArray[np.float64]) -> float:
+    """Pearson's, and 0 where either is flat."""
+    first, second = first - first.mean(), second - second.mean()
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))
+
+
+def _ink_near(columns: NDArray[np.uint8], path: Path) -> NDArray[np.float64]:
+    band = columns[:, max(path.baseline - _AROUND, 0) : path.baseline + _AROUND]
+    return np.asarray(np.sum(band > 1.5 * INKED, axis=1), float)
 
 
 def _between(path: Path, left: Pulse | None, right: Pulse | None) -> slice:

@@ -15,6 +15,7 @@ from htmrs.ecg.paper.paths import INKED, REACH, Path
 
 # The edge of a stroke is where its shade falls to this share of that in its middle.
 _EDGE = 0.42
+_FADED = 0.6
 # Edges are read at this many places in each pixel.
 _FINER = 4
 # How far from the path the edge is looked for: past the tip of any peak that the path cuts short.
@@ -29,6 +30,8 @@ class Stroke(NamedTuple):
 
     top: _Curve
     bottom: _Curve
+    shared: _Curve
+    """How much of its height may as well belong to another row."""
 
 
 def stroke_of(columns: NDArray[np.uint8], path: Path, others: list[Path]) -> Stroke:
@@ -41,12 +44,13 @@ def stroke_of(columns: NDArray[np.uint8], path: Path, others: list[Path]) -> Str
         their_top, their_bottom = _passed(other)
         for side, gap in enumerate((top - their_bottom, their_top - bottom)):
             room[side] = np.where(gap > 0, np.minimum(room[side], gap), room[side])
-    ends = []
+    ends, shared = [], np.zeros(len(top))
     for start, direction, limit in ((top, -1, room[0]), (bottom, 1, room[1])):
         length = _run_length(columns, start, direction, edge)
         # Ink that runs on into another row is shared with it.
         ends.append(start + direction * np.where(length >= limit, limit / 2, length))
-    return Stroke(*ends)
+        shared += np.where(length >= limit, limit / 2, 0)
+    return Stroke(ends[0], ends[1], shared)
 
 
 def without_letters(stroke: Stroke, path: Path, lettered: NDArray[np.bool_]) -> Stroke:
@@ -59,7 +63,7 @@ def without_letters(stroke: Stroke, path: Path, lettered: NDArray[np.bool_]) -> 
         np.where(lettered & (beyond < _TALLEST_LETTER), np.minimum(beyond, allowed), beyond)
         for beyond in (top - stroke.top, stroke.bottom - bottom)
     )
-    return Stroke(np.subtract(top, above), np.add(bottom, below))
+    return Stroke(np.subtract(top, above), np.add(bottom, below), stroke.shared)
 
 
 def pen_radii(stroke: Stroke, span: slice) -> tuple[float, float]:
@@ -77,7 +81,7 @@ def centre_line(stroke: Stroke, span: slice, radii: tuple[float, float]) -> tupl
     """The x and y of the pen within `span`, at several places in each pixel."""
     columns = np.arange(span.start, span.stop)
     x = np.linspace(columns[0], columns[-1], (len(columns) - 1) * _FINER + 1)
-    top, bottom = (np.interp(x, columns, edge[span]) for edge in stroke)
+    top, bottom = (np.interp(x, columns, edge[span]) for edge in (stroke.top, stroke.bottom))
     wide, tall = radii
     # Half a pixel of the width is lost to the interpolation between columns.
     reach = max(round((wide - 0.25) * _FINER), 1)
@@ -105,6 +109,10 @@ def _run_length(
     inside = (places >= 0) & (places < columns.shape[1])
     shades = np.take_along_axis(columns, places * inside, axis=1) * inside
     shades[:, -1] = 0
-    first = np.maximum((shades < edge[:, None]).argmax(axis=1), 1)
+    # A steep stroke may fade for a moment, so it ends at the last dark pixel before the paper.
+    within = np.arange(_SEARCH) < (shades < _FADED * edge[:, None]).argmax(axis=1)[:, None]
+    inked = within & (shades >= edge[:, None])
+    inked[:, 0] = True
+    first = _SEARCH - inked[:, ::-1].argmax(axis=1)
     dark, light = (shades[np.arange(len(first)), at].astype(float) for at in (first - 1, first))
     return np.asarray(first - 1 + np.clip((dark - edge) / np.maximum(dark - light, 1), 0, 1))

@@ -1,0 +1,68 @@
+"""Which parts of a table of leads and its rhythm strips show the same moment."""
+
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from htmrs.ecg.paper.arrangement import GOLDBERGER, Arrangement, misfit_of
+from htmrs.ecg.paper.layouts import LEADS
+from htmrs.ecg.paper.rows import Row, correlation, steepest
+
+# Paper may run through a printer up to a degree askew, so that the print leans against the grid.
+_SKEWS = np.linspace(-0.018, 0.018, 73)
+# A strip whose misfit with a lead is below this is that lead.
+_SAME_LEAD = 0.45
+
+
+def lead_of_strip(page: Arrangement, strip: Row) -> str | None:
+    """The lead of the table that a rhythm strip repeats, where the two overlap."""
+    misfits = [min(_misfit(page, strip, lead, skew) for skew in _SKEWS[::4]) for lead in LEADS]
+    return LEADS[np.argmin(misfits)] if min(misfits) < _SAME_LEAD else None
+
+
+def find_skew(page: Arrangement, strips: list[tuple[Row, str | None]]) -> float:
+    """How far right a moment moves for each pixel down the page.
+
+    It is read from each strip against its own lead, and from the augmented leads. The sum of I
+    and III takes no part, so that its agreement with II remains a check.
+    """
+    misfits = [
+        page.misfit(GOLDBERGER, skew)
+        + sum(_misfit(page, row, lead, skew) for row, lead in strips if lead)
+        for skew in _SKEWS
+    ]
+    is_clear = min(misfits) < 0.85 * misfits[len(_SKEWS) // 2]
+    return float(_SKEWS[np.argmin(misfits)]) if is_clear else 0
+
+
+def lines_up(page: Arrangement, strip: Row) -> bool:
+    """Whether a strip has its beats where the table has them."""
+    return correlation(strip.steepness[strip.span], _steepness(page)[strip.span]) > 0.5
+
+
+def columns_repeat(page: Arrangement) -> bool:
+    """Whether every column shows the same seconds, as some machines print them.
+
+    The beats then fall at the same places in each, which in a steady rhythm may be chance. It is
+    not, if the interval from one column into the next is unlike those within a column.
+    """
+    edges, steepness = page.columns.edges.round().astype(int), _steepness(page)
+    width = int(np.diff(edges).min())
+    columns = [np.take(steepness, start + np.arange(width), mode="clip") for start in edges[:-1]]
+    if len(columns) < 2 or min(correlation(*pair) for pair in pairwise(columns)) < 0.85:
+        return False
+    beats = steepest(np.sum(columns, axis=0))
+    if len(beats) < 2:
+        return False
+    across = width - (beats[-1] - beats[0])
+    return bool(abs(across / np.median(np.diff(beats)) - 1) > 0.15)
+
+
+def _misfit(page: Arrangement, strip: Row, lead: str, skew: float) -> float:
+    row, span = page.cell(lead)
+    return misfit_of([row, strip], [1, -1], span, skew)
+
+
+def _steepness(page: Arrangement) -> NDArray[np.float64]:
+    return np.asarray(np.sum([row.steepness for row in page.rows[: page.layout.rows]], axis=0))
