@@ -20,7 +20,10 @@ from htmrs.batch.summary import Entry, Summary
 from htmrs.ecg.beats.identity import model_hash
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.io.leads import ChannelError
+from htmrs.ecg.io.printout import NEEDS_EXTRA
 from htmrs.ecg.labelling import checked_model
+from htmrs.ecg.paper.page import NoEcgError
+from htmrs.io.kinds import is_page
 from htmrs.jobs import Jobs
 from htmrs.jobs.workers import CrashError
 
@@ -32,8 +35,8 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
 class _Job:
     source: Source
     destination: Destination
-    fs: float | None
-    ignore_times: bool
+    reading: dict[str, Any]
+    """Those of the options for `ecg.read` that apply to its kind of file."""
     date: bool
     recipe: str
 
@@ -46,6 +49,8 @@ def annotate_folder(
     fs: float | None = None,
     leads: str | Sequence[str] = (),
     ignore_times: bool = False,
+    layout: str | None = None,
+    speed: float | None = None,
     processes: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
@@ -55,7 +60,8 @@ def annotate_folder(
 ) -> Summary:
     """Label each recording under `folder`, but for those whose results still hold.
 
-    A recording that fails is noted in the summary, and the others go on.
+    A recording that fails is noted in the summary, and the others go on. Pictures and PDFs that
+    show no ECG are passed over.
 
     Args:
         output: The folder for the results. Default: `folder`'s name with "-results", here.
@@ -63,6 +69,8 @@ def annotate_folder(
         fs: The sampling rate of the text and MATLAB files.
         leads: Use these channels, not every ECG channel.
         ignore_times: Use `fs` whatever the times in a text file show.
+        layout: That of the pictures and PDFs of printouts; see `ecg.read`.
+        speed: Their paper's, in mm/s.
         processes: At most this many recordings at once. Default: one a core.
         scheduler: The address of a Dask scheduler, whose workers see both folders as this does.
         force: Replace results even if they came from another path, or have been changed.
@@ -81,7 +89,10 @@ def annotate_folder(
         receipt.check([table])
     jobs, contents = Jobs(progress, scheduler, processes), survey(root)
     if not contents.sources:
-        raise ValueError(f"{folder} holds no WFDB record, nor any other file that may be an ECG")
+        pages = f"; {NEEDS_EXTRA}" * any(map(is_page, contents.others))
+        raise ValueError(
+            f"{folder} holds no WFDB record, nor any other file that may be an ECG{pages}"
+        )
 
     def within(path: StrPath, top: Path = root) -> str:
         return Path(path).relative_to(top).as_posix()
@@ -101,9 +112,11 @@ def annotate_folder(
         destination = Destination(
             results / within(source.file.parent), source.name, source.file, force, pdf
         )
-        rate = fs if source.is_text else None
-        made_from = recipe(source, digest, rate, wanted, ignore_times and source.is_text, date)
-        job = _Job(source, destination, rate, ignore_times, date, made_from)
+        reading: dict[str, Any] = {"fs": fs, "ignore_times": ignore_times} if source.is_text else {}
+        reading |= {"layout": layout, "speed": speed} if is_page(source.file) else {}
+        job = _Job(
+            source, destination, reading, date, recipe(source, digest, reading, wanted, date)
+        )
         if findings := destination.findings_if_current(job.recipe):
             entries.append(replace(labelled(job, findings), resumed=True))
         else:
@@ -122,19 +135,26 @@ def annotate_folder(
         with closing(jobs.each(work, list(due.values()), "Labelling")) as outcomes:
             for place, outcome in outcomes:
                 index = indices[place]
-                if isinstance(outcome, str | CrashError):
+                if outcome is None:
+                    done.passed_over.append(entries[index].file)
+                elif isinstance(outcome, str | CrashError):
                     entries[index] = failed(entries[index].file, str(outcome))
                 else:
                     entries[index] = labelled(due[index], outcome)
     finally:
+        done.passed_over.sort()
+        others = set(done.passed_over)
+        entries[:] = [entry for entry in entries if entry.file not in others]
         receipt.write({table: done.as_csv(model.classes)})
     for draft in abandoned:
         draft.unlink(missing_ok=True)
     return done
 
 
-def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict[str, Any] | str:
-    """The recording's findings, or why there are none."""
+def _label(
+    results: Path, model: BeatModel, leads: list[str], job: _Job
+) -> dict[str, Any] | str | None:
+    """The recording's findings, or why there are none; None for a picture of something else."""
     if not results.is_dir():
         raise ValueError(f"a worker cannot see {results}: every machine must have it at that path")
     file = job.source.file
@@ -144,12 +164,13 @@ def _label(results: Path, model: BeatModel, leads: list[str], job: _Job) -> dict
             file,
             job.destination,
             model,
-            fs=job.fs,
             leads=leads,
-            ignore_times=job.ignore_times,
             date=job.date,
             recipe=job.recipe,
+            **job.reading,
         )
+    except NoEcgError:
+        return None
     except ChannelError as error:
         # The summary gets passed around, and a column may be headed with the patient's name.
         return f"{error.cause}; annotate it alone to see the channels that it has"

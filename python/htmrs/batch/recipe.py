@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,10 +10,17 @@ import htmrs
 from htmrs.batch.sources import Source
 
 
-def recipe(source: Source, model: str, fs: float | None, leads: Sequence[str], *flags: bool) -> str:
+def recipe(
+    source: Source,
+    model: str,
+    reading: Mapping[str, float | str | None],
+    leads: Sequence[str],
+    date: bool,
+) -> str:
     """A hash of all that decides the results. Hashing the signal would mean reading it all."""
     files = [(file.name, _stamp(file)) for file in (source.file, *source.parts)]
-    made_from = [htmrs.__version__, model, fs and float(fs), list(leads), *flags, files]
+    options = {key: float(v) if isinstance(v, int) else v for key, v in reading.items()}
+    made_from = [htmrs.__version__, model, options, list(leads), date, files]
     return hashlib.sha256(json.dumps(made_from).encode()).hexdigest()
 
 

@@ -9,10 +9,12 @@ from htmrs import ecg
 from htmrs._utils.files import check_folder
 from htmrs._utils.progress import Progress, quietly
 from htmrs._utils.receipts import Receipt, source_hash
-from htmrs.ecg.io import writing
+from htmrs.ecg.io import printout, writing
 from htmrs.ecg.io.reference import read_positions
 from htmrs.ecg.io.results import RESULTS
+from htmrs.ecg.paper.page import Page
 from htmrs.ecg.rhythm.findings import Findings
+from htmrs.io.kinds import is_page
 from htmrs.report.recording import recording_report
 
 ALWAYS = ("annotations", "table", "rhythms", "report")
@@ -29,6 +31,7 @@ class Destination:
         self, folder: Path, name: str, source: Path, force: bool = False, pdf: bool = False
     ) -> None:
         self.folder, self.name, self._pdf = folder, name, pdf
+        self._usual = (*ALWAYS, *printout.TRACED) if is_page(source) else ALWAYS
         self._receipt = Receipt(folder, name, source_hash("annotate", source), force)
 
     @property
@@ -36,9 +39,11 @@ class Destination:
         """What to write. An earlier run's PDF is written again, lest it disagree with the rest."""
         pdf = self.file("pdf")
         wanted = self._pdf or (pdf.is_file() and not self._receipt.objection(pdf))
-        return (*ALWAYS, "pdf") if wanted else ALWAYS
+        return (*self._usual, "pdf") if wanted else self._usual
 
     def file(self, kind: str) -> Path:
+        if kind in printout.TRACED:
+            return self.folder / f"{printout.record_name(self.name)}{printout.TRACED[kind]}"
         return self.folder / f"{self.name}{RESULTS[kind]}"
 
     def check(self, inputs: Sequence[Path]) -> None:
@@ -89,6 +94,8 @@ def annotate_file(
     fs: float | None = None,
     leads: Sequence[str] = (),
     ignore_times: bool = False,
+    layout: str | None = None,
+    speed: float | None = None,
     beats: Path | None = None,
     title: str | None = None,
     date: bool = False,
@@ -100,7 +107,9 @@ def annotate_file(
     With a `recipe`, a later run can take up the findings. Returns them, and the files by kind.
     """
     for _ in progress([0], "Reading"):
-        recording = ecg.read(file, fs=fs, leads=leads, ignore_times=ignore_times)
+        recording = ecg.read(
+            file, fs=fs, leads=leads, ignore_times=ignore_times, layout=layout, speed=speed
+        )
     positions = read_positions(beats, recording.fs) if beats else None
     annotation = ecg.annotate(recording, model, positions, progress=progress)
     # Fibrillation and asystole have no beats, and are findings all the same.
@@ -117,6 +126,8 @@ def annotate_file(
             "rhythms": writing.rhythms_as_wfdb(annotation),
             "report": report.html(),
         }
+        if isinstance(recording, Page):
+            contents |= printout.as_record(recording, destination.name)
         if "pdf" in destination.kinds:
             contents["pdf"] = report.pdf()
         note = {"recipe": recipe, "findings": labelled.summary()} if recipe else {}

@@ -11,9 +11,10 @@ from pathlib import Path
 import wfdb
 
 from htmrs.batch import summary
+from htmrs.ecg.io.printout import can_read_pages, is_traced
 from htmrs.ecg.io.results import ENDINGS, is_result
 from htmrs.ecg.io.wfdb_header import read_header
-from htmrs.io.kinds import DEVICE_SUFFIXES, EDF_SUFFIXES, TEXT_SUFFIXES, is_from_device
+from htmrs.io.kinds import DEVICE_SUFFIXES, EDF_SUFFIXES, TEXT_SUFFIXES, is_from_device, is_page
 
 _SUFFIXES = {".hea", ".wfdb", ".rec", ".mat", *EDF_SUFFIXES, *TEXT_SUFFIXES, *DEVICE_SUFFIXES}
 # Only some files with these are ECGs. DICOM files often have no suffix, or a number for one.
@@ -84,7 +85,7 @@ def survey(folder: Path) -> Contents:
 
 def _is_ours(file: Path) -> bool:
     by_name = file.name.startswith(".") or file.name.endswith(ENDINGS)
-    return by_name or summary.is_summary(file) or is_result(file)
+    return by_name or summary.is_summary(file) or is_result(file) or is_traced(file)
 
 
 def _may_be_recording(file: Path) -> bool:
@@ -92,6 +93,8 @@ def _may_be_recording(file: Path) -> bool:
     special = os.path.exists(file) and not os.path.isfile(file)  # noqa: PTH110, PTH113
     if special or file.stem.lower() in _PAPERWORK:
         return False
+    if is_page(file):
+        return can_read_pages()
     with suppress(OSError):
         if _SHARED_SUFFIX.fullmatch(file.suffix):
             return is_from_device(file)
@@ -120,9 +123,13 @@ def _parts(
 def _names(files: list[Path]) -> list[str]:
     """Each file's stem, or its whole name where the stem would not tell it from another."""
     wanted = Counter(name.casefold() for file in files for name in (file.stem, file.name))
+    # A plot beside a recording must not change the names of that recording's results.
+    signals = [file for file in files if not is_page(file)]
+    by_signals = Counter(name.casefold() for file in signals for name in (file.stem, file.name))
     names, taken = [], Counter[str]()
     for file in files:
-        name = file.stem if wanted[file.stem.casefold()] == 1 else file.name
+        rivals = wanted if is_page(file) else by_signals
+        name = file.stem if rivals[file.stem.casefold()] == 1 else file.name
         taken[name.casefold()] += 1
         names.append(name if (count := taken[name.casefold()]) == 1 else f"{name}~{count}")
     return names

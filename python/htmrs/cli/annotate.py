@@ -34,6 +34,16 @@ LeadOption = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Use this lead, not every ECG lead. May be repeated."),
 ]
+LayoutOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="A printout's layout, if it is not clear: 3x4, 6x2, 12x1 or single."
+    ),
+]
+SpeedOption = Annotated[
+    float | None,
+    typer.Option(metavar="MM/S", help="A printout's speed.", show_default="25, or by its pulse"),
+]
 BeatsOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Label these beats: WFDB annotations, or a table."),
@@ -47,7 +57,7 @@ def annotate(
     file: Annotated[
         Path,
         typer.Argument(
-            metavar="FILE", help="An ECG: WFDB, EDF, CSV, DICOM and more. Or a folder of them."
+            metavar="FILE", help="An ECG: WFDB, EDF, CSV, DICOM, a printout and more. Or a folder."
         ),
     ],
     output: Annotated[
@@ -64,6 +74,8 @@ def annotate(
     fs: RateOption = None,
     ignore_times: IgnoreTimesOption = False,
     lead: LeadOption = None,
+    layout: LayoutOption = None,
+    speed: SpeedOption = None,
     beats: BeatsOption = None,
     model: ModelOption = None,
     title: Annotated[
@@ -90,6 +102,7 @@ def annotate(
 
     Writes NAME.beats and NAME.rhythms (WFDB annotations), NAME.beats.csv and NAME.report.html, and
     for a folder summary.csv. Run on a folder again, it does only what is missing or out of date.
+    The signal of a printout is kept too, as the WFDB record NAME_traced.
     """
     from htmrs import ecg
     from htmrs.batch import annotate_folder
@@ -107,6 +120,8 @@ def annotate(
             fs=fs,
             leads=lead or (),
             ignore_times=ignore_times,
+            layout=layout,
+            speed=speed,
             processes=processes,
             scheduler=scheduler,
             force=force,
@@ -127,6 +142,8 @@ def annotate(
         fs=fs,
         leads=lead or (),
         ignore_times=ignore_times,
+        layout=layout,
+        speed=speed,
         beats=beats,
         title=title,
         date=date,

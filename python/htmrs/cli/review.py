@@ -8,9 +8,11 @@ import typer
 from htmrs.cli.annotate import (
     BeatsOption,
     IgnoreTimesOption,
+    LayoutOption,
     LeadOption,
     ModelOption,
     RateOption,
+    SpeedOption,
     print_reading,
 )
 from htmrs.cli.output import printable, track
@@ -18,7 +20,8 @@ from htmrs.cli.output import printable, track
 
 def review(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="An ECG: WFDB, EDF, CSV, DICOM and more.")
+        Path,
+        typer.Argument(metavar="FILE", help="An ECG: WFDB, EDF, CSV, DICOM, a printout and more."),
     ],
     output: Annotated[
         Path,
@@ -29,6 +32,8 @@ def review(
     fs: RateOption = None,
     ignore_times: IgnoreTimesOption = False,
     lead: LeadOption = None,
+    layout: LayoutOption = None,
+    speed: SpeedOption = None,
     beats: BeatsOption = None,
     model: ModelOption = None,
     port: Annotated[
@@ -52,6 +57,8 @@ def review(
             fs=fs,
             leads=lead or (),
             ignore_times=ignore_times,
+            layout=layout,
+            speed=speed,
             beats=beats,
             model=model,
             progress=track,

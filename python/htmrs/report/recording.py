@@ -15,6 +15,7 @@ from htmrs.report.holter.statements import NOT_LOOKED_FOR, headline, statements
 from htmrs.report.holter.strips import strips
 from htmrs.report.holter.study import Study
 from htmrs.report.holter.tables import by_period, episode_lists
+from htmrs.report.holter.traced_page import traced_page
 from htmrs.report.holter.trends import trends
 from htmrs.report.holter.variability import variability
 from htmrs.report.holter.wording import Clock, percent
@@ -29,9 +30,10 @@ HOLTER: list[Section] = [
     variability,
     beat_shapes,
     episode_lists,
+    traced_page,
 ]
 """What follows the sentences of findings."""
-ONE_PAGE: list[Section] = [whole_trace.whole_trace]
+ONE_PAGE: list[Section] = [whole_trace.whole_trace, traced_page]
 """The same for a recording of up to a minute, on a page that lies on its side."""
 _LONGEST_TITLE, _LONGEST_LIST = 120, 200
 

@@ -1,7 +1,7 @@
 """The way back from a review's exported labels to their recording, for training."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,8 @@ from htmrs.ecg.io.results import JOURNAL
 from htmrs.ecg.recording import Recording
 
 
-def note_origin(
-    journal: Journal, file: Path, fs: float | None, leads: Sequence[str], ignore_times: bool
-) -> None:
-    options = {"fs": fs, "leads": list(leads), "ignore_times": ignore_times}
+def note_origin(journal: Journal, file: Path, **options: object) -> None:
+    """Keep where the recording is, and the `options` that `read` took."""
     journal.note("origin", {"path": str(file.resolve()), **options})
 
 
@@ -52,9 +50,8 @@ def reviewed_recording(export: Path) -> Recording:
     origin = notes["origin"]
     for file in (export.with_name(Path(origin["path"]).name), origin["path"]):
         if Path(file).is_file():
-            recording = read(
-                file, fs=origin["fs"], leads=origin["leads"], ignore_times=_ignored_times(origin)
-            )
+            options = {key: origin[key] for key in origin.keys() - {"path"}}
+            recording = read(file, **options | {"ignore_times": _ignored_times(origin)})
             if fingerprint(recording) == notes["recording"]:
                 return recording
     raise ValueError(f"the recording that {export} labels has moved or changed; put it beside it")

@@ -42,6 +42,8 @@ def read(
     with naming(path):
         if is_page(file := locate(path)):
             recording: Recording = printout.read(file, wanted, layout, speed)
+        elif layout is not None or speed is not None:
+            raise ValueError("a layout and a speed are for pictures and PDFs of printouts")
         else:
             recording = _open(file, wanted, fs, ignore_times)
         if fs is not None and not math.isclose(fs, recording.fs):

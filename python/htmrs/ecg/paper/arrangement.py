@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs.ecg.paper.columns import Columns, find_columns
-from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.layouts import LAYOUTS, LEADS, SINGLE, TABLES, Layout
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.page import NoEcgError
 from htmrs.ecg.paper.rows import Row, correlation, usual_span
 

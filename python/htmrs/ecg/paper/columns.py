@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.layouts import SECONDS, SPEED, Layout
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED
 from htmrs.ecg.paper.rows import Row, usual_span
 

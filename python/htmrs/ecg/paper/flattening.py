@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from htmrs.ecg.paper.lattice import Lattice, project
+from htmrs.ecg.paper.page import PIXELS_PER_MM
 
-PIXELS_PER_MM = 10
 SQUARE = 5 * PIXELS_PER_MM
 """A large square of the flattened page, in pixels."""
 # A large square while its phase is measured: enough for the small squares within it.

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.paper import strokes
 from htmrs.ecg.paper.arrangement import Arrangement
-from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
+from htmrs.ecg.paper.flattening import SQUARE
 from htmrs.ecg.paper.layouts import LEADS, SINGLE
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED
 from htmrs.ecg.paper.rows import Row, usual_span
 from htmrs.ecg.paper.timing import columns_repeat, find_skew, lead_of_strip, lines_up
@@ -81,10 +82,16 @@ def cut_leads(page: Arrangement) -> list[Piece]:
 
 
 def _wrapped(rows: list[Row]) -> list[Piece]:
-    pieces, elapsed = [], 0
+    pieces, elapsed = [], 0.0
     for row in rows:
-        pieces.append(_piece(UNNAMED, row, row.span, row.span.start - elapsed))
-        elapsed += row.span.stop - row.span.start
+        # The ink overhangs each end by the pen's radius, and a full row is whole large squares.
+        length = row.span.stop - row.span.start - 2 * row.radii[0]
+        whole = round(length / SQUARE) * SQUARE
+        length = whole if abs(length - whole) < MM else length
+        start = (row.span.start + row.span.stop - 1 - length) / 2
+        piece = _piece(UNNAMED, row, row.span, start - elapsed)
+        pieces.append(piece._replace(start=start, stop=start + length))
+        elapsed += length
     return pieces
 
 

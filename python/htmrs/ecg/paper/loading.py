@@ -9,6 +9,8 @@ import pypdfium2
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
+from htmrs.ecg.paper.page import NoEcgError
+
 MAX_PIXELS = 100_000_000
 """Far more than a phone's camera gives, or a scanner at 600 dpi."""
 MAX_PAGES = 20
@@ -27,9 +29,11 @@ def pictures_in(path: Path) -> Iterator[NDArray[np.uint8]]:
 
 def _pdf_pages(path: Path) -> Iterator[NDArray[np.uint8]]:
     try:
-        with pypdfium2.PdfDocument(path) as document:
+        with path.open("rb") as file, pypdfium2.PdfDocument(file) as document:
             for number in range(min(len(document), MAX_PAGES)):
                 page = document[number]
+                if "Made by htmrs" in page.get_textpage().get_text_range():
+                    raise NoEcgError("it is a report of htmrs: name the recording itself")
                 yield np.array(
                     page.render(_SIDE / max(page.get_size()), rev_byteorder=True).to_numpy()[
                         ..., :3

@@ -11,6 +11,8 @@ from htmrs.ecg.recording import Recording
 
 FS = 500
 """In Hz: the rate of most electrocardiographs."""
+PIXELS_PER_MM = 10
+"""Of a flattened page."""
 
 
 class NoEcgError(ValueError):
@@ -32,8 +34,8 @@ class Page(Recording):
         speed: The paper's speed, in mm a second.
         gain: The height of a millivolt, in mm.
         left_out: The leads that are on the page, but could not be traced with confidence.
-        picture: The page, flattened and upright, as grey levels shaped (height, width). All that
-            is not near a trace is blank, so that it shows no name.
+        picture: The page, flattened and upright, as grey levels shaped (height, width). Its
+            margins, where names are printed, are blank.
         traces: What was read, in the pixels of `picture`.
     """
 

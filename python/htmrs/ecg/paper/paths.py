@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs import _core
-from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.ink import DARKEST, FULL
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 
 REACH = 45 * MM
 """How far from its baseline a trace is followed: 4.5 mV at the usual gain."""

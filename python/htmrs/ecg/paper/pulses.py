@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED, Path, stretches
 
 # A pulse lies within this distance of where its row's ink ends, on either side of that place.

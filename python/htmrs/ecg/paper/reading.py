@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.paper.arrangement import Arrangement, arrange
-from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.layouts import GAIN, LEADS, SPEED, layout_named
 from htmrs.ecg.paper.leads import Piece, cut_leads
 from htmrs.ecg.paper.loading import pictures_in
 from htmrs.ecg.paper.page import FS, NoEcgError, Page, Trace
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.rows import Row, find_rows
 from htmrs.ecg.paper.sheet import Sheet, flat_sheet
 
@@ -19,8 +19,8 @@ from htmrs.ecg.paper.sheet import Sheet, flat_sheet
 _SLOWEST, _FASTEST = 5, 100
 # A pulse lasts 200 ms at most, so one that is wider than this was printed at twice the speed.
 _WIDE_PULSE = 8 * MM
-# So much of the page is kept on each side of a trace, which leaves no room for a line of text.
-_SHOWN = 4 * MM
+# So much of the page is kept beyond its outer baselines, and around peaks that reach further.
+_HEADROOM, _SHOWN = 7 * MM, 1 * MM
 
 
 def read_page(path: Path, layout: str | None = None, speed: float | None = None) -> Page:
@@ -41,8 +41,8 @@ def trace_page(
     if speed is not None and not _SLOWEST <= speed <= _FASTEST:
         raise ValueError(f"the speed must be {_SLOWEST} to {_FASTEST} mm/s, got {speed:g}")
     sheet, arranged = _upright(flat_sheet(picture), layout)
-    gain, shown_speed = _calibration(arranged.rows)
-    speed = speed or shown_speed
+    shown_gain, shown_speed = _calibration(arranged.rows)
+    gain, speed = shown_gain or GAIN, speed or shown_speed
     pieces = cut_leads(arranged)
     trusted = [piece for piece in pieces if piece.trusted]
     if not trusted:
@@ -54,6 +54,12 @@ def trace_page(
         dict.fromkeys(piece.lead for piece in pieces if piece.lead not in signals)
     )
     page.picture, page.traces = _near_traces(sheet.darkness, pieces)
+    page.notes = (
+        f"The page was read in the layout {page.layout}, at {speed:g} mm/s and {gain:g} mm/mV"
+        + ("." if shown_gain else ", which no calibration pulse confirms."),
+    )
+    if page.left_out:
+        page.notes += (f"Left out, as too unclear to trace: {', '.join(page.left_out)}.",)
     return page
 
 
@@ -75,11 +81,11 @@ def _upright(sheet: Sheet, name: str | None) -> tuple[Sheet, Arrangement]:
     raise min(faults, key=lambda fault: isinstance(fault, NoEcgError))
 
 
-def _calibration(rows: list[Row]) -> tuple[float, float]:
-    """The gain and the speed that the pulses show, or else the standard ones."""
+def _calibration(rows: list[Row]) -> tuple[float | None, float]:
+    """The gain that the pulses show, if there are any, and the speed."""
     pulses = [pulse for row in rows for pulse in row.pulses if pulse and pulse.height > 0]
     if not pulses:
-        return GAIN, SPEED
+        return None, SPEED
     doublings = np.log2(np.median([pulse.height for pulse in pulses]) / MM / GAIN)
     wide = np.median([pulse.stop - pulse.start for pulse in pulses]) > _WIDE_PULSE
     return GAIN * 2.0 ** round(doublings), 2 * SPEED if wide else SPEED
@@ -102,12 +108,15 @@ def _signals(pieces: list[Piece], speed: float, gain: float) -> dict[str, NDArra
 def _near_traces(
     darkness: NDArray[np.uint8], pieces: list[Piece]
 ) -> tuple[NDArray[np.uint8], list[Trace]]:
-    """The page within a few millimetres of its traces, and the trusted traces on it."""
+    """The page between its rows and close to its traces, and the trusted traces on it."""
     lines = [np.column_stack([piece.x, piece.y])[::2].astype(np.float32) for piece in pieces]
     near = np.zeros(darkness.shape, np.uint8)
     cv2.polylines(near, [line[::2].astype(np.int32) for line in lines], False, 255)
     near = cv2.dilate(near, np.ones((2 * _SHOWN + 1, 2 * _SHOWN + 1), np.uint8))
-    left, top, width, height = cv2.boundingRect(near)
+    left, _, width, _ = cv2.boundingRect(near)
+    baselines = [int(piece.baseline) for piece in pieces if len(piece.x)]
+    near[max(min(baselines) - _HEADROOM, 0) : max(baselines) + _HEADROOM] = 255
+    _, top, _, height = cv2.boundingRect(near)
     picture = 255 - (darkness & near)[top : top + height, left : left + width]
     corner = np.array([left, top], np.float32)
     traces = [

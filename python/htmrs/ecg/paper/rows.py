@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs.ecg.paper import strokes
-from htmrs.ecg.paper.flattening import PIXELS_PER_MM as MM
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED, Path, find_paths, stretches
 from htmrs.ecg.paper.pulses import Pulse, find_pulses
 

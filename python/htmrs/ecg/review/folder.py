@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,8 @@ class ReviewFolder:
         fs: float | None = None,
         leads: Sequence[str] = (),
         ignore_times: bool = False,
+        layout: str | None = None,
+        speed: float | None = None,
         beats: Path | None = None,
         model: Path | None = None,
         progress: Progress = quietly,
@@ -38,8 +41,10 @@ class ReviewFolder:
         file, folder = locate(source), Path(folder).expanduser()
         journal = folder / f"{file.stem}{JOURNAL}"
         ignore_times = ignore_times or ignored_times(journal, fs)
+        options: dict[str, Any] = {"fs": fs, "leads": list(leads), "ignore_times": ignore_times}
+        options |= {"layout": layout, "speed": speed}
         for _ in progress([0], "Reading"):
-            recording = read(source, fs=fs, leads=leads, ignore_times=ignore_times)
+            recording = read(source, **options)
         general = BeatModel.load(model) if model else None
         positions = read_positions(beats, recording.fs) if beats else None
         self.name = file.stem
@@ -51,7 +56,7 @@ class ReviewFolder:
         self.review = Review(recording, general, positions, journal=journal, progress=progress)
         assert self.review.journal
         self.journal = self.review.journal
-        note_origin(self.journal, file, fs, leads, ignore_times)
+        note_origin(self.journal, file, **options)
 
     def export(self, report: bytes | None = None) -> list[Path]:
         """Write the labels, model, rhythms and any `report`, over nothing but earlier ones."""
