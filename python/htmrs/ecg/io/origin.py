@@ -51,7 +51,8 @@ def reviewed_recording(export: Path) -> Recording:
     for file in (export.with_name(Path(origin["path"]).name), origin["path"]):
         if Path(file).is_file():
             options = {key: origin[key] for key in origin.keys() - {"path"}}
-            recording = read(file, **options | {"ignore_times": _ignored_times(origin)})
+            options["ignore_times"] = _ignored_times(origin)
+            recording = read(file, **options)
             if fingerprint(recording) == notes["recording"]:
                 return recording
     raise ValueError(f"the recording that {export} labels has moved or changed; put it beside it")

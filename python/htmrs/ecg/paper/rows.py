@@ -56,7 +56,7 @@ class Row:
 
     @property
     def beats(self) -> NDArray[np.int64]:
-        return steepest(self.steepness[self.span]) + self.span.start
+        return steepest(self.steepness[self.span]) + int(self.span.start)
 
     @property
     def has_beats(self) -> bool:
