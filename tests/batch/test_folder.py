@@ -83,7 +83,7 @@ def test_only_recordings_are_taken_and_each_gets_its_own_name():
     Path("in/boxed.hea").write_text("boxed 1 360 100\nSIGNAL.EDF 16\n")
     Path("in/checked.csv").write_text("sample,time_s,label,rr_s\n")
     Path("in/sub/.git").mkdir(parents=True)
-    names = "a.atr A.CSV b.EDF b.EDF.txt signal.edf ._b.EDF b.beats.csv README.txt x.pdf sub/a.txt"
+    names = "a.atr A.CSV b.EDF b.EDF.txt signal.edf ._b.EDF b.beats.csv README.txt x.doc sub/a.txt"
     for name in [*names.split(), "sub/.git/c.txt"]:
         Path("in", name).touch()
     Path("in/sub/loop").symlink_to("..")
@@ -98,7 +98,7 @@ def test_only_recordings_are_taken_and_each_gets_its_own_name():
         "long.hea": "long",
         "sub/a.txt": "a",
     }
-    assert [file.name for file in found.others] == ["README.txt", "pipe.csv", "x.pdf"]
+    assert [file.name for file in found.others] == ["README.txt", "pipe.csv", "x.doc"]
 
 
 def test_each_gets_what_it_would_alone_and_a_bad_one_is_passed_over(cli, serially):
