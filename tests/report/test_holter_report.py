@@ -88,10 +88,22 @@ def test_the_dangerous_findings_come_first():
         "Ventricular fibrillation or flutter: 1 episode of 40 s, from +2:01:00.",
         "Asystole: 1 episode of 20 s, from +1:53:20.",
         "Ventricular tachycardia: 2 episodes, the longest 10 beats at 120/min, from +1:50:00.",
-        "Atrial fibrillation or flutter for 25.4% of the time: 1 episode of 30 min at 120/min, "
-        "from +1:00:00.",
+        "Atrial fibrillation or flutter for 25.4% of the readable time: 1 episode of 30 min at "
+        "120/min, from +1:00:00.",
     ]
     assert [statement.tone for statement in said[:4]] == ["danger"] * 3 + ["notable"]
+
+
+@pytest.mark.parametrize(
+    ("piece", "expected"),
+    [
+        (sinus(10), Statement("Sinus rhythm throughout. Mean rate 60/min.")),
+        (sinus(10, 2 / 1.2), Statement("Sinus rhythm throughout. Mean rate 36/min.", "notable")),
+        (("af", 10, 1, "N"), Statement("Atrial fibrillation or flutter throughout.", "notable")),
+    ],
+)
+def test_a_strip_of_one_rhythm_says_so_first(piece, expected):
+    assert next(blocks(report(annotated(piece)), Statement)) == expected
 
 
 def test_the_cards_give_each_finding_at_its_clock_time():
@@ -123,7 +135,7 @@ def test_html_and_pdf_say_the_same_and_give_the_date_only_if_asked(tmp_path):
     first, *others = pdf_pages(result.report(tmp_path / "a.PDF"))
     for statement in blocks(report(result), Statement):
         assert statement.text in page
-        assert statement.text in first
+        assert statement.text in " ".join(first.split())
     for words in ("not a medical device", "AV block", "day 2 00:30:00", "Rhythm and heart rate"):
         assert words in page
         assert words in " ".join(first.split())

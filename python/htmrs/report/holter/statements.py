@@ -19,6 +19,8 @@ DANGEROUS_PAUSE = 3
 _FREQUENT_ECTOPY = 0.1
 # In seconds, as the guidelines define sustained tachycardia.
 _SUSTAINED = 30
+# Tachycardia begins above this many beats a minute.
+_FAST = 100
 _DANGEROUS = ("vf", "asystole", "vt")
 _MOSTLY_READABLE = 0.8
 _TONES: tuple[Tone, ...] = ("danger", "notable", "plain")
@@ -75,7 +77,10 @@ def _episodes(findings: Findings, clock: Clock, *rhythms: str) -> Iterator[State
             continue
         longest, name = longest_of(rhythm, found), titled(rhythm)
         if rhythm == "af":
-            name += f" {_share_of_time(findings.af_burden)}"
+            name += f" {_share_of_time(findings, rhythm)}"
+            if percent(findings.af_burden) == "100%":
+                yield Statement(f"{name}.", tone_of(rhythm))
+                continue
         if rhythm == "vt" and longest.seconds[0] >= _SUSTAINED:
             name = f"{name}, {'' if found.seconds.min() >= _SUSTAINED else 'some '}sustained"
         which = ", the longest" if len(found) > 1 else " of"
@@ -123,15 +128,16 @@ def _main_rhythm(findings: Findings) -> Iterator[Statement]:
     # AF has had its sentence.
     if burdens[main] and main != "af":
         name = "A rhythm that htmrs cannot name" if main == "other" else titled(main)
-        words.append(f"{name} {_share_of_time(burdens[main])}.")
+        words.append(f"{name} {_share_of_time(findings, main)}.")
     if findings.mean_rate:
         spread = f", range {rates.min():.0f} to {rates.max():.0f}" if len(rates) else ""
         shown = spread if findings.duration > 3 * RATE_SECONDS else ""
         words.append(f"Mean rate {per_minute(findings.mean_rate)}{shown}.")
     if words:
-        yield Statement(" ".join(words))
+        usual = not findings.mean_rate or BRADYCARDIA_RATE <= findings.mean_rate <= _FAST
+        yield Statement(" ".join(words), "plain" if usual else "notable")
     if burdens["paced"] and main != "paced":
-        yield Statement(f"Paced rhythm {_share_of_time(burdens['paced'])}.", "notable")
+        yield Statement(f"Paced rhythm {_share_of_time(findings, 'paced')}.", "notable")
 
 
 def _ectopy(findings: Findings) -> Iterator[Statement]:
@@ -160,8 +166,11 @@ def _absent(findings: Findings) -> Iterator[Statement]:
         yield Statement(f"No {_listed(absent, 'or')} was found.")
 
 
-def _share_of_time(share: float) -> str:
-    return "throughout" if percent(share) == "100%" else f"for {percent(share)} of the time"
+def _share_of_time(findings: Findings, rhythm: str) -> str:
+    share = percent(findings.burden(rhythm))
+    if len(findings.unreadable):
+        return f"for {share} of the readable time"
+    return "throughout" if share == "100%" else f"for {share} of the time"
 
 
 def _listed(words: list[str], last: str) -> str:
