@@ -129,6 +129,13 @@ def test_the_cards_give_each_finding_at_its_clock_time():
     assert (columns["Beats"][:2], columns["VT"]) == (("1,800", "5,400"), ("0", "0", "2"))
 
 
+def test_af_from_the_start_also_gets_a_strip_with_an_onset():
+    result = annotated(("af", 200, 0.5, "N"), sinus(100), ("af", 50, 0.4, "N"))
+    captions = {picture.title: picture.caption for picture in blocks(report(result), Picture)}
+    assert "at +0:05:00" in captions["An onset of AF"]
+    assert captions["Highest rate in AF. Highest heart rate"].startswith("150/min")
+
+
 def test_html_and_pdf_say_the_same_and_give_the_date_only_if_asked(tmp_path):
     result = eventful(datetime(2024, 3, 5, 23, 30))
     page = unescape(result.report(tmp_path / "a.html").read_text(encoding="utf-8"))

@@ -87,11 +87,10 @@ def _af(study: Study) -> Facts:
 def _pauses(study: Study) -> Facts:
     rows = []
     if len(found := study.findings.pauses):
-        long = int((found.seconds >= statements.DANGEROUS_PAUSE).sum())
-        count = f"{len(found):,}" + f" ({long:,} of {statements.DANGEROUS_PAUSE} s or more)" * bool(
-            long
-        )
-        rows = [("Pauses", count, ""), _episode(study, "Longest", "pause", found.longest())]
+        rows = [("Pauses", f"{len(found):,}", "")]
+        if long := (found.seconds >= statements.DANGEROUS_PAUSE).sum():
+            rows.append((f"≥ {statements.DANGEROUS_PAUSE} s", f"{long:,}", ""))
+        rows.append(_episode(study, "Longest", "pause", found.longest()))
     return _card("Pauses of 2 s or more", rows, statements.tone_of_pauses(found))
 
 

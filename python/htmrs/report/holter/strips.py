@@ -1,7 +1,7 @@
 """A strip for each finding, with its onset in view and its beats marked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,11 +42,14 @@ def strips(study: Study) -> Iterator[Block]:
         "Yellow marks the finding. Above the trace are the rhythm, each beat's label, and the RR "
         "intervals in ms. The pulse on the left is 1 mV. Under each strip is the minute around it."
     )
-    shown = set()
+    shown: dict[tuple[float, float], Example] = {}
     for example in _examples(study):
-        if (example.start, example.stop) not in shown:
-            shown.add((example.start, example.stop))
-            yield _strip(study, example)
+        place = example.start, example.stop
+        # Two findings in one place share a strip.
+        if first := shown.get(place):
+            example = replace(first, title=f"{first.title}. {example.title}")
+        shown[place] = example
+    yield from (_strip(study, example) for example in shown.values())
 
 
 def _examples(study: Study) -> Iterator[Example]:
@@ -55,7 +58,8 @@ def _examples(study: Study) -> Iterator[Example]:
     yield from _of_rhythms(study, "vf", "vt")
     if len(pause := findings.pauses.longest()):
         yield _example("Longest pause", length(pause.seconds[0]), pause, whole=True)
-    yield from _of_rhythms(study, "af", "svt", "idioventricular")
+    yield from _of_af(study)
+    yield from _of_rhythms(study, "svt", "idioventricular")
     if len(slowest := findings.bradycardia.slowest()):
         yield _example("Bradycardia, slowest", described("bradycardia", slowest), slowest)
     if len(windows := findings.rate_windows()):
@@ -87,6 +91,16 @@ def _of_rhythms(study: Study, *rhythms: str) -> Iterator[Example]:
             chosen = {", longest and fastest": longest} if both else chosen | {", fastest": fastest}
         for which, episode in chosen.items():
             yield _example(titled(rhythm) + which, described(rhythm, episode), episode)
+
+
+def _of_af(study: Study) -> Iterator[Example]:
+    yield from _of_rhythms(study, "af")
+    found = study.findings.episodes["af"]
+    # The longest episode may have been under way from the start.
+    if len(onset := found[1:].longest()) and found.longest().start[0] == 0:
+        yield _example("An onset of AF", described("af", onset), onset)
+    if len(fastest := study.findings.rate_windows("af").fastest()):
+        yield _example("Highest rate in AF", per_minute(fastest.rate[0]), fastest, whole=True)
 
 
 def _typical_beats(study: Study) -> Iterator[Example]:
