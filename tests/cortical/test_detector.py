@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -70,3 +72,27 @@ def test_a_bad_row_is_refused_before_any_is_learned():
     with pytest.raises(ValueError, match="got inf"):
         detector.run(TIMES[:2], [1, np.inf])
     assert detector._last_row is None
+
+
+@pytest.mark.parametrize("extent", [(), (0, 100)])
+@pytest.mark.parametrize("sentinel", [9999, -999, 3.4e38])
+@pytest.mark.parametrize(
+    "rows",
+    [[0], [40], [1000], slice(1000, 1300), slice(200, 2000, 70)],
+    ids=["first", "early", "lone", "a run", "recurring"],
+)
+def test_a_sentinel_hides_no_later_anomaly(extent, sentinel, rows):
+    values = daily()
+    values[rows] = sentinel
+    values[[2300, 2700]] = 150, 5
+    found = set(alarms(values, *extent))
+    assert {2300, 2700} | ({1000} if rows == [1000] else set()) <= found
+
+
+def test_a_detector_that_has_met_a_sentinel_resumes_exactly():
+    values = daily()
+    values[[500, 990, 1500]] = 9999
+    first = AnomalyDetector()
+    first.run(TIMES[:1000], values[:1000])
+    resumed = copy.deepcopy(first).run_in_detail(TIMES[1000:], values[1000:])
+    assert np.array_equal(resumed, first.run_in_detail(TIMES[1000:], values[1000:]))

@@ -1,6 +1,7 @@
 //! Anomaly detection on a stream of numbers: several temporal memories, each with its own view.
 
 mod alarm;
+mod range;
 mod view;
 
 use alarm::Alarm;
@@ -19,8 +20,6 @@ const MAX_VIEWS: u32 = 32;
 const MAX_HISTORY: u32 = 1 << 20;
 /// Values up to this size can be summed and subtracted.
 const MAX_MAGNITUDE: f64 = 1e300;
-/// A range that must grow grows by this share more, so that it seldom has to.
-const HEADROOM: f64 = 0.25;
 
 /// The settings of an [`AnomalyDetector`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -73,6 +72,7 @@ pub struct Verdict {
 ///
 /// The encoders divide a range into levels. When a value falls outside it, or old rows are
 /// dropped, the range is fitted again and the memories learn the remembered rows anew.
+/// A sentinel, far from all other values, does not widen the range, and is not learned.
 #[derive(Debug, Clone)]
 pub struct AnomalyDetector {
     config: DetectorConfig,
@@ -81,6 +81,8 @@ pub struct AnomalyDetector {
     range: Option<(f64, f64)>,
     seconds: Vec<f64>,
     values: Vec<f64>,
+    /// Those of `values` that are no sentinels.
+    learned: Vec<f64>,
 }
 
 impl AnomalyDetector {
@@ -108,13 +110,16 @@ impl AnomalyDetector {
             self.values.drain(..self.values.len() - history);
             self.range = None;
         }
+        let expected = self.range.is_some_and(|range| holds(range, value)) || self.remembers(value);
         let range = match self.range {
-            Some((low, high)) if (low..=high).contains(&value) => (low, high),
+            Some(range) if expected && !self.hides_sentinel(range) => range,
             _ => self.refit(value)?,
         };
         self.seconds.push(if seconds.is_nan() { 0.0 } else { seconds });
         self.values.push(value);
         let surprise = self.learn(self.values.len() - 1, range)?;
+        // The memories see no sentinel, yet a new one is news.
+        let surprise = if expected || holds(range, value) { surprise } else { 1.0 };
         Ok(Verdict { surprise, score: self.alarm.score(surprise, &self.config.alarm) })
     }
 
@@ -129,7 +134,11 @@ impl AnomalyDetector {
     }
 
     fn learn(&mut self, row: usize, range: (f64, f64)) -> Result<f64> {
-        let past = Past { values: &self.values[..=row], seconds: self.seconds[row], range };
+        if !holds(range, self.values[row]) {
+            return Ok(0.0);
+        }
+        self.learned.push(self.values[row]);
+        let past = Past { values: &self.learned, seconds: self.seconds[row], range };
         let (mut surprise, mut total) = (0.0, 0.0);
         for (view, config) in self.views.iter_mut().zip(&self.config.views) {
             surprise += config.weight * view.step(past)?;
@@ -138,18 +147,36 @@ impl AnomalyDetector {
         Ok(surprise / total)
     }
 
-    /// Chooses a range that holds `value` and all that is remembered, and learns those rows anew.
+    fn remembers(&self, value: f64) -> bool {
+        self.values.iter().rev().any(|&old| old == value)
+    }
+
+    /// Whether `range` holds a sentinel, as it does if that came before the stream showed its span.
+    fn hides_sentinel(&self, range: (f64, f64)) -> bool {
+        // Looking takes a sort, so it is done ever less often.
+        self.values.len().is_power_of_two() && {
+            let fitted = range::fit(self.values.clone(), self.stated());
+            self.values.iter().any(|&value| holds(range, value) && !holds(fitted, value))
+        }
+    }
+
+    fn stated(&self) -> range::Stated {
+        (self.config.minimum, self.config.maximum)
+    }
+
+    /// Chooses a range for `value` and all that is remembered, and learns those rows anew.
     fn refit(&mut self, value: f64) -> Result<(f64, f64)> {
-        let DetectorConfig { minimum, maximum, .. } = self.config;
-        let known = self.values.iter().copied().chain(minimum).chain(maximum);
-        let (low, high) = known.fold((value, value), |(low, high), v| (low.min(v), high.max(v)));
-        let room = |edge, given| if given == Some(edge) { 0.0 } else { HEADROOM * (high - low) };
-        let range = (low - room(low, minimum), high + room(high, maximum));
+        let range = range::fit([&self.values[..], &[value]].concat(), self.stated());
         self.range = Some(range);
+        self.learned.clear();
         self.views = self.config.views.iter().map(View::new).collect::<Result<_>>()?;
         (0..self.values.len()).try_for_each(|row| self.learn(row, range).map(drop))?;
         Ok(range)
     }
+}
+
+fn holds((low, high): (f64, f64), value: f64) -> bool {
+    (low..=high).contains(&value)
 }
 
 impl Model for AnomalyDetector {
@@ -164,8 +191,8 @@ impl Model for AnomalyDetector {
         ensure_counts(MAX_VIEWS, &[("the number of views", config.views.len() as u32)])?;
         config.alarm.validate()?;
         let views = config.views.iter().map(View::new).collect::<Result<_>>()?;
-        let (seconds, values) = (Vec::new(), Vec::new());
-        Ok(Self { config, views, alarm: Alarm::default(), range: None, seconds, values })
+        let (seconds, values, learned) = Default::default();
+        Ok(Self { config, views, alarm: Alarm::default(), range: None, seconds, values, learned })
     }
 
     fn config(&self) -> &DetectorConfig {
@@ -187,12 +214,15 @@ impl Model for AnomalyDetector {
         self.range = state.get("range")?;
         self.values = state.array("values")?;
         self.seconds = state.array_of("seconds", self.values.len())?;
-        let in_range = |value| self.range.is_some_and(|(low, high)| (low..=high).contains(value));
+        let ordered = self.range.map_or(self.values.is_empty(), |(low, high)| low <= high);
         ensure!(
-            self.values.iter().all(|value| in_range(value) && value.abs() <= MAX_MAGNITUDE)
+            ordered
+                && self.values.iter().all(|value| value.abs() <= MAX_MAGNITUDE)
                 && self.seconds.iter().all(|seconds| seconds.is_finite()),
             "the detector's history is out of range"
         );
+        let in_range = |&value: &f64| self.range.is_some_and(|range| holds(range, value));
+        self.learned = self.values.iter().copied().filter(in_range).collect();
         let mut views = self.views.iter_mut().enumerate();
         views.try_for_each(|(i, view)| view.memory.read(&mut state.part(&format!("view{i}"))))
     }
