@@ -112,7 +112,7 @@ def cluster():
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"allowed_failures": 1, "dashboard": False},
+        scheduler_kwargs={"dashboard": False},
     ) as running:
         yield running
 

@@ -19,6 +19,7 @@ from htmrs import ecg
 from htmrs.evaluation.pictures import clean, draws
 from htmrs.evaluation.pictures.trials import Trial
 from htmrs.jobs import HERE, Jobs
+from htmrs.jobs.workers import CrashError
 
 
 def test_results_come_in_order_and_what_is_bound_travels_once(scheduler, tmp_path):
@@ -53,6 +54,19 @@ def test_an_error_in_a_job_reaches_the_caller(scheduler):
     for jobs in (HERE, Jobs(scheduler=scheduler)):
         with pytest.raises(ValueError, match="invalid literal"):
             jobs.map(int, ["1", "one"], "")
+
+
+def test_a_fatal_job_kills_only_two_workers(scheduler, tmp_path):
+    def work(item):
+        if item == 1:
+            (tmp_path / str(os.getpid())).touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return item
+
+    outcomes = dict(Jobs(scheduler=scheduler).each(work, range(4), ""))
+    assert isinstance(outcomes.pop(1), CrashError)
+    assert outcomes == {0: 0, 2: 2, 3: 3}
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def _briefly(records, draw):

@@ -2,9 +2,11 @@
 
 import logging
 import os
+import secrets
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -14,7 +16,7 @@ from htmrs._utils.threads import set_num_threads
 from htmrs.jobs.workers import SHARED, CrashError
 
 try:
-    from distributed import Client, KilledWorker, Security, Worker, WorkerPlugin
+    from distributed import Client, KilledWorker, Security, Worker, WorkerPlugin, get_client
     from distributed.comm import CommClosedError
 except ImportError:
     raise ValueError('a scheduler needs Dask: pip install "htmrs[cluster]"') from None
@@ -57,6 +59,11 @@ class Cluster:
             raise
 
     def submit(self, call: Callable[[], T]) -> Future[T]:
+        """Start `call` at most once. If its worker dies, `as_done` decides whether to try again."""
+        return self.submit_with_retries(partial(_once, [self._key, secrets.token_hex(8)], call))
+
+    def submit_with_retries(self, call: Callable[[], T]) -> Future[T]:
+        """Dask starts `call` on worker after worker, up to its own limit, if they die."""
         if self._client.status != "running":
             raise self._lost()
         # Not Dask's executor, whose futures never end if the scheduler is lost during a fetch.
@@ -75,6 +82,7 @@ class Cluster:
     def close(self) -> None:
         if self._client.status == "running":
             with suppress(OSError, ValueError):
+                self._client.set_metadata(self._key, {})
                 self._client.unregister_worker_plugin(self._key)
         self._client.close()
         _CLIENT_LOG.removeFilter(self._is_connected)
@@ -89,6 +97,15 @@ class Cluster:
 
     def _lost(self) -> ConnectionError:
         return ConnectionError(f"lost the scheduler at {self._address}")
+
+
+def _once(mark: list[str], call: Callable[[], T]) -> T:
+    """Dask has no way to turn off its retries for one task, so the task leaves a mark instead."""
+    client = get_client()
+    if client.get_metadata(mark, False):
+        raise CrashError
+    client.set_metadata(mark, True)
+    return call()
 
 
 class _Holder(WorkerPlugin):  # type: ignore[misc]
@@ -121,7 +138,7 @@ class _Backend(joblib.ParallelBackendBase):  # type: ignore[misc]
         return self._cluster.width
 
     def submit(self, func: Callable[[], T], callback: Callable[[Future[T]], None]) -> Future[T]:
-        future = self._cluster.submit(func)
+        future = self._cluster.submit_with_retries(func)
         future.add_done_callback(callback)
         return future
 
