@@ -13,7 +13,7 @@ from htmrs._utils.files import StrPath
 from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.beats.recipe import Recipe
 from htmrs.ecg.io.labelled import LabelledRecord
-from htmrs.ecg.io.reference import AAMI, BEAT_SYMBOLS, read_marks
+from htmrs.ecg.io.reference import AAMI, read_marks
 from htmrs.ecg.recording import Recording
 from htmrs.evaluation.beats.labelling import MODEL, learn_with_ablations
 from htmrs.evaluation.beats.splits import DS1, DS2
@@ -24,8 +24,9 @@ from htmrs.jobs import HERE, Jobs
 
 METHOD = (
     "Trained on DS1. DS2's beats are found and labelled, then matched one to one with the "
-    "reference within 150 ms, from 5:00 on and outside ventricular flutter. Noise is electrode "
-    "motion, on both leads and throughout."
+    "reference within 150 ms, from 5:00 on and outside ventricular flutter. The classes are "
+    "those of WFDB's bxb, in which escape beats from above the ventricles are S. Noise is "
+    "electrode motion, on both leads and throughout."
 )
 CREDIT = (
     "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001) and Noise Stress Test Database "
@@ -38,6 +39,10 @@ NOISE_DECIBELS = (18, 12, 6)
 NOTHING = "-"
 CLASSES = (*"NSVFQ", NOTHING)
 """`NOTHING` stands for no beat."""
+# Unlike the literature, `bxb` counts atrial and junctional escape beats (e and j) as S.
+_SYMBOLS = {"N": "NLRB", "S": "AaJSejn", "V": "VEr", "F": "F", "Q": "/fQ?"}
+BXB = {symbol: label for label, symbols in _SYMBOLS.items() for symbol in symbols}
+"""The class that WFDB's `bxb`, the standard's comparator, gives each beat symbol."""
 
 
 @dataclass(frozen=True)
@@ -125,8 +130,8 @@ def match(reference: NDArray[np.int64], found: NDArray[np.int64], reach: float) 
 
 def compare(samples: NDArray[np.int64], symbols: NDArray[np.str_], result: Annotation) -> Confusion:
     """Pair the beats among all of a record's annotations with those in `result`."""
-    is_beat = np.isin(symbols, list(BEAT_SYMBOLS))
-    beats, classes = samples[is_beat], [AAMI.get(symbol, "Q") for symbol in symbols[is_beat]]
+    is_beat = np.isin(symbols, list(BXB))
+    beats, classes = samples[is_beat], [BXB[symbol] for symbol in symbols[is_beat]]
     partners = match(beats, result.samples, MATCH_SECONDS * result.fs)
     extra = np.setdiff1d(np.arange(len(result)), partners)
 
