@@ -1,11 +1,15 @@
+import asyncio
 import json
 import time
 from urllib.parse import urlsplit
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import make_mocked_request
 from learn_a_patient import simulated_visit
 
-from htmrs.server.app import listen
+from htmrs.ecg.review.folder import ReviewFolder
+from htmrs.server.app import Server, listen
 
 
 @pytest.fixture(scope="module")
@@ -53,6 +57,23 @@ def test_other_hosts_and_origins_are_refused(served, headers):
     assert served.request("api/state", headers=headers)[0].status == 403
     assert served.request("api/correct", correction(served), headers)[0].status == 403
     assert served.get("revision") == revision
+
+
+def test_a_refusal_holds_where_a_response_is_false(visit, tmp_path, monkeypatch):
+    """As it is before aiohttp 3.12."""
+
+    async def status(headers):
+        async def handler(_):
+            return web.Response()
+
+        request = make_mocked_request("GET", address.path, {"Host": address.netloc} | headers)
+        return (await server._guard(request, handler)).status
+
+    monkeypatch.setattr(web.StreamResponse, "__bool__", lambda _: False, raising=False)
+    with listen() as listener:
+        server = Server(ReviewFolder(visit.write(tmp_path), tmp_path), listener)
+    address, cases = urlsplit(server.url), [{}, {"Host": "other.invalid"}, {"Origin": "null"}]
+    assert [asyncio.run(status(headers)) for headers in cases] == [200, 403, 403]
 
 
 @pytest.mark.parametrize("name", ["visit.dat", "visit.review", "../app.py", "..%2Fapp.py", ".."])

@@ -7,14 +7,14 @@ import sqlite3
 import tempfile
 import time
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import numpy as np
 import pytest
 
 from htmrs import ecg
 from htmrs.ecg import labelling
-from htmrs.ecg.io.journal import ConflictError
+from htmrs.ecg.io.journal import ConflictError, _uri
 
 NOBODY = 65534
 
@@ -222,3 +222,15 @@ def test_a_kill_at_any_moment_loses_no_acknowledged_correction(start, path):
         assert decided(review) == after(step)
     assert in_mid_write
     assert decided(start(journal=path)) == after(step)
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (PureWindowsPath(r"\\lab\ecg\a b.review"), "file:////lab/ecg/a%20b.review"),
+        (PureWindowsPath(r"C:\ecg\a.review"), "file:///C:/ecg/a.review"),
+        (PurePosixPath("/ecg/a?.review"), "file:///ecg/a%3F.review"),
+    ],
+)
+def test_sqlite_is_given_no_host(path, uri):
+    assert _uri(path) == uri

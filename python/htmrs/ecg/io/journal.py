@@ -7,7 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -150,7 +150,7 @@ class Journal:
     @contextmanager
     def _transaction(self, action: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         """A connection of its own each time, so that a file that was moved or replaced shows."""
-        address = f"{self.path.as_uri()}?mode={mode}"
+        address = f"{_uri(self.path)}?mode={mode}"
         try:
             with closing(sqlite3.connect(address, uri=True, isolation_level=None)) as database:
                 # The default leaves the last step of a commit to be lost in a power cut.
@@ -187,6 +187,12 @@ def fingerprint(recording: Recording) -> str:
         # NaN has many bit patterns, and no sample is infinite.
         digest.update(np.fmin(window, np.inf).astype("<f4", copy=False).data)
     return digest.hexdigest()
+
+
+def _uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so a Windows share's host goes into the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file:", "file://", 1)
 
 
 def _cause(error: sqlite3.Error) -> str:
