@@ -62,11 +62,9 @@ class Saveable(Stored, Scoped):
         try:
             if _is_text(fmt):
                 return self.loadFromString(Path(file).read_bytes())
-            loaded = storage.load(file)
+            loaded = storage.load_kind(file, self._kind())
         except OSError as error:
             raise RuntimeError(f"cannot load {file}: {error.strerror}") from error
-        same_kind = isinstance(loaded, Saveable) and loaded._kind() == self._kind()
-        require(same_kind, f"{file} holds a {type(loaded).__name__}, not a {type(self).__name__}")
         return self._load(*loaded._contents())
 
     def writeToString(self) -> str:

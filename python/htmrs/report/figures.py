@@ -120,7 +120,7 @@ def plot_picture(network: Network, picture: ArrayLike) -> Figure:
     given, beliefs, regions, believed, classes = figure.subplots(1, 5)
     _show(given, grey, "Picture", **limits)
     level = network.levels_[-1]
-    cells = np.square(network.transform(batch)).reshape(*level.cells, -1)
+    cells = np.square(np.asarray(network.transform(batch))).reshape(*level.cells, -1)
     strength = np.sqrt(cells.sum(axis=-1, keepdims=True) / max(cells.sum(axis=-1).max(), 1e-9))
     _show(
         beliefs,

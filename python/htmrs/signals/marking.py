@@ -82,7 +82,7 @@ class Marker:
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
         channels, window = (1, *state.settings["shape"])[-2:]
-        source = state.settings.get("source") or {}
+        source = state.settings["source"] or {}
         wiring = Wiring.from_settings(state.settings, channels)
         setup = Setup.from_json(source) if source else Setup([Channel("", "")] * channels)
         least, most = source.get("sizes") or (0, np.inf)

@@ -214,3 +214,23 @@ def test_tuning_shares_levels_between_candidates():
     assert found.search.n_candidates_[0] == 12
     assert found.levels_trained < 12
     assert found.model.score(DIGITS.images[200:], DIGITS.target[200:]) > 0.88
+
+
+def test_beliefs_come_as_a_table_on_request():
+    digits = load_digits()
+    model = ImageClassifier().set_output(transform="pandas")
+    with pytest.raises(NotFittedError):
+        model.get_feature_names_out()
+    beliefs = model.fit_transform(digits.images[:40], digits.target[:40])
+    assert beliefs.columns.tolist() == model.get_feature_names_out().tolist()
+    assert model.transform(list(digits.images[:40])).equals(beliefs)
+
+
+@pytest.mark.parametrize(("trained", "given"), [(255, 1), (1, 255)])
+def test_photographs_on_another_scale_of_grey_are_refused(trained, given):
+    digits = load_digits()
+    photographs = digits.images[:40] / 16
+    model = ImageClassifier(paper=False).fit(trained * photographs, digits.target[:40])
+    assert len(model.predict(trained / 2 * photographs)) == 40
+    with pytest.raises(ValueError, match="scale the pictures"):
+        model.predict(given * photographs)

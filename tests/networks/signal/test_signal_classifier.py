@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -156,3 +157,22 @@ def test_a_failed_fit_leaves_the_classifier_as_it_was():
 def test_bad_settings_are_refused(options, cause):
     with pytest.raises(ValueError, match=cause):
         SignalClassifier(**options).fit(*waves(6, 0))
+
+
+def test_a_saved_classifier_knows_its_columns_and_names_its_beliefs(tmp_path):
+    values = np.random.default_rng(0).normal(size=(20, 16))
+    table = pd.DataFrame(values, range(5, 25)).add_prefix("t")
+    SignalClassifier().fit(table, np.arange(20) % 2).save(tmp_path / "model")
+    model = htmrs.load(tmp_path / "model")
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table.iloc[:, ::-1])
+    beliefs = model.set_output(transform="pandas").transform(table)
+    assert beliefs.index.equals(table.index)
+    assert beliefs.columns.tolist() == model.get_feature_names_out().tolist()
+
+
+def test_every_class_gets_a_landmark():
+    signals = np.random.default_rng(0).normal(size=(60, 32))
+    model = SignalClassifier(landmarks=8, cells=4).fit(signals[:30], np.arange(30))
+    model.partial_fit(signals[30:], np.arange(30, 60))
+    assert len(set(model._model.top.node.store()[1]["landmark_classes"])) == 60

@@ -2,15 +2,27 @@
 
 from typing import Any, Self
 
-from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import NotFittedError
 
 from htmrs.networks.image.network import Network
 from htmrs.networks.image.pictures import PictureInput
 
 
-class ImageClassifier(Network, ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class ImageClassifier(
+    Network,
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    ClassifierMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
     """Classifies pictures of any size and either polarity, and needs no arguments.
 
     It is a `Network`, which describes the parameters, that also works with `clone`, `Pipeline`,
@@ -36,6 +48,15 @@ class ImageClassifier(Network, ClassifierMixin, TransformerMixin, BaseEstimator)
         if y is None:
             raise ValueError("ImageClassifier requires y to be passed, but the target y is None")
         return super().fit(X, y)
+
+    # `set_output` reaches only a method that the class defines itself.
+    def transform(self, X: PictureInput) -> NDArray[np.float32]:
+        """The highest level's beliefs, shaped (n, beliefs): square roots, in rows of length 1."""
+        return super().transform(X)
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(np.prod(self._fitted().levels.output_shape))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")

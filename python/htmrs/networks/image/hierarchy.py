@@ -18,6 +18,8 @@ from htmrs.networks.top import LabelledTop, required
 
 # How much wider or narrower than any training picture a picture may be. Empirical.
 _PROPORTION_TOLERANCE = 1.2
+# In spans of the training greys. The usual scales (1, 16, 255, 65,535) differ at least 16 times.
+_FAR_OUTSIDE, _SLIVER = 8, 0.1
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,10 @@ class PictureHierarchy:
             or least / _PROPORTION_TOLERANCE <= proportion <= greatest * _PROPORTION_TOLERANCE
         )
 
-    def check_proportions(self, pictures: Pictures) -> None:
+    def check(self, pictures: Pictures) -> None:
+        """Refuse pictures of other proportions, or photographs on another scale of grey."""
+        if self.design.tones:
+            _check_greys(pictures, *self.design.tones)
         for shape in pictures.shapes():
             if not self.takes(shape):
                 raise ValueError(
@@ -137,3 +142,15 @@ class PictureHierarchy:
         if settings["top"] is None:
             return model
         return replace(model, top=LabelledTop.restore(state, model.levels, "classes"))
+
+
+def _check_greys(pictures: Pictures, black: float, white: float) -> None:
+    low, high, whole = pictures.grey_range()
+    too_wide = max(black - low, high - white) > _FAR_OUTSIDE * (white - black)
+    # Whole numbers that hardly differ are a dark picture, and fractions are another scale.
+    too_narrow = not whole and 0 <= low < high <= 1 < _SLIVER * (white - black)
+    if too_wide or too_narrow:
+        raise ValueError(
+            f"expected grey levels from about {black:g} to {white:g}, as in training, "
+            f"got {low:g} to {high:g}: scale the pictures"
+        )

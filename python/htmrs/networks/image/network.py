@@ -40,7 +40,7 @@ class Network:
         centred: Whether to centre the ink and bring it to a standard size.
         paper: Whether pictures are ink on a plain background, as drawings are and photographs
             are not. Only then do polarity and contrast not matter.
-        landmarks: The size of the top node.
+        landmarks: The size of the top node. It is raised to the number of classes.
         sharpness: How fast the top node's kernel falls with dissimilarity.
         ridge: The weight of smoothness against fit in the top node.
         feedback: Whether to fill in parts that seem hidden before classifying.
@@ -133,7 +133,7 @@ class Network:
         announced = labels if classes is None else checked_labels(classes)
         if not hasattr(self, "_model"):
             return self._learn_afresh(pictures, labels, announced)
-        self._model.check_proportions(pictures)
+        self._model.check(pictures)
         self._model = self._model.with_examples(pictures.stacks(), labels, announced)
         return self
 
@@ -193,8 +193,7 @@ class Network:
             raise ValueError(f"expected one of the classes {self.classes_.tolist()}, got {label!r}")
         if label not in model.drawable:
             raise ValueError(
-                f"the class {label!r} has no landmark to draw: it had no picture of its own, or "
-                "there are fewer landmarks than classes"
+                f"the class {label!r} has no landmark to draw: it had no picture of its own"
             )
         ink = model.levels.typical(top.node, labels.tolist().index(label), model.shape)
         paper, strongest = np.float32(model.greys[0]), np.float32(model.greys[1])
@@ -298,7 +297,7 @@ class Network:
 
     def _known_pictures(self, X: PictureInput) -> Pictures:
         pictures = self._pictures(X)
-        self._model.check_proportions(pictures)
+        self._model.check(pictures)
         return pictures
 
     def _draw(

@@ -40,6 +40,11 @@ class Pictures:
         """The height and width of each picture of a list, or once for all those of an array."""
         return [array.shape[1:3] for array in self._arrays]
 
+    def grey_range(self) -> tuple[float, float, bool]:
+        """The lowest and the highest value, and whether their type holds only whole numbers."""
+        lows, highs = zip(*((float(a.min()), float(a.max())) for a in self._arrays), strict=True)
+        return min(lows), max(highs), all(array.dtype.kind != "f" for array in self._arrays)
+
     def stacks(self, indices: NDArray[np.intp] | None = None) -> list[Stack]:
         """All the pictures, or those at `indices`, as Rust takes them."""
         if indices is None:

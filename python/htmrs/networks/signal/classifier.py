@@ -6,7 +6,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+)
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from htmrs._utils import checks, storage
@@ -34,7 +39,12 @@ class _Trial(NamedTuple):
     held_out: HeldOut
 
 
-class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class SignalClassifier(
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    ClassifierMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
     """Classifies signals shaped (n, samples) or (n, channels, samples), and needs no arguments.
 
     Several branches look at each signal, and meet under one top node. Their nodes learn groups
@@ -48,7 +58,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         drop_channels: Whether `fit`, with "auto" branches, leaves out the channels that say nothing
             of the classes, where that is clearly better. Say False if classes that differ in other
             channels are to be added later.
-        landmarks: The size of the top node.
+        landmarks: The size of the top node. It is raised to the number of classes.
         sharpness: How fast the top node's kernel falls with dissimilarity. "auto" is 4, or 25 if
             every branch has contrast.
         ridge: The weight of smoothness against fit in the top node.
@@ -155,6 +165,11 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
     def channels_(self) -> list[int]:
         return list(self._wiring.channels)
 
+    @property
+    def _n_features_out(self) -> int:
+        blank = np.zeros((1, *self.signal_shape_), np.float32)
+        return int(self._model.transform(self._inputs(blank)).shape[1])
+
     def save(self, path: StrPath) -> None:
         """Write the classifier to a file, atomically, for `htmrs.load`."""
         check_is_fitted(self)
@@ -162,6 +177,7 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
             parameters=checks.parameters(self, SignalClassifier),
             shape=self.signal_shape_,
             source=self._source,
+            columns=list(getattr(self, "feature_names_in_", ())),
             **self._wiring.settings(),
         )
         storage.save(path, "SignalClassifier", state)
@@ -174,6 +190,9 @@ class SignalClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # typ
         loaded.signal_shape_ = tuple(checks.whole(n, "shape") for n in state.settings["shape"])
         loaded._wiring = Wiring.from_settings(state.settings, (1, *loaded.signal_shape_)[-2])
         loaded.n_features_in_ = loaded.signal_shape_[0]
+        # Files of 0.1.0 do not name their columns.
+        if columns := state.settings.get("columns"):
+            loaded.feature_names_in_ = np.array([str(name) for name in columns], object)
         loaded._source = state.settings["source"]
         return loaded._keep(SignalNetwork.from_state(state))
 

@@ -48,6 +48,8 @@ impl TopNode {
         let classes =
             labels.iter().map(|&label| label as usize + 1).fold(class_counts.len(), usize::max);
         settings.validate(shape, classes)?;
+        // A class that has no landmark would hardly ever be predicted.
+        let settings = TopSettings { landmarks: settings.landmarks.max(classes), ..settings };
         ensure!(
             earlier.is_none_or(|top| top.shape == shape),
             "the top node was trained under other levels"

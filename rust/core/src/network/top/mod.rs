@@ -38,7 +38,7 @@ const MAX_FEATURES: usize = 1 << 17;
 /// What a top node is to be.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct TopSettings {
-    /// The most landmarks.
+    /// The most landmarks. Learning raises it to the number of classes.
     pub landmarks: usize,
     /// How fast the kernel falls: it is `exp(sharpness * (cosine - 1))`.
     pub sharpness: f32,
