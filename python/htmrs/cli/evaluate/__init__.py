@@ -10,6 +10,7 @@ __all__ = ["app"]
 SUBJECTS = (
     "pictures",
     "beats",
+    "atrial",
     "conduction",
     "review",
     "eeg",

@@ -54,6 +54,10 @@ def always_timed(data: StrPath | None) -> list[Timed]:
     return [timed(series) for series in (*load("ltafdb", data), *ds1)]
 
 
+def all_timed(data: StrPath | None) -> list[Timed]:
+    return [*always_timed(data), *map(timed, [*load("vitaldb", data), *load("nsr2db", data)])]
+
+
 def always_traced(data: StrPath | None, progress: Progress = quietly) -> list[Traced]:
     """The signals that no protocol on fibrillation tests on: DS1, lead by lead too, and PTB-XL."""
     strips = []
@@ -89,8 +93,7 @@ def to_learn(strips: Sequence[HandHeld]) -> list[Traced]:
 
 
 def learn_from_all(data: StrPath | None = None, progress: Progress = quietly) -> AtrialModel:
-    others = [*load("vitaldb", data), *load("nsr2db", data)]
-    timing = learn_timing([*always_timed(data), *map(timed, others)])
+    timing = learn_timing(all_timed(data))
     strips = [*always_traced(data, progress), *to_learn(hand_held(data, progress))]
     return learn_signal(timing, strips)
 
