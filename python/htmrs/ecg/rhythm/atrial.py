@@ -36,6 +36,8 @@ FEWEST_INTERVALS = 4
 # change of rhythm costs, and what is assumed where there are too few intervals to judge.
 _MOST_EVIDENCE, _SWITCH_COST, _UNJUDGED = 5, 8, -2
 _SHORTEST_BREAK_SECONDS = 8
+TIMING_SWITCH_COST = 30
+"""Timing alone is weaker evidence than timing with P waves."""
 
 
 @dataclass(frozen=True)
@@ -88,9 +90,11 @@ def default_model() -> AtrialModel:
     return model
 
 
-def fibrillation(evidence: Floats, times: NDArray[np.float64]) -> Floats:
+def fibrillation(
+    evidence: Floats, times: NDArray[np.float64], switch_cost: float = _SWITCH_COST
+) -> Floats:
     """Each beat's probability of lying in an episode. It is over a half just for those that do."""
-    margins = _core.viterbi_margins(np.ascontiguousarray(evidence), _SWITCH_COST)
+    margins = _core.viterbi_margins(np.ascontiguousarray(evidence), switch_cost)
     edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
     first, stop = stretches(margins > 0)
     brief = (edges[stop] - edges[first] < SHORTEST_SECONDS) & (stop - first < len(times))
@@ -101,7 +105,7 @@ def fibrillation(evidence: Floats, times: NDArray[np.float64]) -> Floats:
     margins[within(last[brief], resumed[brief], len(times))] = 1
     # Neighbours share their evidence, so a margin overstates the odds. This undoes that.
     probabilities: Floats = special.expit(
-        margins * _MOST_EVIDENCE / (2 * _SWITCH_COST + _MOST_EVIDENCE)
+        margins * _MOST_EVIDENCE / (2 * switch_cost + _MOST_EVIDENCE)
     )
     return probabilities
 

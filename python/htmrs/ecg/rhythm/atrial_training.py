@@ -72,6 +72,7 @@ def learn_timing(
     count = len(pieces)
     pieces += [_with_ectopy(piece, random) for piece in _drawn(calm, count // 6, random)]
     pieces += [x._replace(rr=_breathing(x.rr, random)) for x in _drawn(calm, count // 16, random)]
+    pieces += [x._replace(rr=_misplaced(x.rr, random)) for x in _drawn(pieces, count // 6, random)]
     stretches = []
     for number, piece in enumerate(_drawn(pieces, len(pieces), random)):
         beats, log_rr = conducted_intervals(piece.rr, (piece.labels == "V") & (number % 2 == 0))
@@ -164,6 +165,14 @@ def _ectopic_rr(sinus_rr: Floats, random: np.random.Generator) -> tuple[Floats, 
     shortened = np.maximum(rr * coupling.clip(max=0.95), 0.3)
     compensation = np.roll(rr - shortened, 1) * random.random() * random.lognormal(0, 0.15, count)
     return np.where(early, shortened, rr + compensation * np.roll(early, 1)).astype("f"), early
+
+
+def _misplaced(rr: Floats, random: np.random.Generator) -> Floats:
+    """As a detector gives them that now and then takes another wave of the QRS complex."""
+    often, seconds = random.uniform(0.05, 0.5), random.uniform(0.02, 0.11)
+    shifts = (random.random(len(rr)) < often) * seconds
+    moved: Floats = (rr + np.diff(shifts, prepend=0)).astype(np.float32)
+    return moved
 
 
 def _breathing(sinus_rr: Floats, random: np.random.Generator) -> Floats:

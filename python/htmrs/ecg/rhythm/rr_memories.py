@@ -79,8 +79,10 @@ class RRMemories:
         step, stride = (
             ndimage.uniform_filter1d(x.clip(max=0.5), 33)[at] + 0.01 for x in changes[:2]
         )
+        recurrence = running(_nearest(log_rr), 63, 70)[at] + 0.004
         columns = [
             3 * np.log(stride / step),
+            2 * np.log(recurrence / step) + 2,
             (running(log_rr, 15)[at] + 0.35) / 0.5,
             (np.log(running(changes[0], 15)[at] + 0.01) + 2.6) / 1.2,
             np.log(running(changes[0], 15, 85)[at] + 0.01) + 1.8,
@@ -108,7 +110,12 @@ def _symbols(log_rr: Floats) -> NDArray[np.intp]:
     )
     spread = np.digitize(high - low, [0.15, 0.4])
     # And its intervals recur.
-    nearest = np.minimum.reduce([np.abs(log_rr - shifted(log_rr, -lag)) for lag in range(1, 7)])
-    novelty = np.digitize(nearest, [0.012, 0.03, 0.06, 0.12])
+    novelty = np.digitize(_nearest(log_rr), [0.012, 0.03, 0.06, 0.12])
     prematurity = np.digitize(log_rr - local, [-0.2, -0.06, 0.06, 0.2])
     return np.stack([change * 5 + rate, place * 3 + spread, novelty * 5 + prematurity])
+
+
+def _nearest(log_rr: Floats) -> Floats:
+    """How far each interval is from the one most like it among the six before."""
+    distances: Floats = np.min([np.abs(log_rr - shifted(log_rr, -lag)) for lag in range(1, 7)], 0)
+    return distances
