@@ -138,7 +138,7 @@ def _record(model: ecg.BeatModel, record: Path) -> tuple[Confusion, list[int]]:
 def _called_af(series: BeatSeries, episodes: Sequence[ecg.Episode]) -> NDArray[np.bool_]:
     starts = np.array([episode.start_s for episode in episodes])
     places = (starts.searchsorted(series.times, "right") - 1).clip(0)
-    return np.array([episode.name == "af" for episode in episodes])[places]
+    return np.take([episode.name == "af" for episode in episodes], places)
 
 
 def _confusion(series: BeatSeries, episodes: Sequence[ecg.Episode]) -> Confusion:
