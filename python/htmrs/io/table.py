@@ -65,7 +65,9 @@ class Table:
     def _plain(self, text: str) -> str:
         """With the ASCII minus, and with NaN for what marks the leads as off."""
         text = text.replace("\u2212", "-")
-        if "!" in text or "off" in (lower := text.lower()) or "disconnected" in lower:
+        # A search for single letters is many times quicker, and rows of numbers have none of these.
+        lower = text.lower() if any(letter in text for letter in "fFdD") else ""
+        if "!" in text or "off" in lower or "disconnected" in lower:
             text, marks = _LEADS_OFF.subn(r"\1nan", text)
             self.marks_gaps |= marks > 0
         return text
@@ -253,7 +255,19 @@ class _Narrow(io.TextIOBase):
 
     def read(self, size: int | None = -1, /) -> str:
         text = self._plain(self._file.read(size) + self._file.readline(_HEAD_BYTES))
-        lines = text.split("\n")
+        if self._may_be_wide(text):
+            self._check(text.split("\n"))
+        self._line += text.count("\n")
+        return text
+
+    def _may_be_wide(self, text: str) -> bool:
+        kept = b"\n \t" if self._separator == " " else b"\n" + self._separator.encode()
+        skeleton = text.encode().translate(None, bytes(set(range(256)) - set(kept)))
+        if self._separator == " ":
+            skeleton = skeleton.replace(b"\t", b" ")
+        return self._separator.encode() * self._width in skeleton
+
+    def _check(self, lines: list[str]) -> None:
         if self._separator == " ":
             cuts = np.fromiter(map(len, map(str.split, lines)), int, len(lines)) - 1
         else:
@@ -271,8 +285,6 @@ class _Narrow(io.TextIOBase):
                     f"line {self._line + index} has {len(row)} cells, "
                     f"and the table {self._width} columns"
                 )
-        self._line += len(lines) - 1
-        return text
 
     def _cells(self, row: str) -> list[str]:
         if '"' not in row:

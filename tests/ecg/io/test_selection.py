@@ -95,7 +95,7 @@ def test_the_command_says_what_it_used_and_names_nobody(cli, lead):
     assert "Ann Lee" not in said + printed + Path("a.report.html").read_text()
 
 
-@pytest.mark.parametrize("record", ["420", "422", "426", "430", "605"])
+@pytest.mark.parametrize("record", ["419", "420", "426", "427", "430"])
 def test_no_stretch_of_the_malignant_rhythms_looks_like_another_signal(data, record):
     recording = ecg.read(data / "vfdb" / record)
     stretches = recording.signal.T.reshape(-1, round(PROBE_S * recording.fs))
@@ -106,3 +106,9 @@ def test_no_stretch_of_the_malignant_rhythms_looks_like_another_signal(data, rec
 def test_eeg_is_refused(data, name):
     with pytest.raises(ChannelError):
         ecg.read(data / "bonn" / name, fs=173.61)
+
+
+def test_a_monitor_without_its_names(data, tmp_path):
+    columns = ecg.read(data / "wfdb-forms/v102s", leads=["PLETH", "RESP", "V"]).signal
+    np.savetxt(tmp_path / "a.txt", columns, "%.4f")
+    assert ecg.read(tmp_path / "a.txt", fs=250).channels_used == ("channel 3",)

@@ -89,22 +89,30 @@ def _looks(samples: Samples, is_named: bool) -> list[Look]:
     seen: list[list[Look]] = [[] for _ in samples.channels]
 
     def is_settled(looks: list[Look]) -> bool:
-        return Look.QRS in looks or (is_named and Look.UNCLEAR in looks)
+        # Channels without a lead's name compete, so each is judged at every probe.
+        if is_named:
+            return any(look.may_be_ecg for look in looks)
+        return len(seen) == 1 and Look.QRS in looks
 
     for count in (_PROBES, _PROBES_TO_REFUSE):
         for probe in samples.probes(round(PROBE_S * fs), count):
             for column, looks in enumerate(seen):
                 if not is_settled(looks):
-                    looks.append(look_of(probe[:, column], fs))
+                    looks.append(look_of(probe[:, column], fs, seek_qrs=not is_named))
             if all(map(is_settled, seen)):
                 break
         if any(look.may_be_ecg for looks in seen for look in looks):
             break
-    return [
-        next((look for look in Look if look.may_be_ecg and look in looks), None)
-        or max(looks, key=looks.count)
-        for looks in seen
-    ]
+    # Artefacts pass for complexes now and then, but far less often than a lead shows them.
+    enough = max(looks.count(Look.QRS) for looks in seen) / 2
+
+    def verdict(looks: list[Look]) -> Look:
+        if looks.count(Look.QRS) > enough:
+            return Look.QRS
+        is_possible = any(look.may_be_ecg for look in looks)
+        return Look.UNCLEAR if is_possible else max(looks, key=looks.count)
+
+    return list(map(verdict, seen))
 
 
 def _is_in_doubt(chosen: list[int], looks: dict[int, Look], is_named: bool) -> bool:

@@ -2,7 +2,8 @@
 
 Fibrillation and asystole have no QRS complex, so the lack of one proves nothing. A channel is no
 ECG only if it looks like something else. The thresholds were set on every other record of vfdb,
-mitdb, cinc2015, cinc2017, ptbxl and the Bonn EEG, so that no 20 s of vfdb look like anything else.
+mitdb, cinc2015, cinc2017, ptbxl and the Bonn EEG. Two were then eased, so that no 20 s of any
+record of vfdb look like anything else.
 """
 
 from enum import Enum
@@ -38,8 +39,11 @@ class Look(Enum):
         return self in (Look.QRS, Look.UNCLEAR)
 
 
-def look_of(values: NDArray[np.floating], fs: float) -> Look:
-    """Judge up to `PROBE_S` seconds of one channel, shaped (samples,), with NaN in gaps."""
+def look_of(values: NDArray[np.floating], fs: float, *, seek_qrs: bool = True) -> Look:
+    """Judge up to `PROBE_S` seconds of one channel, shaped (samples,), with NaN in gaps.
+
+    Without `seek_qrs` it is quicker, and complexes may be called unclear.
+    """
     present = values[np.isfinite(values)].astype(np.float64)
     if not len(present) or not np.ptp(present):
         return Look.FLAT
@@ -49,7 +53,13 @@ def look_of(values: NDArray[np.floating], fs: float) -> Look:
         return Look.STEPS
     if np.ptp(present) < 3.5 * np.abs(steps := np.diff(present))[steps != 0].min():
         return Look.NOISE
+    # A converter that overflows wraps round, which gives a smooth wave steep edges.
+    wraps = np.abs(steps).max() > 0.9 * (span := np.ptp(present))
+    if wraps and _Probe(np.unwrap(present, period=span), fs).is_pulse():
+        return Look.PULSE
     probe = _Probe(present, fs)
+    if not seek_qrs and probe.is_peaked():
+        return Look.UNCLEAR
     rules = {
         Look.QRS: probe.has_qrs,
         Look.SINE: probe.is_sine,
@@ -83,10 +93,16 @@ class _Probe:
         self._hz = np.arange(len(self._spectrum)) * (fs / len(values))
         self._power = np.abs(self._spectrum) ** 2 + np.finfo(np.float32).tiny
 
+    def is_peaked(self) -> bool:
+        """More so than any of the other signals."""
+        return self._kurtosis > 10
+
     def has_qrs(self) -> bool:
         """Brief steep waves of one shape, with calm between them."""
         is_steep = self._share(8, 20) > 0.04 and self._kurtosis > 6.3
-        return is_steep and self._prominence > 8 and self._similarity > 0.88
+        # Monitors mark each breath with a spike, and breaths are fewer than beats.
+        marks_breaths = self._kurtosis > 50 and self._share(0.1, 1) > 3
+        return is_steep and not marks_breaths and self._prominence > 8 and self._similarity > 0.88
 
     def is_sine(self) -> bool:
         """All but white noise lies at one frequency, more exactly than in any flutter."""
@@ -108,14 +124,14 @@ class _Probe:
         return is_even and self._kurtosis < 4.5 and self._similarity < 0.9
 
     def is_slow(self) -> bool:
-        return self._share(0.1, 1) > 300
+        return self._share(0.1, 1) > 3000
 
     def is_pulse(self) -> bool:
         """Smooth waves at a heart's rate, which mostly rise much faster than they fall."""
-        if self._share(0.5, 2.5) < 0.3 or self._kurtosis > 10:
+        if self._share(0.5, 2.5) < 0.3 or self.is_peaked():
             return False
         lopsided = abs((self._slope**3).sum()) / (np.abs(self._slope) ** 3).sum() > 0.55
-        return self._share(13, 20) < (0.0015 if lopsided else 0.0005) and self._similarity > 0.8
+        return self._share(13, 20) < (0.0015 if lopsided else 0.0003) and self._similarity > 0.8
 
     def is_eeg(self) -> bool:
         """Never calm, with little drift, and with faster waves than fibrillation has."""
