@@ -421,3 +421,9 @@ def test_many_lost_samples_are_gaps_and_no_lower_rate(read, lead, size):
         np.nan
     )
     assert_holds(read([row for row in lines(holed) if "nan" not in row]), holed)
+
+
+def test_samples_in_groups_of_digits_are_refused(tmp_path):
+    (tmp_path / "beats.csv").write_text('sample,symbol\n977,N\n"1,315",N\n')
+    with pytest.raises(ValueError, match="whole numbers"):
+        read_positions(tmp_path / "beats.csv", FS)

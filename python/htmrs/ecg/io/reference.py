@@ -87,8 +87,11 @@ def _in_table(table: Table, fs: float) -> NDArray[np.int64]:
             marks = [i for i, name in enumerate(names) if name in _OTHER_SYMBOLS or name[:1] == "("]
             is_beat &= ~np.isin(codes, marks)
     values = values[is_beat]
-    are_times = _TIME_HEADING.search(heading) or (values != np.rint(values)).any()
-    if are_times and not _SAMPLE_HEADING.search(heading):
+    fractions = values[values != np.rint(values)]
+    if _SAMPLE_HEADING.search(heading):
+        if len(fractions):
+            raise ValueError(f"{fractions[0]:g} is no sample: write whole numbers with no marks")
+    elif _TIME_HEADING.search(heading) or len(fractions):
         values *= fs * (sampling.seconds_in(heading) or 1)
     return np.asarray(np.rint(values.clip(-1, 1e18)), dtype=np.int64)
 

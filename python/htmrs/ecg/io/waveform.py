@@ -2,7 +2,7 @@
 
 Fibrillation and asystole have no QRS complex, so the lack of one proves nothing. A channel is no
 ECG only if it looks like something else. The thresholds were set on every other record of vfdb,
-mitdb, cinc2015, cinc2017, ptbxl and the Bonn EEG. Two were then eased, so that no 20 s of any
+mitdb, cinc2015, cinc2017, ptbxl and the Bonn EEG. Two were then changed, so that no 20 s of any
 record of vfdb look like anything else.
 """
 
@@ -124,7 +124,8 @@ class _Probe:
         return is_even and self._kurtosis < 4.5 and self._similarity < 0.9
 
     def is_slow(self) -> bool:
-        return self._share(0.1, 1) > 3000
+        """Asystole may drift as widely, but has faint fast waves or noise on top."""
+        return self._share(0.1, 1) > (30 if self._share(13, 20) < 0.001 else 3000)
 
     def is_pulse(self) -> bool:
         """Smooth waves at a heart's rate, which mostly rise much faster than they fall."""

@@ -20,6 +20,8 @@ from htmrs.io.kinds import in_any_case
 from htmrs.io.start import Start, known
 
 _FLAC, _MOST_COMPRESSION = ("508", "516", "524"), 10_000
+# Up to this many samples, one read of it all is quicker than several of its parts.
+_READ_WHOLE = 1 << 17
 
 
 class _Segment(NamedTuple):
@@ -89,7 +91,7 @@ def open_source(path: Path) -> Source:
 def _read(
     files: _Files, header: Header, segments: list[_Segment], began: Start, chosen: Sequence[int]
 ) -> Samples:
-    """Only the last frame is read now, to find out whether the record is whole."""
+    """Of a long record only the last frame is read now, to find out whether it is whole."""
     signals = segments[0].signals
     channels = [_channel(signal, header.fs) for signal in signals]
     leads = [channels[i] for i in chosen]
@@ -123,7 +125,7 @@ def _read(
         first, skipped = divmod(start, per_frame)
         return frames(first, -(-stop // per_frame))[skipped : skipped + stop - start]
 
-    if not header.n_frames:
+    if not header.n_frames or header.n_frames * per_frame * len(leads) <= _READ_WHOLE:
         whole = frames(0, None)
         if not len(whole):
             raise ValueError("it has no samples")
