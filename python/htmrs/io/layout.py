@@ -19,6 +19,7 @@ _SEPARATORS = ("\t", ";", "|", ",", " ")
 TIME_NAME = re.compile(r"(?i)^(t|ts|ds|epoch.*|unix.*|(date|time)(stamp|time)?([\W_].*)?)$")
 _GROUPED = re.compile(r"\D*[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:,\d\d)*(?:,\d{3})+\.\d*)\D*")
 _COMMENT = re.compile(r"#(?!N/A|$)|```")
+_SETTING = re.compile(r"[:=] ?\d")
 _ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
 _LEADING_ZERO = re.compile(r"(?m)^ *-0,|^ *-?\d{1,6},0\d+ *$")
 
@@ -62,6 +63,9 @@ class Layout:
         # NumPy writes the header as a comment.
         if (last_line := preamble.rpartition("\n")[2]).startswith("# "):
             titles = [row for _, row in filled_rows(last_line.lstrip("# "), separator)] or titles
+        # A setting such as `Rate: 250` names no column, though it may have as many words as a row.
+        if separator == " " or len(pattern) == 1:
+            titles = [row for row in titles if not _SETTING.search(" ".join(row))]
         # Rows may leave out the last columns, as long as those are empty.
         if titles and separator != " " and set(_pattern(titles[0])) == {"t"} and len(pattern) > 1:
             pattern = pattern.ljust(min(len(titles[0]), len(pattern) + _MOST_LEFT_OUT), "-")

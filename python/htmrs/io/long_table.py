@@ -34,7 +34,7 @@ def key_column(table: Table, is_signal: Callable[[Channel], bool]) -> int | None
             is_key = is_orderly and all(name.isdecimal() for name in names)
         else:
             named = [is_signal(Channel(name, "")) for name in names]
-            is_key = bool(is_headed) or all(named) or (in_turn and any(named))
+            is_key = bool(is_headed) or all(named) or (in_turn and len(names) > 1)
         if is_key and len(names) <= _MOST_CHANNELS:
             return column
     return None
@@ -52,11 +52,22 @@ class LongTable:
         if len(self.names) > _MOST_CHANNELS:
             raise ValueError(f"its column {key + 1} names over {_MOST_CHANNELS} channels")
 
+    @property
+    def is_even(self) -> bool:
+        """Whether there are several channels, and they take turns or have as many rows each."""
+        codes = self._codes[self._codes >= 0]
+        lengths, changes = np.bincount(codes), _share(np.diff(codes) != 0)
+        return len(lengths) > 1 and bool(changes > 0.2 or np.ptp(lengths) <= 1)
+
     def widen(
         self, times: NDArray[np.float64], values: NDArray[np.float32], chosen: Sequence[int]
     ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-        """Times (rows, clocks) and values (rows,) anew, with a column for each chosen channel."""
-        channels = [np.flatnonzero(self._codes == channel) for channel in chosen]
+        """Times (rows, clocks) and values (rows, columns) anew, with a column for each channel.
+
+        The channels are numbered name by name, and within a name column by column.
+        """
+        width = values.shape[1]
+        channels = [np.flatnonzero(self._codes == channel // width) for channel in chosen]
         longest = max(channels, key=len)
         wide = np.full((len(longest), len(channels)), np.nan, np.float32)
         for column, rows in enumerate(channels):
@@ -67,7 +78,7 @@ class LongTable:
                 if not clock.is_unique:
                     raise ValueError("its channels differ in length: name one with --lead")
                 places = clock.get_indexer(times[rows].sum(axis=1))
-            wide[places[places >= 0], column] = values[rows[places >= 0]]
+            wide[places[places >= 0], column] = values[rows[places >= 0], chosen[column] % width]
         return times[longest], wide
 
 

@@ -9,7 +9,8 @@ from htmrs.io.sampling import seconds_in
 WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = r"(?P<whole>\d+)(?:[.,](?P<fraction>\d+))?"
 _RATE_WORDS = (
-    r"sampl\w{0,20}[ _]?(?:rate|freq)|\bfs\b|abtast|messrate|chantillonnage|muestreo|campionamento"
+    r"sampl\w{0,20}[ _]?(?:rate|freq)|\bfs\b|(?<![^\n#%])rate\b"
+    r"|abtast|messrate|chantillonnage|muestreo|campionamento"
     r"|amostragem|bemonster|próbkowania|дискретизации|サンプ[ルリ]|采样|取樣|採樣|샘플"
 )
 _RATE = re.compile(

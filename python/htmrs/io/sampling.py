@@ -100,6 +100,11 @@ def place(
     # shows how long the last takes.
     ends = np.flatnonzero(steps)
     steps, rows = steps[ends], np.diff(ends, prepend=-1)
+    if rows.max() > 1:
+        # If a packet is stamped at its end, the time before it fits its size better.
+        following = np.append(rows[1:], len(times) - ends[-1] - 1)
+        if np.std(np.log(np.abs(steps) / following)) < np.std(np.log(np.abs(steps) / rows)) / 2:
+            rows = following
     counted = steps <= longest
     counted[0] &= bool(rows.max() == 1)
 

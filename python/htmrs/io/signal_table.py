@@ -16,7 +16,9 @@ from htmrs.io.channels import Channel, Samples, millivolts_in
 from htmrs.io.long_table import LongTable, key_column, takes_turns
 from htmrs.io.table import Table
 
-TIME_HEADING = re.compile(r"(?i)^t\b|^t_|time|zeit|temps|tiempo|tempo|tijd|elapsed")
+TIME_HEADING = re.compile(
+    r"(?i)^t\b|^t_|^ts$|stamp|epoch|unix|time|zeit|temps|tiempo|tempo|tijd|elapsed"
+)
 _ELAPSED = re.compile(r"(?i)elapsed|relative")
 _INDEX = re.compile(
     r"(?i)(#|id|idx|index|row|n[or]?\.?|unnamed: 0|sample ?_?(#|n.*|i.*)|time\W+samples\W*)"
@@ -24,6 +26,8 @@ _INDEX = re.compile(
 _BEFORE_LEAD = re.compile(r"(?i)(?:.*(?:lead|ableitung)[ _])?")
 # Unix time in milliseconds lies above this, and no count of rows does.
 _LARGEST_COUNT = 1e11
+# And Unix time in seconds above this, so that even a few steps up show a clock.
+_UNIX = 1e9
 _FIRST_COUNTED_YEAR = 2005
 
 
@@ -47,9 +51,22 @@ class SignalTable:
         self._columns = [column for column in self._signal_columns() if column != key]
         self.channels = self._described()
         self._long = None
-        if key is not None and len(self._columns) == 1:
-            self._long, unit = LongTable(table, key), self.channels[0].unit
-            self.channels = [headed(name, unit) for name in self._long.names]
+        if key is not None and self._columns:
+            self._take_as_long(LongTable(table, key))
+
+    def _take_as_long(self, long: LongTable) -> None:
+        """Make a channel of each name's rows in each column of values."""
+        # Otherwise the names are of a device or a state, such as whether the lead is on.
+        if not (long.is_even or any(self._is_signal(headed(name)) for name in long.names)):
+            return
+        columns = dict(zip(self._columns, self.channels, strict=True))
+        varied = [i for i in columns if self._table.head[i].nunique() > 2] or self._columns
+        self._long, self._columns = long, varied
+        self.channels = [
+            headed(name if len(varied) == 1 else f"{name} {columns[i].name}", columns[i].unit)
+            for name in long.names
+            for i in varied
+        ]
 
     @property
     def is_sideways(self) -> bool:
@@ -95,7 +112,7 @@ class SignalTable:
         """Each row's place on the sum of the `axes`, and its samples."""
         if self._long:
             times, rows = self._table.read(axes, self._columns)
-            times, rows = self._long.widen(times, rows[:, 0], chosen)
+            times, rows = self._long.widen(times, rows, chosen)
         else:
             times, rows = self._table.read(axes, [self._columns[i] for i in chosen])
         if axes and not (filled := np.isfinite(times).any(1) | np.isfinite(rows).any(1)).all():
@@ -168,7 +185,7 @@ class SignalTable:
                 values, channel = table.first_values(column), headed(heading)
                 steps = np.diff(values)
                 never_falls = len(steps) > 1 and (steps >= 0).all()
-                rises = never_falls and (steps > 0).mean() > 0.1 and not alone
+                rises = never_falls and (steps > 0).mean() > 0.1 * (values[0] < _UNIX) and not alone
                 named = TIME_HEADING.search(heading) and (
                     never_falls or not self._is_signal(channel)
                 )

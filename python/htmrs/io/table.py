@@ -64,7 +64,7 @@ class Table:
 
     def _plain(self, text: str) -> str:
         """With the ASCII minus, and with NaN for what marks the leads as off."""
-        text = text.replace("\u2212", "-")
+        text = text.replace("\u2212", "-").replace("\u2013", "-")
         # A search for single letters is many times quicker, and rows of numbers have none of these.
         lower = text.lower() if any(letter in text for letter in "fFdD") else ""
         if "!" in text or "off" in lower or "disconnected" in lower:

@@ -273,3 +273,9 @@ def test_a_label_outside_latin_1_is_written_as_escapes(tmp_path):
     beats = ecg.Annotation(np.array([10, 400]), labels, probabilities, classes, unreadable, 360)
     (tmp_path / "a.beats").write_bytes(as_wfdb(beats))
     assert wfdb.read_annotations(tmp_path / "a.beats").aux_note[1] == r"\u6b63\u5e38"
+
+
+def test_flac_with_no_length(minute, write_record):
+    header = write_record(minute.signal, ["II"], fmt=["516"]).with_suffix(".hea")
+    header.write_text(header.read_text().replace(" 21600", " 0"))
+    assert len(ecg.read(header)) == len(minute.signal)

@@ -31,6 +31,7 @@ FORMS = {
     "minutes and seconds": ("time,ecg\n", "{night:%M:%S.%f},{v:.3f}"),
     "spreadsheet days": ("time,ecg\n", "{days:.10f},{v:.3f}"),
     "device columns": ("t,seq,value,battery,lead_off\n", "{t:.4f},{byte},{v:.3f},97,0"),
+    "setting above a column": ("Sample rate: 360 Hz\n", "{v:.3f}"),
     "trailing spaces": ("fs=360\n", "{v:.3f}  "),
     "title and no header": ("Resting ECG\n", "{t:.4f},{v:.3f}"),
     "lead V": ("t,Lead V\n", "{t:.4f},{v:.3f}"),
@@ -349,6 +350,7 @@ def test_a_given_rate_stands_in_for_times_that_show_none(read, lead):
     ("header", "row", "names"),
     [
         ("time,lead,mV", "{t:.4f},{name},{v:.3f}", ("I", "V1", "Resp")),
+        ("patient,t,name,value,quality", "7,{t:.4f},{name},{v:.3f},1", ("I", "II", "III")),
         ("what,t,value", "{name},{t:.4f},{v:.3f}", ("I", "V1", "aVF")),
         ("fs=360\nsample,channel,value", "{i},{name},{v:.3f}", (1, 2, 3)),
     ],
@@ -427,3 +429,17 @@ def test_samples_in_groups_of_digits_are_refused(tmp_path):
     (tmp_path / "beats.csv").write_text('sample,symbol\n977,N\n"1,315",N\n')
     with pytest.raises(ValueError, match="whole numbers"):
         read_positions(tmp_path / "beats.csv", FS)
+
+
+@pytest.mark.parametrize("states", [("on", "loose"), (1, 0), ("H10", "H10")])
+def test_a_column_of_states_makes_no_long_table(read, lead, states):
+    rows = [f"{i / FS:.4f},{v:.3f},{states[i > 1500]}\n" for i, v in enumerate(lead)]
+    assert_holds(read(["time,value,lead\n", *rows]), lead)
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+def test_packets_of_many_sizes(read, lead, at_end):
+    sizes = np.resize([20, 140, 50, 30, 120], 25)
+    stamps = (np.cumsum(sizes) - (0 if at_end else sizes)).repeat(sizes) / FS + 1.7e9
+    rows = [f"{t:.4f},{v:.3f}\n" for t, v in zip(stamps, lead, strict=True)]
+    assert_holds(read(["ts,ecg\n", *rows]), lead)

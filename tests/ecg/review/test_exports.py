@@ -132,3 +132,11 @@ def test_results_are_never_taken_for_recordings(record, cli):
     assert cli("review", record.parent).refused("it is a folder")
     found = survey(record.parent)
     assert ([source.name for source in found.sources], found.others) == (["visit"], [])
+
+
+def test_a_review_whose_rate_overrode_the_times_resumes(minute, tmp_path):
+    file, lead = tmp_path / "timed.csv", minute.signal[:3600]
+    np.savetxt(file, np.c_[np.arange(3600) / 250, lead], "%.4f", ",", header="t,II", comments="")
+    first = ReviewFolder(file, tmp_path, fs=360, ignore_times=True)
+    first.journal.note("origin", {"path": str(file), "fs": 360, "leads": []})
+    assert ReviewFolder(file, tmp_path, fs=360).review.recording.fs == 360

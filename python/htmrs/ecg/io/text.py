@@ -18,6 +18,6 @@ def open_source(path: Path, fs: float | None, ignore_times: bool) -> Source:
     file = SignalTable(path, is_named_as_ecg, (MIN_RATE, MAX_RATE))
     channels = file.channels
     stated = _STATED_LEAD.search(file.preamble) if len(channels) == 1 else None
-    if stated and (not channels[0].name or channels[0].name.endswith(stated[1])):
+    if stated and (not is_named_as_ecg(channels[0]) or channels[0].name.endswith(stated[1])):
         channels = [Channel(stated[1], channels[0].unit)]
     return Source(channels, partial(file.read, fs=fs, ignore_times=ignore_times))

@@ -77,6 +77,7 @@ def _standard(lines: list[str], path: Path) -> list[str]:
         if len(rest) > count and not _all_are_stored(rest, int(length or 0), path):
             rest = rest[:count]
         count = max(count, len(rest))
+        length = length or (_flac_length(rest[0], path) if rest else "")
         # A layout segment has a length of 0 and means it.
         if rest and all(line.startswith("~") for line in rest):
             length = length or "0"
@@ -96,3 +97,13 @@ def _all_are_stored(signals: Sequence[str], frames: int, path: Path) -> bool:
     with suppress(OSError, ValueError):
         return all(0 < needed[f] <= in_any_case(path.with_name(f)).stat().st_size for f in needed)
     return False
+
+
+def _flac_length(signal: str, path: Path) -> str:
+    """The frames in a signal's file if that is FLAC, whose size does not show them."""
+    if found := re.match(r"(\S+)\s+5(?:08|16|24)(?:x([1-9]\d*))?", signal):
+        with suppress(OSError), in_any_case(path.with_name(found[1])).open("rb") as file:
+            # By FLAC's specification, the count is the last 36 bits of the first 26 bytes.
+            samples = int.from_bytes(file.read(26)) % (1 << 36)
+            return str(samples // int(found[2] or 1) or "")
+    return ""
