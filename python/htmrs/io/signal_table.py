@@ -50,7 +50,7 @@ class SignalTable:
         self._clocks, self._counters = self._clocks_and_counters(key)
         self._columns = [column for column in self._signal_columns() if column != key]
         self.channels = self._described()
-        self._long = None
+        self._long: LongTable | None = None
         if key is not None and self._columns:
             self._take_as_long(LongTable(table, key))
 
