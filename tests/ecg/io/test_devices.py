@@ -46,6 +46,8 @@ def test_a_folder_has_them_but_no_other_xml(minute, tmp_path):
     (tmp_path / "settings.xml").write_text("<settings/>")
     (tmp_path / "IM0001").write_bytes(bytes(128) + b"DICM")
     assert [source.file.name for source in survey(tmp_path).sources] == ["IM0001", "a.XML"]
+    with pytest.raises(ValueError, match="XML, but in no format"):
+        ecg.read(tmp_path / "settings.xml")
     with pytest.raises(ValueError, match=r"DICOM .* damaged"):
         ecg.read(tmp_path / "IM0001")
 

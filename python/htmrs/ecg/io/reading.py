@@ -82,6 +82,8 @@ def _open(path: Path, wanted: Sequence[str], fs: float | None, ignore_times: boo
         from htmrs.ecg.io import devices
 
         return recording_of(devices.open_source(path), wanted)
+    if path.suffix.lower() == ".xml":
+        raise ValueError("it is XML, but in no format of ECGs that htmrs reads")
     if path.suffix.lower() == ".mat":
         from htmrs.ecg.io import matlab
 
