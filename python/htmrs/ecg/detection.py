@@ -64,7 +64,7 @@ def _search(recording: Recording, spans: list[tuple[int, int]], progress: Progre
         start, stop = round(begin * fs), round(end * fs)
         first = max(round((begin - _MARGIN_SECONDS) * fs), 0)
         last = min(round((end + _MARGIN_SECONDS) * fs), length)
-        found, unreadable = _core.detect_qrs(recording.window(first, last), fs)
+        found, unreadable, _ = _core.detect_qrs(recording.window(first, last), fs)
         found, unreadable = found + first, unreadable.reshape(-1, 2) + first
         beats.append(found[(start <= found) & (found < stop)])
         stretches.append(unreadable.clip(start, stop))

@@ -3,11 +3,14 @@
 use super::filters::{around, window};
 use super::lead::Lead;
 use super::mixture::Mixture;
+use super::waves::{self, Build};
 use super::{BLOCK, REFRACTORY, ticks};
 
 /// A candidate is above this height, and the highest point within this reach.
 const LOWEST: f32 = 0.08;
 const REACH: usize = ticks(0.08);
+/// Its wave peaks within this reach.
+const SWING_REACH: usize = ticks(0.064);
 /// A clear one is above this height, and above this share of all that is within this reach.
 const LOWEST_CLEAR: f32 = 0.45;
 const RIVAL: f32 = 0.8;
@@ -34,38 +37,57 @@ pub struct Candidate {
     pub floor: f32,
     /// The best correlation of its shape with that of a clear beat nearby.
     pub correlation: f32,
+    /// The mean of those correlations.
+    pub typicality: f32,
     /// Whether it is tall and has no much taller neighbour.
     pub clear: bool,
+    /// In a run of large waves that repeat fast and evenly, the ticks from one to the next.
+    pub cycle: Option<f32>,
 }
 
 /// Every peak of the mixture that is not negligible, in order of time.
 pub fn find(leads: &[Lead], mixture: &Mixture) -> Vec<Candidate> {
     let envelope = &mixture.envelope;
-    let is_highest = |tick: usize, reach: usize| {
-        let near = around(tick, reach, envelope.len());
-        envelope[tick + 1..near.end].iter().all(|&x| x <= envelope[tick])
-            && envelope[near.start..tick].iter().rev().all(|&x| x < envelope[tick])
+    let mut ticks: Vec<usize> = peaks(envelope, LOWEST).collect();
+    // A beat as round as a sine leaves no mark on the envelope.
+    let is_apart = |&tick: &usize| {
+        ticks
+            .get(ticks.partition_point(|&other| other + SWING_REACH < tick))
+            .is_none_or(|&next| next > tick + SWING_REACH)
     };
-    // In a tachycardia the next beat is as near as a T wave, but about as tall as this one.
-    let is_unrivalled = |tick: usize| {
-        let near = &envelope[around(tick, CLEAR_REACH, envelope.len())];
-        is_highest(tick, REFRACTORY) && near.iter().all(|&x| RIVAL * x < envelope[tick])
-    };
-    let mut found: Vec<Candidate> = (0..envelope.len())
-        .filter(|&tick| envelope[tick] > LOWEST && is_highest(tick, 1))
-        .filter(|&tick| is_highest(tick, REACH))
+    let round: Vec<usize> = peaks(&mixture.bulk, waves::BULKY).filter(is_apart).collect();
+    ticks.extend(round);
+    ticks.sort();
+    let mut found: Vec<Candidate> = ticks
+        .into_iter()
         .map(|tick| Candidate {
             tick,
             peak: tick as f64,
-            height: envelope[tick],
+            height: envelope[tick].max(LOWEST),
             floor: mixture.floor[tick / BLOCK],
             correlation: 0.0,
-            clear: envelope[tick] > LOWEST_CLEAR && is_unrivalled(tick),
+            typicality: 0.0,
+            clear: false,
+            cycle: None,
         })
         .collect();
-    let clear: Vec<usize> = (0..found.len()).filter(|&i| found[i].clear).collect();
+    let clear = mark_clear(&mut found);
     place_peaks(&mut found, &clear, leads, mixture);
-    compare_shapes(&mut found, &clear, leads, mixture);
+    let builds: Vec<Build> = found.iter().map(|wave| Build::of(wave, leads, mixture)).collect();
+    for (qrs, t) in waves::tall_t_waves(&found, &builds, leads, mixture) {
+        // The T wave may have set the level, and so made its QRS complex look low.
+        found[qrs].height = found[qrs].height.max(found[t].height);
+        found[t].height = 0.0;
+    }
+    let (mut found, builds): (Vec<Candidate>, Vec<Build>) =
+        found.into_iter().zip(builds).filter(|(wave, _)| wave.height > 0.0).unzip();
+    let (clear, shapes) = (mark_clear(&mut found), Shapes::new(&found, leads, mixture));
+    for (index, candidate) in found.iter_mut().enumerate() {
+        (candidate.correlation, candidate.typicality) =
+            shapes.compare(index, clear_near(&clear, index));
+    }
+    waves::mark_runs(&mut found, &builds, &shapes);
+    waves::raise_lone_beats(&mut found, &builds);
     found
 }
 
@@ -112,7 +134,7 @@ struct Swing {
 impl Swing {
     fn near(wave: &[f32], centre: usize) -> Self {
         let mut swing = Self { top: centre, bottom: centre };
-        for tick in around(centre, ticks(0.064), wave.len()) {
+        for tick in around(centre, SWING_REACH, wave.len()) {
             if wave[tick] > wave[swing.top] {
                 swing.top = tick;
             } else if wave[tick] < wave[swing.bottom] {
@@ -130,15 +152,67 @@ fn vertex(wave: &[f32], tick: usize) -> f64 {
     tick as f64 + if shift.abs() <= 0.5 { f64::from(shift) } else { 0.0 }
 }
 
-fn compare_shapes(found: &mut [Candidate], clear: &[usize], leads: &[Lead], mixture: &Mixture) {
-    for (number, lead) in leads.iter().enumerate() {
-        let shapes: Vec<Shape> =
-            found.iter().map(|candidate| shape(&lead.wave, candidate.peak)).collect();
-        for (index, candidate) in shapes.iter().enumerate() {
-            let others = clear_near(clear, index).iter().filter(|&&other| other != index);
-            let best = others.map(|&other| dot(candidate, &shapes[other])).fold(0.0, f32::max);
-            found[index].correlation += best * mixture.shares[number][found[index].tick / BLOCK];
+/// The ticks at which `values` are above `lowest`, and highest within [`REACH`].
+fn peaks(values: &[f32], lowest: f32) -> impl Iterator<Item = usize> {
+    let is_highest = |tick: usize, reach: usize| {
+        let near = around(tick, reach, values.len());
+        values[tick + 1..near.end].iter().all(|&x| x <= values[tick])
+            && values[near.start..tick].iter().rev().all(|&x| x < values[tick])
+    };
+    (0..values.len()).filter(move |&tick| {
+        values[tick] > lowest && is_highest(tick, 1) && is_highest(tick, REACH)
+    })
+}
+
+/// Marks the candidates that are tall and have no much taller neighbour, and returns their indices.
+fn mark_clear(found: &mut [Candidate]) -> Vec<usize> {
+    let is_clear = |&index: &usize| {
+        let Candidate { tick, height, .. } = found[index];
+        let near = |other: &&Candidate| other.tick.abs_diff(tick) <= CLEAR_REACH;
+        let before = found[..index].iter().rev().take_while(near);
+        // In a tachycardia the next beat is as near as a T wave, but about as tall as this one.
+        let share =
+            |other: &Candidate| if other.tick.abs_diff(tick) <= REFRACTORY { 1.0 } else { RIVAL };
+        height > LOWEST_CLEAR
+            && before
+                .chain(found[index + 1..].iter().take_while(near))
+                .all(|other| share(other) * other.height <= height)
+    };
+    let clear: Vec<usize> = (0..found.len()).filter(is_clear).collect();
+    found.iter_mut().for_each(|candidate| candidate.clear = false);
+    clear.iter().for_each(|&index| found[index].clear = true);
+    clear
+}
+
+/// Each candidate's shape on each lead, with the lead's share of the mixture there.
+pub struct Shapes(Vec<Vec<(Shape, f32)>>);
+
+impl Shapes {
+    fn new(found: &[Candidate], leads: &[Lead], mixture: &Mixture) -> Self {
+        let of_lead = |(lead, shares): (&Lead, &Vec<f32>)| {
+            found.iter().map(|c| (shape(&lead.wave, c.peak), shares[c.tick / BLOCK])).collect()
+        };
+        Self(leads.iter().zip(&mixture.shares).map(of_lead).collect())
+    }
+
+    /// The correlation of two candidates' shapes, over all leads.
+    pub fn correlation(&self, one: usize, other: usize) -> f32 {
+        self.0.iter().map(|lead| lead[one].1 * dot(&lead[one].0, &lead[other].0)).sum()
+    }
+
+    /// The same for the best match among `others` on each lead, and for their mean.
+    fn compare(&self, one: usize, others: &[usize]) -> (f32, f32) {
+        let (mut best, mut mean) = (0.0, 0.0);
+        for lead in &self.0 {
+            let (shape, share) = &lead[one];
+            let others = others.iter().filter(|&&other| other != one);
+            let (highest, sum, count) = others
+                .map(|&other| dot(shape, &lead[other].0))
+                .fold((0.0f32, 0.0, 0.0f32), |(high, sum, n), x| (high.max(x), sum + x, n + 1.0));
+            best += share * highest;
+            mean += share * sum / count.max(1.0);
         }
+        (best, mean)
     }
 }
 

@@ -58,6 +58,10 @@ pub fn of_beats(beats: &[Candidate], leads: &[Lead], mixture: &Mixture) -> Vec<C
 
 /// The peaks of steady noise neither stand out from the floor nor look like their neighbours.
 fn against_hiss(beat: &Candidate) -> f32 {
+    // A run of broad beats has little height and a high floor, but is far too large to be hiss.
+    if beat.cycle.is_some() {
+        return MOST;
+    }
     let contrast = (beat.height / beat.floor.max(f32::MIN_POSITIVE)).ln();
     let with_correlation = contrast - 1.3 + 3.5 * (beat.correlation.max(0.5) - 0.8);
     // Hum repeats perfectly, so correlation alone is never enough.

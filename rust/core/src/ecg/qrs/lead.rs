@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::filters::{
     around, extremes, high_pass, moving_mean, moving_median, resample, runs, smooth,
 };
-use super::{BLOCK, RATE, blocks, ticks};
+use super::{BLOCK, RATE, blocks, spikes, ticks};
 
 /// A heart never holds a lead at exactly one value for this long.
 const FLAT_SECONDS: f64 = 1.0;
@@ -44,6 +44,7 @@ pub struct Lead {
 impl Lead {
     pub fn new(mut samples: Vec<f32>, fs: f64) -> Self {
         let gaps = bridge_gaps(&mut samples, fs);
+        spikes::remove(&mut samples, fs);
         let resampled = resample(&samples, fs / RATE);
         let trace = smooth(&resampled);
         let mut power = high_pass(&high_pass(&trace, BAND_REACHES[0]), BAND_REACHES[1]);

@@ -14,10 +14,14 @@ const EVEN: f32 = 0.15;
 const TALLEST_BEAT: f32 = 2.5;
 /// A lead has a say with this much of an even share.
 const SAY: f32 = 0.25;
+/// A usual QRS complex peaks at this many times its envelope.
+const PEAK_TO_ENVELOPE: f32 = 2.7;
 
 pub struct Mixture {
     /// For each tick, the weighted mean of the envelopes.
     pub envelope: Vec<f32>,
+    /// For each tick, the same of the waves' sizes, in which a broad beat counts as much as any.
+    pub bulk: Vec<f32>,
     /// For each block, the envelope's height between beats.
     pub floor: Vec<f32>,
     /// For each block, the amplitude of what is faster than the QRS band.
@@ -41,7 +45,7 @@ impl Mixture {
             let total: f32 = shares.iter().map(|share| share[block]).sum();
             shares.iter_mut().for_each(|share| share[block] /= total.max(f32::MIN_POSITIVE));
         }
-        let mut envelope = vec![0.0; ticks];
+        let (mut envelope, mut bulk) = (vec![0.0; ticks], vec![0.0; ticks]);
         let (mut floor, mut hiss) = (vec![0.0; blocks], vec![0.0; blocks]);
         let mut gains = shares.clone();
         for (lead, gains) in leads.iter().zip(&mut gains) {
@@ -54,8 +58,14 @@ impl Mixture {
                     mixed.iter_mut().zip(of_lead).for_each(|(sum, x)| *sum += gains[block] * x);
                 }
             }
+            for ((mixed, wave), gain) in
+                bulk.chunks_mut(BLOCK).zip(lead.wave.chunks(BLOCK)).zip(gains)
+            {
+                let gain = *gain / PEAK_TO_ENVELOPE;
+                mixed.iter_mut().zip(wave).for_each(|(sum, x)| *sum += gain * x.abs());
+            }
         }
-        Self { envelope, floor, hiss, shares, gains }
+        Self { envelope, bulk, floor, hiss, shares, gains }
     }
 
     /// Whether a lead is clean enough, beside the others, to be believed on its own.

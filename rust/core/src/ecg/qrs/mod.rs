@@ -1,10 +1,11 @@
 //! Finds the heartbeats in an ECG of any number of leads, whatever their polarity and gain.
 //!
-//! Each lead gives an envelope of its QRS band. The envelopes are mixed, each weighted by how
-//! clean it is at that moment, and the mixture's peaks are the candidates. The beats are the
-//! sequence of candidates that best joins evidence (height, and correlation with the beats around) to a
-//! plausible rhythm. Runs of "beats" that look more like noise are unreadable, and so are silences
-//! that do not look like a pause.
+//! Each lead gives an envelope of its QRS band. The envelopes are mixed, each weighted by how clean
+//! it is at that moment, and the mixture's peaks are the candidates. The beats are the sequence of
+//! candidates that best joins evidence (height, and correlation with the beats around) to a
+//! plausible rhythm. Broad waves, which the envelope undervalues, are judged by their place among
+//! the others. Runs of "beats" that look more like noise are unreadable, and so are silences that
+//! do not look like a pause.
 //!
 //! The constants were chosen on MIT-BIH's DS1 and on the training records of its supraventricular
 //! companion: as they are, on one lead, faster and slower, and with noise added. The noise
@@ -12,19 +13,23 @@
 
 mod candidates;
 mod credibility;
+mod evidence;
 mod filters;
 mod lead;
 mod mixture;
 mod noise;
 mod rhythm;
 mod silence;
+mod spikes;
 #[cfg(test)]
 mod tests;
 mod traits;
+mod waves;
 
 use std::ops::Range;
 
 use crate::{Result, ensure, threads};
+pub use evidence::Evidence;
 use lead::Lead;
 use mixture::Mixture;
 
@@ -47,10 +52,12 @@ const fn blocks(seconds: f64) -> usize {
 }
 
 /// What [`detect`] found, counted in samples of its input.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Detection {
     /// The main peak of each QRS complex, ascending.
     pub beats: Vec<usize>,
+    /// What speaks for each of the beats.
+    pub evidence: Vec<Evidence>,
     /// Gaps, flat stretches and noise: ascending, apart from each other, and free of beats.
     pub unreadable: Vec<Range<usize>>,
 }
@@ -71,25 +78,31 @@ pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
         Ok(Lead::new(signal[lead..].iter().step_by(leads).copied().collect(), fs))
     })?;
     let mixture = Mixture::new(&leads);
-    let beats = rhythm::choose(&candidates::find(&leads, &mixture));
+    let candidates = candidates::find(&leads, &mixture);
+    let beats = rhythm::choose(&candidates);
+    let credibility = credibility::of_beats(&beats, &leads, &mixture);
     let mut gaps = lead::shared_gaps(&leads);
     gaps.retain(|gap| gap.len() as f64 >= SHORTEST_GAP_SECONDS * fs || gap.len() == samples);
     let tick_at = |sample: usize| (sample as f64 * RATE / fs) as usize;
     let gap_ticks: Vec<_> = gaps.iter().map(|gap| tick_at(gap.start)..tick_at(gap.end)).collect();
-    let (beats, noisy) = noise::separate(&beats, &gap_ticks, &leads, &mixture);
+    let (kept, noisy) = noise::separate(&beats, &credibility, &gap_ticks, &leads, &mixture)?;
 
     // A tick averages the samples from its own time to the next tick's.
     let sample_at = |tick: f64| ((tick * fs / RATE) as usize).min(samples);
     let noisy = noisy.iter().map(|span| sample_at(span.start as f64)..sample_at(span.end as f64));
     let unreadable = union(noisy.chain(gaps).collect());
 
-    let mut beats: Vec<usize> =
-        beats.iter().map(|beat| sample_at(beat.peak + 0.5).min(samples - 1)).collect();
-    beats.retain(|beat| {
-        let next = unreadable.partition_point(|span| span.end <= *beat);
-        unreadable.get(next).is_none_or(|span| !span.contains(beat))
-    });
-    Ok(Detection { beats, unreadable })
+    let is_readable = |sample: &usize| {
+        let next = unreadable.partition_point(|span| span.end <= *sample);
+        unreadable.get(next).is_none_or(|span| !span.contains(sample))
+    };
+    let evidence = evidence::of_beats(&beats, &credibility, &candidates, &leads, &mixture);
+    let (beats, evidence) = kept
+        .into_iter()
+        .map(|index| (sample_at(beats[index].peak + 0.5).min(samples - 1), evidence[index]))
+        .filter(|(sample, _)| is_readable(sample))
+        .unzip();
+    Ok(Detection { beats, evidence, unreadable })
 }
 
 /// The same positions as ascending ranges that do not touch.

@@ -3,31 +3,35 @@
 use std::ops::Range;
 
 use super::candidates::Candidate;
-use super::credibility::{self, Credibility};
+use super::credibility::Credibility;
 use super::filters::runs;
 use super::lead::Lead;
 use super::mixture::Mixture;
 use super::silence::hides_beats;
 use super::ticks;
+use crate::Result;
+use crate::ecg::viterbi;
 
 /// What lies this close to a beat belongs to it.
 const BEAT_REACH: usize = ticks(0.2);
 /// The credibility that it costs to pass from heartbeats to noise, or back.
-pub const CHANGE_COST: f32 = 10.0;
+const CHANGE_COST: f32 = 10.0;
 /// Amid noise, a run of fewer beats than this is believed only from this mean score up.
 const ISLAND_BEATS: usize = 40;
 const PLAINLY_GOOD: f32 = 3.0;
 
-/// The beats to keep, and the unreadable ticks between them. `gaps` are in ticks too.
+/// The indices of the beats to keep, and the unreadable ticks between them. `gaps` are in ticks too.
 pub fn separate(
     beats: &[Candidate],
+    credibility: &[Credibility],
     gaps: &[Range<usize>],
     leads: &[Lead],
     mixture: &Mixture,
-) -> (Vec<Candidate>, Vec<Range<usize>>) {
-    let credibility = credibility::of_beats(beats, leads, mixture);
-    let mut noise = in_noise(&credibility);
-    sink_islands(&mut noise, &credibility);
+) -> Result<(Vec<usize>, Vec<Range<usize>>)> {
+    let scores: Vec<f32> = credibility.iter().map(|beat| beat.score).collect();
+    let mut noise: Vec<bool> =
+        viterbi::margins(&scores, CHANGE_COST)?.iter().map(|&margin| margin < 0.0).collect();
+    sink_islands(&mut noise, credibility);
     // Stretch `i` ends at beat `i`, and the last one at the end of the recording.
     let stretch = |i: usize| {
         let start = i.checked_sub(1).map_or(0, |before| beats[before].tick + BEAT_REACH);
@@ -51,33 +55,10 @@ pub fn separate(
         if noise[i] || (at_edge && credibility[i].is_stranger) {
             unreadable.push(span);
         } else {
-            kept.push(*beat);
+            kept.push(i);
         }
     }
-    (kept, unreadable)
-}
-
-/// For each beat, whether it is noise. These are the verdicts that agree best with the scores, when
-/// each change of verdict has its cost: the Viterbi algorithm, for two states.
-pub fn in_noise(beats: &[Credibility]) -> Vec<bool> {
-    let mut margin = 0.0f32;
-    // By how much the best verdicts up to each beat are better if it is a heartbeat.
-    let margins: Vec<f32> = beats
-        .iter()
-        .map(|beat| {
-            margin = margin.clamp(-CHANGE_COST, CHANGE_COST) + beat.score;
-            margin
-        })
-        .collect();
-    let mut verdict = margin < 0.0;
-    let mut noise = vec![false; beats.len()];
-    for (noise, margin) in noise.iter_mut().zip(margins).rev() {
-        if margin.abs() > CHANGE_COST {
-            verdict = margin < 0.0;
-        }
-        *noise = verdict;
-    }
-    noise
+    Ok((kept, unreadable))
 }
 
 /// Long noise throws up a run of fair beats now and then.

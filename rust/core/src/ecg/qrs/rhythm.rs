@@ -12,6 +12,8 @@ const PAUSE_COST: f32 = 0.8;
 const LOOK_BACK: usize = ticks(3.0);
 /// The local RR is the median of this many RR intervals on each side.
 const LOCAL_REACH: usize = 16;
+/// The least evidence for a wave in a fast and even run of large ones.
+const IN_RUN: f32 = 0.5;
 
 /// The beats among `candidates`, by dynamic programming.
 pub fn choose(candidates: &[Candidate]) -> Vec<Candidate> {
@@ -80,13 +82,22 @@ fn evidence(candidate: &Candidate) -> f32 {
     let threshold = 0.2 + 1.6 * candidate.floor;
     // Artefacts are often taller than beats, so height counts only up to a point.
     let height = (candidate.height.min(1.3) / threshold).ln();
-    height + 1.15 * (candidate.correlation.max(0.4) - 0.75)
+    let alone = height + 1.15 * (candidate.correlation.max(0.4) - 0.75);
+    // A tachycardia raises the floor itself. Of its up and down strokes, the steeper is the beat.
+    if candidate.cycle.is_some() {
+        alone.max(IN_RUN + 0.3 * candidate.height.min(1.3))
+    } else {
+        alone
+    }
 }
 
 fn rr_cost(before: &Candidate, beat: &Candidate, local_rr: f32) -> f32 {
     let rr = (beat.peak - before.peak) as f32;
     if rr < REFRACTORY as f32 {
         return f32::INFINITY;
+    }
+    if let Some(cycle) = before.cycle.and(beat.cycle).filter(|cycle| rr < 1.3 * cycle) {
+        return if rr < 0.7 * cycle { f32::INFINITY } else { (rr / cycle).ln().powi(2) };
     }
     let surprise = (rr / local_rr).ln().powi(2);
     if rr >= local_rr {

@@ -1,6 +1,5 @@
 use proptest::prelude::*;
 
-use super::credibility::Credibility;
 use super::filters::{around, median, moving_mean, moving_median, resample, window};
 use super::*;
 
@@ -61,26 +60,11 @@ proptest! {
     ) {
         let mut signal: Vec<f32> = pieces.iter().flat_map(|&(x, count)| vec![x; count]).collect();
         signal.truncate(signal.len() / leads * leads);
-        let Detection { beats, unreadable } = detect(&signal, leads, fs).unwrap();
+        let Detection { beats, unreadable, .. } = detect(&signal, leads, fs).unwrap();
         prop_assert!(beats.is_sorted_by(|a, b| a < b));
         prop_assert!(unreadable.is_sorted_by(|a, b| a.end < b.start));
         prop_assert!(beats.iter().all(|beat| *beat < signal.len() / leads));
         prop_assert!(!beats.iter().any(|beat| unreadable.iter().any(|span| span.contains(beat))));
-    }
-
-    #[test]
-    fn no_other_verdicts_on_noise_score_higher(scores in prop::collection::vec(-12.0f32..12.0, 1..11)) {
-        let worth = |noise: &[bool]| {
-            let changes = noise.windows(2).filter(|pair| pair[0] != pair[1]).count();
-            let kept = scores.iter().zip(noise).filter(|(_, noise)| !**noise);
-            kept.map(|(score, _)| score).sum::<f32>() - noise::CHANGE_COST * changes as f32
-        };
-        let beats: Vec<_> = scores.iter().map(|&score| Credibility { score, is_stranger: false }).collect();
-        let found = worth(&noise::in_noise(&beats));
-        for bits in 0..1 << scores.len() {
-            let other: Vec<bool> = (0..scores.len()).map(|i| bits >> i & 1 == 1).collect();
-            prop_assert!(worth(&other) < found + 1e-3);
-        }
     }
 
     #[test]
