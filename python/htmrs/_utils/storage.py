@@ -33,6 +33,7 @@ _KINDS = {
     "SequenceMemory": "htmrs.networks.sequence_memory:SequenceMemory",
     "SignalClassifier": "htmrs.networks.signal.classifier:SignalClassifier",
     "StreamNetwork": "htmrs.networks.stream:StreamNetwork",
+    "TraceModel": "htmrs.ecg.rhythm.arrests.model:TraceModel",
     "compat.Classifier": "htmrs.compat.classifier:Classifier",
     "compat.Connections": "htmrs.compat.connections:Connections",
     "compat.DateEncoder": "htmrs.compat.encoders:DateEncoder",

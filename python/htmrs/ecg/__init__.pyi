@@ -4,7 +4,6 @@ from .beats.adapted import AdaptedModel as AdaptedModel
 from .beats.model import BeatModel as BeatModel
 from .beats.training import train as train
 from .conduction.pictures import draw_beats as draw_beats
-from .detection import detect as detect
 from .features.windows import Beats as Beats
 from .io.beat_windows import read_beats as read_beats
 from .io.leads import MissingLeadError as MissingLeadError
@@ -15,4 +14,5 @@ from .recording import Recording as Recording
 from .review.engine import Review as Review
 from .rhythm.beat_times import find_rhythms as find_rhythms
 from .rhythm.findings import Findings as Findings
+from .rhythm.survey import detect as detect
 from .synthetic.beats import simulate_beats as simulate_beats

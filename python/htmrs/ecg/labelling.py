@@ -9,12 +9,11 @@ from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel, default_model
-from htmrs.ecg.detection import Detection, detect, unreadable_between
 from htmrs.ecg.features.extraction import features_by_strip
 from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
-from htmrs.ecg.rhythm.survey import survey
+from htmrs.ecg.rhythm.survey import Survey, survey, survey_between
 
 
 def annotate(
@@ -43,7 +42,13 @@ def annotate(
     Annotation(20 N, 0 S, 0 V, 0 F, 0 Q; 0 unreadable stretches)
     """
     recording, model = recording_from(recording, fs, leads), checked_model(model)
-    found = survey(recording, find_beats(recording, beats, progress), trusted=beats is not None)
+    return label(recording, find_beats(recording, beats, progress), model, progress)
+
+
+def label(
+    recording: Recording, found: Survey, model: BeatModel, progress: Progress = quietly
+) -> Annotation:
+    """Label the beats that a survey `found`, and name the rhythms."""
     r_peaks, inverse = np.unique(found.r_peaks, return_inverse=True)
     level = RhythmLevel(recording, found, model)
     probabilities = np.empty((len(r_peaks), len(model.classes)), np.float32)
@@ -72,12 +77,11 @@ def checked_model(model: BeatModel | None) -> BeatModel:
     return model or default_model()
 
 
-def find_beats(recording: Recording, given: ArrayLike | None, progress: Progress) -> Detection:
+def find_beats(recording: Recording, given: ArrayLike | None, progress: Progress) -> Survey:
     """The beats that are `given`, in their order, or else those that the detector finds."""
     if given is None:
-        return detect(recording, progress)
-    samples = _positions(given, len(recording))
-    return Detection(samples, unreadable_between(recording, np.unique(samples)))
+        return survey(recording, progress)
+    return survey_between(recording, _positions(given, len(recording)))
 
 
 def _positions(beats: ArrayLike, length: int) -> NDArray[np.int64]:

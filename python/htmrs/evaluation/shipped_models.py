@@ -6,11 +6,13 @@ from pathlib import Path
 from htmrs import ecg
 from htmrs.ecg.beats.model import DEFAULT_MODEL
 from htmrs.ecg.rhythm import atrial
+from htmrs.ecg.rhythm.arrests import model as trace_model
 from htmrs.ecg.rhythm.origin import model as origin_model
 from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB
 from htmrs.evaluation.conduction import origin_examples, ptbxl
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 from htmrs.evaluation.rhythms.atrial_data import learn_from_all
+from htmrs.evaluation.rhythms import trace_examples
 
 
 def beats() -> Path:
@@ -18,6 +20,11 @@ def beats() -> Path:
     records = [*physionet_records("mitdb", mitdb), *physionet_records("svdb", SVDB)]
     ecg.train(records, noise=physionet_records("nstdb", NOISE)).save(DEFAULT_MODEL)
     return DEFAULT_MODEL
+
+
+def arrests() -> Path:
+    trace_examples.learn(trace_examples.collect()).save(trace_model.DEFAULT_MODEL)
+    return trace_model.DEFAULT_MODEL
 
 
 def origin() -> Path:
@@ -36,6 +43,7 @@ def atrial_fibrillation() -> Path:
 # In order: a later model may learn from what an earlier one makes of a recording.
 BUILDERS = {
     "beats": beats,
+    "arrests": arrests,
     "origin": origin,
     "af": atrial_fibrillation,
 }

@@ -26,7 +26,7 @@ from htmrs.ecg.review.families import Family, gather
 from htmrs.ecg.review.perception import Perceiver, Perception
 from htmrs.ecg.review.query_strategy import query
 from htmrs.ecg.rhythm.level import RhythmLevel
-from htmrs.ecg.rhythm.survey import survey
+from htmrs.ecg.rhythm.survey import survey_between
 from htmrs.networks.branch import Branch
 
 # No heart beats again this soon, in seconds.
@@ -89,9 +89,10 @@ class Review:
         self.journal = None if journal is None else Journal(journal, self._fingerprint)
         self._identity = identify(self._general, recording)
         resumed = self.journal.beats() if self.journal and beats is None else None
-        trusted = resumed is not None or beats is not None
-        found = survey(
-            recording, resumed or find_beats(recording, beats, progress), trusted=trusted
+        found = (
+            survey_between(recording, *resumed)
+            if resumed
+            else find_beats(recording, beats, progress)
         )
         if not len(found.r_peaks):
             raise ValueError("there are no beats to review")

@@ -1,13 +1,25 @@
 """What the trace shows before any beat is labelled."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs._utils.progress import Progress, quietly
+from htmrs.ecg import stretches
 from htmrs.ecg.annotation import Episode, rr_breaks
-from htmrs.ecg.detection import Detection
+from htmrs.ecg.detection import MARGIN_SECONDS, PAUSE_SECONDS, Detection
+from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.arrests.asystole import ASYSTOLE_SECONDS
+from htmrs.ecg.rhythm.arrests.model import CLASSES, TraceModel
+from htmrs.ecg.rhythm.arrests.scan import scan
+from htmrs.ecg.rhythm.arrests.verdicts import VF_SECONDS, Verdicts, judge
+from htmrs.ecg.stretches import Stretches
+
+# An interval this many times as long as the longer of the usual ones may have lost a beat.
+_LONG_INTERVAL = 1.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +39,75 @@ class Survey:
         return rr_breaks(self.unreadable, self.arrests, self.fs)
 
 
-def survey(recording: Recording, found: Detection, *, trusted: bool) -> Survey:
-    """`trusted` beats were given by the user or a journal, and all stay, in their order."""
-    return Survey(*found, (), recording.fs, recording.duration)
+def detect(recording: Recording, progress: Progress = quietly) -> Detection:
+    """Find the beats in all leads together, and the stretches in which none can be read.
+
+    Those are gaps, flat stretches, noise and ventricular fibrillation, which `annotate` tells
+    apart. A pause is readable, however long.
+
+    Returns:
+        `samples`, the R peaks, shaped (beats,), and `unreadable`, the start and stop of each such
+        stretch, shaped (stretches, 2). Both count samples at the recording's rate, and ascend.
+    """
+    found = survey(recording, progress)
+    return Detection(found.r_peaks, stretches.union(found.breaks))
+
+
+def survey(
+    recording: Recording, progress: Progress = quietly, model: TraceModel | None = None
+) -> Survey:
+    """The beats, and what lies between them, with the built-in trace model unless given another."""
+    seen = scan(recording, [(0, math.ceil(recording.duration))], model, progress)
+    return _survey(recording, judge(recording, seen, np.array([[0, len(recording)]])), seen.seconds)
+
+
+def survey_between(
+    recording: Recording, r_peaks: NDArray[np.int64], unreadable: Stretches | None = None
+) -> Survey:
+    """What lies in the long intervals between trusted `r_peaks`, which all stay, in their order.
+
+    The `unreadable` stretches are looked for too, unless they are known.
+    """
+    fs = recording.fs
+    silences = stretches.between(np.unique(r_peaks), len(recording))
+    usual = np.quantile(np.diff(silences) + 1, 0.9)
+    silences = stretches.at_least(silences, min(_LONG_INTERVAL * usual, PAUSE_SECONDS * fs) - 1)
+    if not len(silences):
+        return Survey(
+            r_peaks,
+            stretches.union(*[unreadable] * (unreadable is not None)),
+            (),
+            fs,
+            recording.duration,
+        )
+    # A heart is judged by the beats on both sides of a silence.
+    margin = MARGIN_SECONDS * np.array([-1, 1])
+    spans = stretches.union((silences // fs).astype(np.int64) + margin).clip(
+        0, math.ceil(recording.duration)
+    )
+    seen = scan(recording, spans.tolist(), None, quietly)
+    found = judge(recording, seen, np.rint(spans * fs).astype(np.int64))
+    vf = stretches.at_least(stretches.overlap(found.vf, silences), VF_SECONDS * fs - 1)
+    asystole = stretches.overlap(found.asystole, silences)
+    asystole = stretches.at_least(asystole, ASYSTOLE_SECONDS * fs - 1)
+    if unreadable is None:
+        unreadable = stretches.overlap(found.unreadable, silences)
+    unreadable = stretches.without(unreadable, stretches.union(vf, asystole))
+    return _survey(recording, Verdicts(r_peaks, unreadable, vf, asystole), seen.seconds)
+
+
+def _survey(recording: Recording, found: Verdicts, seconds: Floats) -> Survey:
+    vf = seconds[:, CLASSES.index("vf")]
+
+    def episode(name: str, start: float, stop: float) -> Episode:
+        # What asystole can be mistaken for, on a live lead, is fine fibrillation.
+        mean = float(vf[int(start) : math.ceil(stop)].mean())
+        return Episode(name, start, stop, None, mean if name == "vf" else 1 - mean)
+
+    arrests = [
+        episode(name, *span)
+        for name, spans in (("vf", found.vf), ("asystole", found.asystole))
+        for span in (spans / recording.fs).tolist()
+    ]
+    arrests.sort(key=lambda arrest: arrest.start_s)
+    return Survey(found.r_peaks, found.unreadable, tuple(arrests), recording.fs, recording.duration)

@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from htmrs._utils.files import StrPath
 from htmrs.ecg.conduction.median_beat import RATE, median_beats
 from htmrs.ecg.conduction.qrs_width import qrs_bounds, spatial_velocity
-from htmrs.ecg.detection import detect
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import Strip, cut, rr_intervals
 from htmrs.ecg.io.reading import read
 from htmrs.ecg.io.reference import read_reference
 from htmrs.ecg.rhythm.origin.families import find_families
 from htmrs.ecg.rhythm.origin.features import FamilyFeatures, family_features
+from htmrs.ecg.rhythm.survey import detect
 from htmrs.evaluation.beats.splits import DS2, NOISE
 from htmrs.evaluation.conduction.augmentation import LabelledStrip, rerecorded, tachycardia
 from htmrs.evaluation.conduction.ptbxl import FOLDS, Record

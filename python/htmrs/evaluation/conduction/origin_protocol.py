@@ -9,7 +9,6 @@ from scipy import signal
 
 from htmrs._utils.files import StrPath
 from htmrs.ecg.beats.model import default_model
-from htmrs.ecg.detection import detect
 from htmrs.ecg.features.extraction import features_by_strip
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
@@ -17,6 +16,7 @@ from htmrs.ecg.rhythm.beat_classes import BeatClasses
 from htmrs.ecg.rhythm.definitions import Beats, find_episodes
 from htmrs.ecg.rhythm.origin.judge import OriginJudge
 from htmrs.ecg.rhythm.origin.model import BRANCHES, ORIGINS, OriginModel
+from htmrs.ecg.rhythm.survey import detect
 from htmrs.evaluation.conduction import origin_examples, ptbxl
 from htmrs.evaluation.metrics import Confusion, percent
 from htmrs.evaluation.result import Result, cell

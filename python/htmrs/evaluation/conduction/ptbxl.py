@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
 from htmrs._utils.progress import Progress, quietly
-from htmrs.ecg.detection import detect
 from htmrs.ecg.io.reading import read
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.survey import detect
 from htmrs.evaluation.datasets import local_folder
 
 CREDIT = "Data: PTB-XL (Wagner et al. 2020), from PhysioNet (Goldberger et al. 2000)."

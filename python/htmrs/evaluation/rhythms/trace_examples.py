@@ -1,0 +1,257 @@
+"""What the trace model learns from: augmented excerpts of records, labelled second by second."""
+
+import csv
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import wfdb
+from numpy.typing import NDArray
+from scipy import ndimage, signal
+
+from htmrs._utils.files import StrPath
+from htmrs.ecg import stretches
+from htmrs.ecg.detection import Chunk
+from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.io.reading import read
+from htmrs.ecg.io.rhythm_marks import read_rhythm_marks
+from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.arrests import windows
+from htmrs.ecg.rhythm.arrests.model import BRANCHES, CLASSES, TraceModel
+from htmrs.ecg.rhythm.arrests.windows import Windows
+from htmrs.evaluation.beats.splits import DS1, NOISE
+from htmrs.evaluation.rhythms.beat_series import required_folder
+from htmrs.jobs import HERE, Jobs
+from htmrs.networks.branch import Branch
+
+VF_NOTES = ("(VF", "(VFIB", "(VFL")
+FOLDS = 3
+# For each database, the augmented copies of a record, and the most windows of a class from a copy.
+_DRAWS = {
+    "vfdb": (8, 50),
+    "mitdb": (6, 40),
+    "nstdb": (6, 60),
+    "cinc2015": (3, 6),
+    "cinc2017": (1, 6),
+}
+# The Challenge has a monitor sound within this many seconds of an event's onset.
+_ALARM_SECONDS = 10
+
+Labels = NDArray[np.str_]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A record of a database, with its row of labels.csv if there is one."""
+
+    path: Path
+    database: str
+    fold: int
+    about: dict[str, str]
+
+    def recording(self) -> Recording:
+        """With all its leads, even those that hold only noise."""
+        count = len(wfdb.read_header(self.path).signals)
+        return read(self.path, leads=[str(number + 1) for number in range(count)])
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The labelled windows of one source."""
+
+    source: Source
+    windows: Windows
+    labels: Labels
+
+
+def sources(database: str, data: StrPath | None = None) -> list[Source]:
+    """The records in order of name, dealt into folds in turn."""
+    folder = required_folder(database, data).resolve()
+    if database.startswith("cinc"):
+        with (folder / "labels.csv").open(newline="", encoding="utf-8") as file:
+            rows = {row["record"]: row for row in csv.DictReader(file)}
+    else:
+        listed = {"mitdb": DS1, "nstdb": [*NOISE, "bw"]}.get(database)
+        rows = {name: {} for name in listed or [file.stem for file in folder.glob("*.hea")]}
+    named = enumerate(sorted(rows))
+    return [Source(folder / name, database, at % FOLDS, rows[name]) for at, name in named]
+
+
+def collect(data: StrPath | None = None, jobs: Jobs = HERE) -> list[Examples]:
+    """The examples of all the training records. The last fold of cinc2017 is kept for testing."""
+    every = [source for database in _DRAWS for source in sources(database, data)]
+    wanted = [
+        source
+        for source in every
+        if source.database != "cinc2017"
+        or (source.fold < FOLDS - 1 and source.about["label"] in "N~")
+    ]
+    # Only the first half of each noise record is learned, since ec57 tests with the second.
+    noises = [_signal(source)[0] for source in every if source.database == "nstdb"]
+    return jobs.map(partial(_examples, noises), wanted, "Cutting examples")
+
+
+def learn(examples: Sequence[Examples], branches: tuple[Branch, ...] = BRANCHES) -> TraceModel:
+    pooled = Windows(*map(np.concatenate, zip(*(part.windows for part in examples), strict=True)))
+    return TraceModel.learn(pooled, np.concatenate([part.labels for part in examples]), branches)
+
+
+def notes_at(record: Path, times: NDArray[np.float64]) -> Labels:
+    """The note of the rhythm that the record's annotators give each of the `times`."""
+    starts, notes = read_rhythm_marks(record)
+    return np.append("", notes)[starts.searchsorted(times, "right")]
+
+
+def _signal(source: Source) -> tuple[Floats, float]:
+    recording = source.recording()
+    length = len(recording) // (2 if source.database == "nstdb" else 1)
+    return recording.window(0, length), recording.fs
+
+
+def _examples(noises: Sequence[Floats], source: Source) -> Examples:
+    random = np.random.default_rng(zlib.crc32(source.path.name.encode()))
+    original = Chunk.of(*_signal(source))
+    truth = _labels(source, original)
+    copies, quota = _DRAWS[source.database]
+    parts, labels = [], []
+    for copy in range(copies):
+        chunk, known = _augmented(original, truth, noises, random) if copy else (original, truth)
+        chosen = np.concatenate(list(_choose(chunk, known, quota, random)))
+        parts.append(windows.around(chunk, chosen))
+        labels.append(known[chosen])
+    joined = Windows(*map(np.concatenate, zip(*parts, strict=True)))
+    return Examples(source, joined, np.concatenate(labels))
+
+
+def _choose(
+    chunk: Chunk, labels: Labels, quota: int, random: np.random.Generator
+) -> Iterator[NDArray[np.intp]]:
+    """Some doubtful seconds of each class, since the model is asked about no others."""
+    doubtful = windows.doubtful(chunk)
+    for name in CLASSES:
+        yield random.permutation(np.flatnonzero(doubtful & (labels == name)))[:quota]
+
+
+def _labels(source: Source, chunk: Chunk) -> Labels:
+    """For each second, one of `CLASSES`, or "" where that is not known.
+
+    Annotators marked rhythms and alarms, but not artefact. That is model-labelled: it is what the
+    detector cannot read, or reads as odd beats, in a heart that is known to have none.
+    """
+    middles = np.arange(np.ceil(len(chunk.signal) / chunk.fs)) + 0.5
+    lost = stretches.covers(chunk.unreadable, (middles * chunk.fs).astype(np.int64))
+    times, evidence = chunk.r_peaks / chunk.fs, chunk.evidence
+
+    def near(where: NDArray[np.bool_], reach: float = 1) -> NDArray[np.intp]:
+        chosen = times[where]
+        return chosen.searchsorted(middles + reach) - chosen.searchsorted(middles - reach)
+
+    every, odd = np.ones(len(times), bool), evidence["typicality"] < 0.65
+    strange = odd & (evidence["correlation"] < 0.93)
+    plain = ~lost & (near(strange) == 0)
+    if source.database == "nstdb":
+        return np.full(len(middles), "artefact")
+    if source.database == "cinc2017":
+        normal = source.about["label"] == "N"
+        rules = {
+            "artefact": lost | (near(odd) >= 2),
+            "organised": normal & ~lost & (near(odd) == 0),
+        }
+    elif source.database == "cinc2015":
+        ventricular = source.about["alarm"].startswith("Ventricular")
+        true, late = source.about["true"] == "1", middles > middles[-1] - _ALARM_SECONDS
+        flutter = true and source.about["alarm"].endswith("Fib")
+        rules = {
+            "vf": flutter & (middles > middles[-1] - 4),
+            "artefact": (not true) & (lost | (late & (near(strange) >= 2))),
+            "organised": (not flutter) & (plain | (true & ventricular & late & ~lost)),
+        }
+    else:
+        notes = notes_at(source.path, middles)
+        steady = (notes == notes_at(source.path, middles - 0.7)) & (
+            notes == notes_at(source.path, middles + 0.7)
+        )
+        # vfdb's long stretches of VT go on into fibrillation without a new mark.
+        rr = np.diff(times, prepend=0)
+        even = np.abs(np.diff(rr, prepend=0)) < 0.12 * rr
+        regular = (near(even & (rr > 0.27), 2) >= 0.75 * near(every, 2)) & (near(every, 2) >= 6)
+        swings = ndimage.median_filter(_swings(chunk.signal, chunk.fs), 5)
+        tachycardia = (notes == "(VT") & (source.database == "vfdb")
+        lasting = ndimage.minimum_filter1d(tachycardia, 21)
+        chaotic = (
+            lasting & (ndimage.uniform_filter1d(lost.astype(float), 21) > 0.5) & (swings > 0.3)
+        )
+        rules = {
+            "vf": (steady & np.isin(notes, VF_NOTES)) | chaotic,
+            "artefact": steady & (notes == "(ASYS") & (swings < 0.2),
+            "organised": ~lost
+            & np.where(
+                tachycardia,
+                regular,
+                ~np.isin(notes, [*VF_NOTES, "(NOISE", "(ASYS", ""])
+                & (steady | ~ndimage.maximum_filter1d(np.isin(notes, VF_NOTES), 3)),
+            ),
+        }
+    return np.select(list(rules.values()), list(rules), "")
+
+
+def _swings(trace: Floats, fs: float) -> Floats:
+    """The height of each second's waves in its largest lead, without their baseline."""
+    middles = np.arange(np.ceil(len(trace) / fs)) + 0.5
+    traces = windows.cut(trace, fs, (middles * fs).astype(np.int64), windows.RATE)
+    waves = np.nan_to_num(traces - ndimage.uniform_filter1d(traces, windows.RATE // 3))
+    swings: Floats = np.ptp(waves, axis=2).max(axis=1)
+    return swings
+
+
+def _augmented(
+    chunk: Chunk, labels: Labels, noises: Sequence[Floats], random: np.random.Generator
+) -> tuple[Chunk, Labels]:
+    """As another recorder might show another heart, with its labels."""
+    leads = random.permutation(chunk.signal.shape[1])[: random.integers(1, 3)]
+    gains = random.choice([-1, 1], len(leads)) * random.lognormal(0, 0.4, len(leads))
+    trace, fs = np.nan_to_num(chunk.signal.take(leads, axis=1)) * gains.astype(np.float32), chunk.fs
+    swings = _swings(trace, fs)
+    swings = ndimage.median_filter(swings, 15)
+    loudness = np.zeros(len(labels))
+    if random.random() < 0.6:
+        noise, loudness = _noise(noises, trace.shape, fs, random)
+        trace += (
+            noise * np.interp(np.arange(len(trace)) / fs, np.arange(len(swings)), swings)[:, None]
+        )
+    if random.random() < 0.4:
+        # Monitors and hand-held devices filter more than Holter recorders do.
+        sections = signal.butter(1, random.uniform(0.5, 1.5), "highpass", fs=fs, output="sos")
+        trace = signal.sosfilt(sections, trace - trace[0], axis=0)
+    labels = np.select(
+        [labels == "artefact", (loudness > 0.6) & (labels == "organised"), loudness < 0.2],
+        [labels, "artefact", labels],
+        "",
+    )
+    speed = random.uniform(0.87, 1.15)
+    faster = Chunk.of(np.ascontiguousarray(trace, np.float32), fs * speed)
+    seconds = (np.arange(np.ceil(len(trace) / faster.fs)) + 0.5) * speed
+    return faster, labels[seconds.astype(int).clip(0, len(labels) - 1)]
+
+
+def _noise(
+    noises: Sequence[Floats], shape: tuple[int, ...], fs: float, random: np.random.Generator
+) -> tuple[Floats, NDArray[np.float64]]:
+    """Faint noise with bursts, in heights of a beat, and each second's size on its cleanest lead."""
+    (length, leads), second = shape, round(fs)
+    donor = noises[random.integers(len(noises))]
+    # Played at any speed, since hands and electrodes move at many.
+    places = random.integers(len(donor)) + np.arange(length) * random.uniform(0.7, 2)
+    noise = donor[places.astype(int) % len(donor)][:, random.permutation(2)[:leads]]
+    noise -= ndimage.uniform_filter1d(noise, 2 * second, axis=0)
+    noise /= noise.std(axis=0)
+    seconds = -(-length // second)
+    bursts = ndimage.maximum_filter1d(random.random(seconds) < 0.02, random.integers(2, 5))
+    levels = np.where(bursts, random.uniform(0.5, 2), random.uniform(0.02, 0.15))
+    gains = ndimage.uniform_filter1d(levels.repeat(second)[:length], second // 3)
+    noise *= gains[:, None].astype(np.float32)
+    padded = np.pad(noise, [(0, seconds * second - length), (0, 0)]).reshape(seconds, second, leads)
+    return noise, np.ptp(padded, axis=1).min(axis=1) / 3
