@@ -203,9 +203,10 @@ def test_real_arrhythmia_stays_readable_under_electrode_motion(data, record, lea
     assert np.diff(detect(signal).unreadable).sum() < 0.005 * len(signal)
 
 
-def test_most_of_a_ventricular_flutter_stays_in_view(data):
-    flutter = ecg.read(data / "mitdb/207").signal[1510 * FS : 1670 * FS]
-    assert np.diff(detect(flutter).unreadable).sum() < 40 * FS
+def test_ventricular_flutter_has_no_beats_and_makes_no_pause(data):
+    found = detect(ecg.read(data / "mitdb/207").signal[1510 * FS : 1670 * FS])
+    # Its annotators have flutter from 1541 to 1638 s.
+    np.testing.assert_allclose(found.unreadable[-1] / FS + 1510, [1541, 1638], atol=2)
 
 
 def test_beats_that_keep_time_are_readable_however_mangled(data):

@@ -11,8 +11,8 @@ from htmrs.ecg.rhythm.origin import model as origin_model
 from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB
 from htmrs.evaluation.conduction import origin_examples, ptbxl
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
-from htmrs.evaluation.rhythms.atrial_data import learn_from_all
 from htmrs.evaluation.rhythms import trace_examples
+from htmrs.evaluation.rhythms.atrial_data import learn_from_all
 
 
 def beats() -> Path:

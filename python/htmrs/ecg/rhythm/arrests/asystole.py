@@ -23,8 +23,9 @@ ASYSTOLE_SECONDS = 4.0
 # A P wave is at most this many mV high, and this share of a QRS complex. Anything under the first
 # of the two heights counts as flat.
 _FLAT_MV, _P_WAVE_MV, _P_WAVE_SHARE = 0.1, 0.5, 0.45
-# A QRS complex covers its height in fewer seconds than this at its steepest, and a P wave does not.
-_QRS_RISE_SECONDS = 0.026
+# At its steepest, a wave that would cover its height in the first of these is a QRS complex, and
+# one that needs the second is not. In between, it is one if within this factor of the patient's.
+_QRS_RISE_SECONDS, _SAME_RISE = (0.021, 0.025), 1.15
 # A silence is compared with this many seconds beside it, after the last beat's T wave is over.
 _FLANK_SECONDS, _T_WAVE_SECONDS = 4, 0.6
 # The background noise may rise by the first factor. On a dead lead it falls by the second, and
@@ -76,7 +77,7 @@ class Silence:
         dead = _dead(flank, inside).all(axis=1)
         known = stops & (dead.cumsum() == 0) | resumes & (dead[::-1].cumsum()[::-1] == 0)
         still = known & ndimage.median_filter(_quiet(flank, inside), 5, mode="mirror")
-        if _shows_qrs(inside, still):
+        if not _is_atrial(flank, inside, still):
             return stretches.NONE
         edges = np.append(first + np.rint(np.arange(count) * fs).astype(np.int64), self.stop)
         edges[0] = self.start
@@ -115,9 +116,12 @@ def _dead(flank: _Seconds, inside: _Seconds) -> NDArray[np.bool_]:
     return np.asarray(np.isnan(inside.swing) | (inside.swing < 1e-4) | lasting)
 
 
-def _shows_qrs(inside: _Seconds, still: NDArray[np.bool_]) -> bool:
-    """Whether small QRS complexes go on, as when an electrode loses contact in part."""
-    return bool(((inside.rise[still] < _QRS_RISE_SECONDS).sum(axis=0) > still.sum() / 2).any())
+def _is_atrial(flank: _Seconds, inside: _Seconds, still: NDArray[np.bool_]) -> bool:
+    """Whether the `still` seconds show P waves at most, and not small QRS complexes or chaos."""
+    steepest = np.nan_to_num(_SAME_RISE * _median(flank.rise)).clip(*_QRS_RISE_SECONDS)
+    qrs = inside.rise < steepest
+    chaos = np.isnan(inside.rise) & (inside.swing > 2 * _FLAT_MV)
+    return bool(((qrs | chaos)[still].sum(axis=0) <= still.sum() / 2).all())
 
 
 def _median(values: Floats) -> Floats:

@@ -18,7 +18,7 @@ _SLOWDOWN = 4
 # A rapid rhythm has at least this many beats, whose intervals change by less than this share.
 _FEWEST, _EVEN = 10, 0.15
 # Between narrow beats the trace is quiet, as it never is in flutter, tremor or hum. Empirical.
-_QUIET_FLOOR, _CREDIBLE = 0.06, 3.0
+_QUIET_FLOOR, _CREDIBLE = 0.12, 0.0
 
 
 def with_rapid_beats(chunk: Chunk) -> tuple[Chunk, Stretches]:

@@ -21,7 +21,10 @@ VF_SECONDS = 2.0
 # fibrillation costs the second.
 _SUREST, _SWITCH_COST = 4.0, 3.0
 # The probability from which a second is artefact, and the typicality under which a beat in it goes.
-_ARTEFACT, _TYPICAL = 0.5, 0.8
+_ARTEFACT, _TYPICAL = 0.8, 0.7
+# Flutter is faster than 210 a minute. Even beats are within this share of the local interval, and
+# those of one shape have this correlation.
+_FLUTTER_RR, _EVEN, _ALIKE = 60 / 210, 0.07, 0.95
 # What lies this many seconds from a beat belongs to it.
 _BEAT_REACH = 0.2
 
@@ -63,16 +66,30 @@ def judge(recording: Recording, scan: Scan, searched: Stretches) -> Verdicts:
 def _fibrillation(scan: Scan) -> Stretches:
     probability = scan.seconds[:, CLASSES.index("vf")].clip(1e-6, 1 - 1e-6)
     odds = np.log(probability / (1 - probability)).clip(-_SUREST, _SUREST)
+    # One shape that repeats evenly, and slower than flutter, is a tachycardia, whose beats count.
+    slow = np.diff(scan.r_peaks, prepend=0) > _FLUTTER_RR * scan.fs
+    plain = _keeps_time(scan) & slow & (scan.evidence["correlation"] > _ALIKE)
+    organised = scan.r_peaks[ndimage.uniform_filter1d(plain.astype(np.float32), 15) > 0.75]
+    at = (organised / scan.fs).astype(int).clip(0, len(odds) - 1)
+    odds[at] = np.minimum(odds[at], -1)
     seconds = np.column_stack(runs(_core.viterbi_margins(odds, _SWITCH_COST) > 0))
     found = np.rint(seconds * scan.fs).astype(np.int64).clip(0, scan.length)
     return stretches.at_least(found, VF_SECONDS * scan.fs - 1)
+
+
+def _keeps_time(scan: Scan) -> NDArray[np.bool_]:
+    """Whether the intervals on both sides of each beat are those of the beats around it."""
+    rr = np.diff(scan.r_peaks, prepend=0, append=scan.length)
+    local = ndimage.median_filter(rr, 9)
+    even = np.abs(rr - local) < _EVEN * local
+    return np.asarray(even[:-1] & even[1:])
 
 
 def _bursts(scan: Scan) -> Stretches:
     """The surroundings of each run of odd beats in artefact. Beats that still look right stay."""
     artefact = scan.seconds[:, CLASSES.index("artefact")] > _ARTEFACT
     second = (scan.r_peaks / scan.fs).astype(int).clip(0, len(artefact) - 1)
-    odd = scan.evidence["typicality"] < _TYPICAL
+    odd = (scan.evidence["typicality"] < _TYPICAL) & ~_keeps_time(scan)
     false = odd & artefact[second]
     # One odd beat may be an ectopic one, and an odd beat beside a false one is false too.
     first, last = runs(odd & ndimage.maximum_filter1d(false, 3))
