@@ -240,7 +240,7 @@ def _augmented(
 def _noise(
     noises: Sequence[Floats], shape: tuple[int, ...], fs: float, random: np.random.Generator
 ) -> tuple[Floats, NDArray[np.float64]]:
-    """Faint noise with bursts, in heights of a beat, and its least size over the leads by second."""
+    """Faint noise with bursts, in beat heights, and each second's size on its cleanest lead."""
     (length, leads), second = shape, round(fs)
     donor = noises[random.integers(len(noises))]
     # Played at any speed, since hands and electrodes move at many.
