@@ -181,7 +181,7 @@ def test_real_records(data, record):
 @pytest.mark.parametrize("leads", [[0], [0, 1]])
 @pytest.mark.parametrize("noise", ["em", "ma", "bw"])
 def test_real_noise_is_unreadable(data, noise, leads):
-    signal = ecg.read(data / "nstdb" / noise).signal[: 900 * FS, leads]
+    signal = ecg.read(data / "nstdb" / noise, leads=["1", "2"]).signal[: 900 * FS, leads]
     assert np.diff(detect(signal).unreadable).sum() > 0.99 * len(signal)
 
 

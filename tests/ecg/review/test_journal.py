@@ -45,7 +45,7 @@ def test_a_review_resumes_as_it_was_and_can_still_undo(start, path):
 def test_another_model_and_detector_change_no_given_label(start, path, monkeypatch):
     first = start(journal=path, beats=None)
     first.correct(30, "Q", family=True)
-    monkeypatch.setattr(labelling, "detect", lambda *_: pytest.fail("found other beats"))
+    monkeypatch.setattr(labelling, "survey", lambda *_: pytest.fail("found other beats"))
     second = start(journal=path, beats=None, model=None)
     np.testing.assert_array_equal(second.annotation.samples, first.annotation.samples)
     assert decided(second) == decided(first)

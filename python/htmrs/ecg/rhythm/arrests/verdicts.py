@@ -89,7 +89,9 @@ def _bursts(scan: Scan) -> Stretches:
     """The surroundings of each run of odd beats in artefact. Beats that still look right stay."""
     artefact = scan.seconds[:, CLASSES.index("artefact")] > _ARTEFACT
     second = (scan.r_peaks / scan.fs).astype(int).clip(0, len(artefact) - 1)
-    odd = (scan.evidence["typicality"] < _TYPICAL) & ~_keeps_time(scan)
+    typicality = scan.evidence["typicality"]
+    usual = ndimage.median_filter(typicality, 41)
+    odd = (typicality < _TYPICAL * usual) & ~_keeps_time(scan)
     false = odd & artefact[second]
     # One odd beat may be an ectopic one, and an odd beat beside a false one is false too.
     first, last = runs(odd & ndimage.maximum_filter1d(false, 3))
