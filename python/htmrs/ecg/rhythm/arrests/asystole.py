@@ -6,6 +6,7 @@ and is then dead, adrift or noisy. The limits were chosen on cinc2015, vfdb and 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -56,33 +57,54 @@ class Silence:
     start: int
     stop: int
 
+    def is_empty(self) -> bool:
+        """Whether no lead shows QRS complexes, though some may be noisy."""
+        inside = self._measure(0, self._count)
+        return not _shows_qrs(self._before if self.start else self._after, inside)
+
     def still(self) -> Stretches:
         """The parts in which a live lead shows a still heart."""
-        fs, length = self.recording.fs, len(self.recording)
-        first = self.start + round(_T_WAVE_SECONDS * fs) * (self.start > 0)
-        count, brief = int((self.stop - first) / fs - 0.1), int(ASYSTOLE_SECONDS - 1)
-        before = _measure(
-            self.recording, self.start - round((_FLANK_SECONDS - 0.2) * fs), _FLANK_SECONDS
-        )
-        after = _measure(self.recording, self.stop - round(0.2 * fs), _FLANK_SECONDS)
-        stops = self.start > 0 and _follows_on(before, _measure(self.recording, first, brief))
-        resumes = self.stop < length and _follows_on(
-            after, _measure(self.recording, first + round((count - brief) * fs), brief)
+        fs, count, brief = self.recording.fs, self._count, int(ASYSTOLE_SECONDS - 1)
+        stops = self.start > 0 and _follows_on(self._before, self._measure(0, brief))
+        resumes = self.stop < len(self.recording) and _follows_on(
+            self._after, self._measure(count - brief, brief)
         )
         if not (stops or resumes):
             return stretches.NONE
-        inside = _measure(self.recording, first, count)
-        flank = before if stops else after
+        inside = self._measure(0, count)
+        flank = self._before if stops else self._after
         # What lies beyond a dead stretch is not known to be on the patient.
         dead = _dead(flank, inside).all(axis=1)
         known = stops & (dead.cumsum() == 0) | resumes & (dead[::-1].cumsum()[::-1] == 0)
         still = known & ndimage.median_filter(_quiet(flank, inside), 5, mode="mirror")
-        if not _is_atrial(flank, inside, still):
+        quiet = _Seconds(*(values[still] for values in inside))
+        if _shows_qrs(flank, quiet) or _is_chaotic(quiet):
             return stretches.NONE
-        edges = np.append(first + np.rint(np.arange(count) * fs).astype(np.int64), self.stop)
+        edges = np.append(self._first + np.rint(np.arange(count) * fs).astype(np.int64), self.stop)
         edges[0] = self.start
         found = stretches.union(np.column_stack([edges[:-1], edges[1:]])[still])
         return stretches.at_least(found, ASYSTOLE_SECONDS * fs - 1)
+
+    @property
+    def _first(self) -> int:
+        return self.start + round(_T_WAVE_SECONDS * self.recording.fs) * (self.start > 0)
+
+    @property
+    def _count(self) -> int:
+        """The whole seconds from there that end before the next QRS complex begins."""
+        return int((self.stop - self._first) / self.recording.fs - 0.1)
+
+    @cached_property
+    def _before(self) -> _Seconds:
+        start = self.start - round((_FLANK_SECONDS - 0.2) * self.recording.fs)
+        return _measure(self.recording, start, _FLANK_SECONDS)
+
+    @cached_property
+    def _after(self) -> _Seconds:
+        return _measure(self.recording, self.stop - round(0.2 * self.recording.fs), _FLANK_SECONDS)
+
+    def _measure(self, second: int, count: int) -> _Seconds:
+        return _measure(self.recording, self._first + round(second * self.recording.fs), count)
 
 
 def faint(amplitudes: Floats) -> NDArray[np.bool_]:
@@ -116,12 +138,19 @@ def _dead(flank: _Seconds, inside: _Seconds) -> NDArray[np.bool_]:
     return np.asarray(np.isnan(inside.swing) | (inside.swing < 1e-4) | lasting)
 
 
-def _is_atrial(flank: _Seconds, inside: _Seconds, still: NDArray[np.bool_]) -> bool:
-    """Whether the `still` seconds show P waves at most, and not small QRS complexes or chaos."""
+def _shows_qrs(flank: _Seconds, inside: _Seconds) -> bool:
+    """Whether small QRS complexes go on in any lead, as when an electrode loses contact in part."""
     steepest = np.nan_to_num(_SAME_RISE * _median(flank.rise)).clip(*_QRS_RISE_SECONDS)
-    qrs = inside.rise < steepest
-    chaos = np.isnan(inside.rise) & (inside.swing > 2 * _FLAT_MV)
-    return bool(((qrs | chaos)[still].sum(axis=0) <= still.sum() / 2).all())
+    return _mostly(inside.rise < steepest)
+
+
+def _is_chaotic(inside: _Seconds) -> bool:
+    """Whether any lead has waves that could hide beats, among which no P wave stands out."""
+    return _mostly(np.isnan(inside.rise) & (inside.swing > 2 * _FLAT_MV))
+
+
+def _mostly(where: NDArray[np.bool_]) -> bool:
+    return bool((2 * where.sum(axis=0) > len(where)).any())
 
 
 def _median(values: Floats) -> Floats:

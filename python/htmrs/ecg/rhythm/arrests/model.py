@@ -27,6 +27,8 @@ BRANCHES = (
     Branch("level", groups=6, weight=4),
 )
 TOP = Top(landmarks=512, sharpness=4.0, ridge=0.3)
+# Waves of this root mean square are about 0.1 mV high, under which a trace is called asystole.
+_FINEST_VF_MV = 0.035
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,11 @@ class TraceModel:
 
     def probabilities(self, windows: Windows) -> Floats:
         """A row for each window, with a column for each of `CLASSES`."""
-        return self.network.probabilities(_inputs(windows), np.array(CLASSES))
+        probabilities = self.network.probabilities(_inputs(windows), np.array(CLASSES))
+        flat = windows.sizes < _FINEST_VF_MV
+        probabilities[flat, 1] += probabilities[flat, 2]
+        probabilities[flat, 2] = 0
+        return probabilities
 
     def save(self, path: StrPath) -> None:
         storage.save(path, "TraceModel", self.network.state())

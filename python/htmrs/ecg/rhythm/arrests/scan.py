@@ -36,6 +36,10 @@ class Scan:
     fs: float
     length: int
 
+    @property
+    def second_of_each_beat(self) -> NDArray[np.intp]:
+        return (self.r_peaks / self.fs).astype(np.intp).clip(0, len(self.seconds) - 1)
+
 
 def scan(
     recording: Recording,

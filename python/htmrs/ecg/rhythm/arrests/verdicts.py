@@ -8,6 +8,7 @@ from scipy import ndimage
 
 from htmrs import _core
 from htmrs.ecg import stretches
+from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.arrests.asystole import ASYSTOLE_SECONDS, Silence, faint
 from htmrs.ecg.rhythm.arrests.model import CLASSES
@@ -17,11 +18,14 @@ from htmrs.ecg.stretches import Stretches
 
 VF_SECONDS = 2.0
 """Anything shorter is a few beats of tachycardia."""
-# Chosen by cross-validation. A second's log-odds count up to the first, and each start or end of
-# fibrillation costs the second.
-_SUREST, _SWITCH_COST = 4.0, 3.0
+# Chosen by cross-validation. A second's log-odds count up to the first, and a start or end of
+# fibrillation costs one of the others.
+_SUREST, _COST_TO_BEGIN, _COST_ONCE_BEGUN = 4.0, 3.0, 5.0
+# Once it has begun its odds are this many times higher, and artefact, which may only hide it, says
+# this share as much against it as beats do.
+_ODDS_ONCE_BEGUN, _HIDING = 4.0, 0.25
 # The probability from which a second is artefact, and the typicality under which a beat in it goes.
-_ARTEFACT, _TYPICAL = 0.8, 0.7
+_ARTEFACT, _TYPICAL = 0.9, 0.8
 # Flutter is faster than 210 a minute. Even beats are within this share of the local interval, and
 # those of one shape have this correlation.
 _FLUTTER_RR, _EVEN, _ALIKE = 60 / 210, 0.07, 0.95
@@ -59,22 +63,37 @@ def judge(recording: Recording, scan: Scan, searched: Stretches) -> Verdicts:
     asystole = stretches.union(asystole, still(rest))
     # The detector has its own test of a pause, which a restless lead beside a clean one passes too.
     clear = stretches.at_least(stretches.without(rest, unreadable), ASYSTOLE_SECONDS * scan.fs - 1)
-    asystole = stretches.union(asystole, clear)
+    clear = clear[~stretches.covers(asystole, clear.sum(axis=1) // 2)]
+    empty = np.array([Silence(recording, *span).is_empty() for span in clear.tolist()], bool)
+    asystole, unreadable = (
+        stretches.union(asystole, clear[empty]),
+        stretches.union(unreadable, clear),
+    )
     return Verdicts(r_peaks, stretches.without(unreadable, asystole), vf, asystole)
 
 
 def _fibrillation(scan: Scan) -> Stretches:
-    probability = scan.seconds[:, CLASSES.index("vf")].clip(1e-6, 1 - 1e-6)
-    odds = np.log(probability / (1 - probability)).clip(-_SUREST, _SUREST)
-    # One shape that repeats evenly, and slower than flutter, is a tachycardia, whose beats count.
+    """Fibrillation must be plain somewhere. It then lasts until something else is plain."""
+    organised, artefact, vf = scan.seconds.clip(1e-4).T
+    ceiling = np.where(_monomorphic(scan), -1, _SUREST)
+
+    def seconds(odds: Floats, switch_cost: float) -> NDArray[np.bool_]:
+        evidence = np.log(odds).clip(-_SUREST, ceiling).astype(np.float32)
+        return _core.viterbi_margins(evidence, switch_cost) > 0
+
+    plain = seconds(vf / (organised + artefact), _COST_TO_BEGIN)
+    likely = seconds(_ODDS_ONCE_BEGUN * vf / (organised + _HIDING * artefact), _COST_ONCE_BEGUN)
+    found = np.column_stack(runs(ndimage.binary_propagation(plain, mask=likely)))
+    found = np.rint(found * scan.fs).astype(np.int64).clip(0, scan.length)
+    return stretches.at_least(found, VF_SECONDS * scan.fs - 1)
+
+
+def _monomorphic(scan: Scan) -> NDArray[np.bool_]:
+    """The seconds in which one shape repeats evenly and slower than flutter, so beats count."""
     slow = np.diff(scan.r_peaks, prepend=0) > _FLUTTER_RR * scan.fs
     plain = _keeps_time(scan) & slow & (scan.evidence["correlation"] > _ALIKE)
-    organised = scan.r_peaks[ndimage.uniform_filter1d(plain.astype(np.float32), 15) > 0.75]
-    at = (organised / scan.fs).astype(int).clip(0, len(odds) - 1)
-    odds[at] = np.minimum(odds[at], -1)
-    seconds = np.column_stack(runs(_core.viterbi_margins(odds, _SWITCH_COST) > 0))
-    found = np.rint(seconds * scan.fs).astype(np.int64).clip(0, scan.length)
-    return stretches.at_least(found, VF_SECONDS * scan.fs - 1)
+    lasting = ndimage.uniform_filter1d(plain.astype(np.float32), 25) > 0.85
+    return np.bincount(scan.second_of_each_beat[lasting], minlength=len(scan.seconds)) > 0
 
 
 def _keeps_time(scan: Scan) -> NDArray[np.bool_]:
@@ -88,11 +107,10 @@ def _keeps_time(scan: Scan) -> NDArray[np.bool_]:
 def _bursts(scan: Scan) -> Stretches:
     """The surroundings of each run of odd beats in artefact. Beats that still look right stay."""
     artefact = scan.seconds[:, CLASSES.index("artefact")] > _ARTEFACT
-    second = (scan.r_peaks / scan.fs).astype(int).clip(0, len(artefact) - 1)
     typicality = scan.evidence["typicality"]
     usual = ndimage.median_filter(typicality, 41)
-    odd = (typicality < _TYPICAL * usual) & ~_keeps_time(scan)
-    false = odd & artefact[second]
+    odd = typicality < _TYPICAL * usual
+    false = odd & artefact[scan.second_of_each_beat]
     # One odd beat may be an ectopic one, and an odd beat beside a false one is false too.
     first, last = runs(odd & ndimage.maximum_filter1d(false, 3))
     first, last = first[last - first > 1], last[last - first > 1]

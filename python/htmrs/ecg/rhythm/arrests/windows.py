@@ -32,8 +32,11 @@ class Windows(NamedTuple):
     features: Floats
     """Shaped (windows, features, 1)."""
 
-    def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> "Windows":
-        return Windows(self.waves[rows], self.features[rows])
+    @property
+    def sizes(self) -> Floats:
+        """The root mean square of each window's middle in its larger lead, in mV."""
+        sizes: Floats = np.exp(self.features[:, :2, 0].max(axis=1))
+        return sizes
 
 
 def cut(
