@@ -64,14 +64,14 @@ def test_the_built_in_model_finds_s_and_v_in_unseen_patients(data):
     names = ["0_1", "0_2", "25_24", "66_16", "101_6", "101_8", "101_9"]
     paths = [data / "mitdb/208", *(data / f"cpsc2021/data_{name}" for name in names)]
     scores = pooled_f1(None, paths)
-    assert scores["S"] > 0.61
+    assert scores["S"] > 0.83
     assert scores["V"] > 0.85
 
 
 def test_a_newly_trained_model_finds_s_and_v_in_another_database(data, trained):
     names = [800, 806, 812, 825, 841, 847, 853, 859, 865, 871, 877, 883, 889]
     scores = pooled_f1(trained, [data / f"svdb/{name}" for name in names])
-    assert scores["S"] > 0.57
+    assert scores["S"] > 0.85
     assert scores["V"] > 0.87
 
 

@@ -54,7 +54,8 @@ def label(
     probabilities = np.empty((len(r_peaks), len(model.classes)), np.float32)
     evidence = np.empty(len(r_peaks), EVIDENCE)
     for _ in progress([0], "Labelling beats"):
-        for span, features in features_by_strip(recording, r_peaks, found.breaks):
+        strips = features_by_strip(recording, r_peaks, found.breaks, model.beats_a_strip)
+        for span, features in strips:
             probabilities[span], evidence[span] = level.observe(r_peaks[span], features)
     probabilities, af = level.feed_back(r_peaks, probabilities, evidence)
     return Annotation(

@@ -1,6 +1,7 @@
 """Rebuilds the models that come with htmrs: `make model`. Arguments name only some of them."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from htmrs import ecg
@@ -8,17 +9,19 @@ from htmrs.ecg.beats.model import DEFAULT_MODEL
 from htmrs.ecg.rhythm import atrial
 from htmrs.ecg.rhythm.arrests import model as trace_model
 from htmrs.ecg.rhythm.origin import model as origin_model
-from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB
+from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB_LEARNED
 from htmrs.evaluation.conduction import origin_examples, ptbxl
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 from htmrs.evaluation.rhythms import trace_examples
 from htmrs.evaluation.rhythms.atrial_data import learn_from_all
+from htmrs.evaluation.rhythms.timing_data import learn_from_beat_times
 
 
 def beats() -> Path:
     mitdb = [record for record in MITDB_RECORDS if record != DEMO_RECORD]
-    records = [*physionet_records("mitdb", mitdb), *physionet_records("svdb", SVDB)]
-    ecg.train(records, noise=physionet_records("nstdb", NOISE)).save(DEFAULT_MODEL)
+    records = [*physionet_records("mitdb", mitdb), *physionet_records("svdb", SVDB_LEARNED)]
+    model = ecg.train(records, noise=physionet_records("nstdb", NOISE))
+    replace(model, _timing=learn_from_beat_times()).save(DEFAULT_MODEL)
     return DEFAULT_MODEL
 
 

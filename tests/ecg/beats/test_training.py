@@ -110,12 +110,12 @@ def test_made_up_beats_get_their_symbol_and_no_others_change(records, change, sy
     assert {s for _, own in augmentations for s in own[own != record.symbols]} == {symbol}
     for varied, symbols in augmentations:
         changed = (symbols != record.symbols) | (record.symbols == "V")
-        moved = varied.segments != cut().windows
+        moved = varied.segments != cut().segments
         assert moved[changed].any(axis=(1, 2)).all()
         # Other beats change only where a neighbour's waves reach into their windows.
         np.testing.assert_allclose(
             varied.segments[~changed][..., segments.QRS],
-            cut().windows[~changed][..., segments.QRS],
+            cut().segments[~changed][..., segments.QRS],
             atol=0.15,
         )
 
@@ -148,7 +148,8 @@ def test_scores_match_scikit_learns():
 
 
 def test_the_splits_are_the_published_ones(data):
-    assert (data / "svdb" / "RECORDS").read_text().split() == splits.SVDB
+    assert (data / "svdb" / "RECORDS").read_text().split() == splits.SVDB_LEARNED
+    assert len(splits.SVDB) == 78
     assert len({*splits.DS1, *splits.DS2}) == 44
     symbols = np.concatenate([ecg.read_reference(data / "mitdb" / r)[1] for r in splits.DS1])
     classes = [label_map()[symbol] for symbol in symbols]

@@ -3,7 +3,7 @@ import pytest
 from learn_a_patient import simulated_visit
 
 from htmrs.ecg.features import names, segments
-from htmrs.ecg.features.extraction import extract_features
+from htmrs.ecg.features.extraction import extract_features, timing_features
 
 # Each feature's weighted mean size on one simulated strip, as the release that named it gave it.
 # Stored models depend on these: add a name, and never change a value.
@@ -58,6 +58,16 @@ SIZES = {
     "rr_surprise": 0.1775,
     "rr_surprise_after": 0.178,
     "rr_surprise_nearby": 0.2868,
+    "nearest_beat_mismatch": 0.9144,
+    "third_pre_rr": 0.226,
+    "fourth_pre_rr": 0.2264,
+    "third_post_rr": 0.2246,
+    "rr_over_second_before": 0.3944,
+    "rr_over_second_after": 0.3924,
+    "rr_over_nine": 0.2935,
+    "rr_over_longer_of_thirteen": 0.2703,
+    "last_two_rr": 0.7039,
+    "rr_skew": 0.5826,
 }
 
 
@@ -65,13 +75,16 @@ def test_no_name_changes_its_meaning():
     recording, r_peaks, _ = simulated_visit(0)
     rr = segments.rr_intervals(r_peaks, recording.fs, np.empty((0, 2), int))
     features = extract_features(segments.cut(recording, r_peaks, rr))
+    timing = timing_features(features.strip.rr)
+    assert set(timing) == set(names.TIMING)
+    assert names.checked([[name] for name in features.waves | features.numbers])
+    features.numbers.update(timing)
     weights = np.linspace(0.5, 1.5, len(r_peaks)) / len(r_peaks)
     sizes = {
         name: weights @ np.abs(features.input([name])).mean(axis=(1, 2))
         for name in features.waves | features.numbers
     }
     assert sizes == pytest.approx(SIZES, rel=2e-3)
-    assert names.checked([[name] for name in sizes])
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -115,8 +117,8 @@ def test_a_false_mark_no_longer_makes_its_neighbours_early(general):
     assert_same(review.annotation, before)
 
 
-def test_deferred_work_ends_as_if_it_was_done_at_once(general, visit, monkeypatch):
-    monkeypatch.setattr("htmrs.ecg.features.segments._BEATS_A_STRIP", 80)
+def test_deferred_work_ends_as_if_it_was_done_at_once(general, visit):
+    general = replace(general, beats_a_strip=80)
     prompt, deferring = (ecg.Review(visit.recording, general, visit.beats) for _ in range(2))
     deferring.defer()
     for review in (prompt, deferring):

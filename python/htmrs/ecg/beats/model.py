@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from htmrs._utils import checks, storage
 from htmrs._utils.files import StrPath
+from htmrs.ecg.beats.timing import TimingNetwork
 from htmrs.ecg.features import names
 from htmrs.ecg.features.extraction import Features, features_by_strip
 from htmrs.ecg.features.neighbours import Floats
@@ -21,8 +22,13 @@ DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
 # The beats over which a class's share is taken, and a share that any patient may have of it. Both
 # were chosen on training records.
 _NEARBY, _RARE = 401, 0.003
+# The odds of S are the geometric mean of the top node's and the timing network's, times this. It
+# was chosen on DS1 and svdb.
+_ECTOPIC_ODDS = 1.35
 # The stored key "senses" says whether a file names its features. Those of 0.1.0 do not.
 _UNNAMED, _NAMED = 2, 3
+# The beats in a strip for the models of 0.1.0, and limits on what a file may claim.
+_FIRST_STRIP, _STRIP_LIMITS = 3000, (100, 100_000)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,14 +39,17 @@ class BeatModel:
         labels: The label that it learned for each WFDB beat symbol.
         counts: How many beats of each class its training records hold.
         fingerprints: One for each of those records, which tells it from others and nothing more.
+        beats_a_strip: The most beats in a row that it compares with each other.
     """
 
     _network: SignalNetwork
     _features: names.FeatureNames
     _priors: NDArray[np.float32]
+    _timing: TimingNetwork | None
     labels: dict[str, str]
     counts: dict[str, int]
     fingerprints: frozenset[str]
+    beats_a_strip: int
 
     def __post_init__(self) -> None:
         known = self._network.classes.by_number.tolist()
@@ -75,7 +84,7 @@ class BeatModel:
             raise ValueError("expected the beats' samples in ascending order")
         breaks = np.asarray(unreadable, np.int64).reshape(-1, 2)
         probabilities = np.empty((len(r_peaks), len(self.classes)), np.float32)
-        for span, features in features_by_strip(recording, r_peaks, breaks):
+        for span, features in features_by_strip(recording, r_peaks, breaks, self.beats_a_strip):
             probabilities[span] = self.adapt(features, self.general_probabilities(features))
         return probabilities
 
@@ -101,25 +110,40 @@ class BeatModel:
         probabilities *= np.sqrt((nearby + _RARE) / (counts / counts.sum() + _RARE))
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         if {"N", "S"} <= set(self.classes):
-            # An S beat is an early one, and a beat with no interval before it cannot be seen to be.
-            untimed, (normal, early) = ~np.isfinite(rr), map(self.classes.index, "NS")
-            probabilities[untimed, normal] += probabilities[untimed, early]
-            probabilities[untimed, early] = 0
+            self._weigh_timing(probabilities, rr)
         return probabilities
+
+    def _weigh_timing(self, probabilities: Floats, rr: Floats) -> None:
+        """Move probability between N and S, in place, by what the RR intervals show."""
+        normal, ectopic = (probabilities[:, self.classes.index(label)] for label in "NS")
+        conducted = normal + ectopic
+        if self._timing:
+            ventricular = np.array(self.classes) == self.labels.get("V", "")
+            timed = self._timing.ectopic(rr, ventricular[probabilities.argmax(axis=1)])
+            pro, contra = _ECTOPIC_ODDS * np.sqrt(ectopic * timed), np.sqrt(normal * (1 - timed))
+            share = pro / (pro + contra + 1e-30)
+            normal[:], ectopic[:] = conducted * (1 - share), conducted * share
+        # An S beat is an early one, and a beat with no interval before it cannot be seen to be.
+        untimed = ~np.isfinite(rr)
+        normal[untimed], ectopic[untimed] = conducted[untimed], 0
 
     def save(self, path: StrPath) -> None:
         """Write the model to a file, atomically, for `htmrs.load`."""
         storage.save(path, "BeatModel", self._state())
 
     def _state(self) -> storage.State:
-        return self._network.state(
+        state = self._network.state(
             senses=_NAMED,
             features=self._features,
             priors=self._priors.tolist(),
             symbols=self.labels,
             counts=self.counts,
             fingerprints=sorted(self.fingerprints),
+            beats_a_strip=self.beats_a_strip,
         )
+        if self._timing:
+            self._timing.store(state)
+        return state
 
     @classmethod
     def load(cls, path: StrPath) -> "BeatModel":
@@ -137,9 +161,11 @@ class BeatModel:
             SignalNetwork.from_state(state),
             names.checked(settings["features"]) if named else names.FIRST_RELEASE,
             np.array(settings["priors"], np.float32),
+            TimingNetwork.restore(state),
             dict(settings["symbols"]),
             {label: checks.whole(n, "a count", 0) for label, n in settings["counts"].items()},
             frozenset(settings["fingerprints"]),
+            checks.whole(settings.get("beats_a_strip", _FIRST_STRIP), "a strip", *_STRIP_LIMITS),
         )
 
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from htmrs.ecg.beats.augmentation import Chances
-from htmrs.ecg.features.names import FIRST_RELEASE, FeatureNames
+from htmrs.ecg.features.names import CONTEXT, FIRST_RELEASE, RECURRENCE, FeatureNames
 from htmrs.networks.branch import Branch
 from htmrs.networks.top import Top
 
-_TOP, _CHANCES = Top(landmarks=512, sharpness=3.5, ridge=1.0), Chances()
+_TOP, _CHANCES = Top(landmarks=512, sharpness=2.2, ridge=0.3), Chances()
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Recipe:
         quota: The most beats with one symbol that are taken from such a copy. Normal beats get
             three times as many.
         original_quota: The same for the strip as it was recorded.
+        excerpt_quota: The same for a short recording that is cut from each copy.
+        timing: Whether the default model's timing network has a say between N and S.
         prior: How far classes get back their natural frequency, from 0 to 1.
     """
 
@@ -30,14 +32,16 @@ class Recipe:
         Branch("shape", field=6, step=4, cells=3, mixed=True, quiet=0.5, weight=0.7),
         Branch("level", groups=6, weight=2.8),
         Branch("level", groups=6, weight=1.8),
-        Branch("level", groups=6, weight=1.9),
+        Branch("level", groups=6, weight=2.1),
     )
-    features: FeatureNames = FIRST_RELEASE
+    features: FeatureNames = (*FIRST_RELEASE[:-1], CONTEXT + RECURRENCE)
     top: Top = _TOP
     chances: Chances = _CHANCES
     augmentations: int = 36
     quota: int = 16
     original_quota: int = 150
+    excerpt_quota: int = 6
+    timing: bool = True
     prior: float = 0.45
 
 
@@ -47,6 +51,8 @@ KNOWN_PATIENTS = Recipe(
     augmentations=2,
     quota=60,
     original_quota=400,
+    excerpt_quota=0,
+    timing=False,
     prior=0,
 )
 """For further beats of the very patients that were learned, where detail pays."""

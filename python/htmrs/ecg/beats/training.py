@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from htmrs._utils import checks
 from htmrs._utils.files import StrPath
 from htmrs._utils.progress import Progress, quietly
+from htmrs.ecg.beats import sampling
 from htmrs.ecg.beats.augmentation import DonorPool, augment, noise_segments, ventricular_segments
-from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.beats.model import BeatModel, default_model
 from htmrs.ecg.beats.recipe import Recipe
 from htmrs.ecg.features import segments
 from htmrs.ecg.features.extraction import Features, extract_features
@@ -27,6 +28,8 @@ from htmrs.networks.signal.network import SignalNetwork
 # Strips are seen about this many times in all, and past it each gives fewer beats. That bounds the
 # time and memory of training, however many records there are.
 _VIEWS = 2000
+# Reading and cutting a strip takes longer than all the rest, so several copies share one cut.
+_COPIES_A_CUT = 4
 
 
 @dataclass(frozen=True)
@@ -109,12 +112,15 @@ def gather(
         sample(beats, record.symbols[span], recipe.original_quota)
         ventricular.append(ventricular_segments(beats, record.symbols[span]))
     donors = DonorPool(noise_segments(noise, random), list(filter(len, ventricular)))
-    for record, span in progress(strips * augmentations, "Augmenting beats"):
-        # R peaks are shifted as a detector's are, and beats made broader or narrower.
-        shifts = random.normal(0, 0.015 * record.recording.fs, span.stop - span.start)
-        r_peaks = np.sort(record.samples[span] + shifts.astype(np.int64))
-        beats = _cut(record.recording, r_peaks, stretch=random.lognormal(0, 0.1))
-        sample(*augment(beats, record.symbols[span], recipe.chances, donors, random), recipe.quota)
+    for record, span in progress(strips, "Augmenting beats"):
+        for copy in _copies(record, span, augmentations, random):
+            beats, symbols = augment(copy, record.symbols[span], recipe.chances, donors, random)
+            sample(beats, symbols, recipe.quota)
+            short, rr = sampling.excerpt(beats.rr, random)
+            # Where other beats are the most, a short recording cannot show which are the normal.
+            if recipe.excerpt_quota and np.mean(relabel(symbols[short], AAMI) == "N") > 0.4:
+                part = segments.Strip(beats.segments[short], rr)
+                sample(part, symbols[short], recipe.excerpt_quota)
     joined = {branch: np.concatenate(inputs) for branch, inputs in parts.items()}
     inputs = [joined[branch] for branch in recipe.features]
     fingerprints = [record.fingerprint for record in records]
@@ -133,10 +139,24 @@ def learn(examples: Examples, recipe: Recipe, seed: int = 0) -> BeatModel:
         network.announcing(classes),
         examples.features,
         priors.astype(np.float32),
+        default_model()._timing if recipe.timing else None,
         dict(examples.names),
         dict(examples.natural),
         frozenset(examples.fingerprints),
+        segments.BEATS_A_STRIP,
     )
+
+
+def _copies(
+    record: LabelledRecord, span: slice, count: int, random: np.random.Generator
+) -> Iterator[segments.Strip]:
+    """A strip with its R peaks shifted as a detector's are, and its beats broader or narrower."""
+    for number in range(count):
+        if number % _COPIES_A_CUT == 0:
+            shifts = random.normal(0, 0.015 * record.recording.fs, span.stop - span.start)
+            r_peaks = np.sort(record.samples[span] + shifts.astype(np.int64))
+            beats = _cut(record.recording, r_peaks, stretch=random.lognormal(0, 0.1))
+        yield segments.Strip(beats.segments.copy(), beats.rr.copy())
 
 
 def _cut(recording: Recording, samples: NDArray[np.int64], stretch: float = 1.0) -> segments.Strip:
@@ -152,12 +172,10 @@ def _choose(
     random: np.random.Generator,
 ) -> NDArray[np.intp]:
     """Some beats of each symbol. Among normal ones, the early and the odd are likelier."""
-    early = -np.minimum(features["pre_rr"], features["rr_over_quarter_hour"])
-    odd = features["qrs_mismatch"] + 0.3
-    interest = 0.075 + early.clip(0) + odd.clip(0)
+    interest = sampling.earliness(features.numbers).clip(0)
+    interest += (features["qrs_mismatch"] + 0.3).clip(0)
     chosen = [np.empty(0, np.intp)]
     for symbol in np.intersect1d(symbols, list(names)):
-        of_symbol, normal = np.flatnonzero(symbols == symbol), AAMI.get(symbol) == "N"
-        turns = random.exponential(size=len(of_symbol)) / (interest[of_symbol] if normal else 1)
-        chosen.append(of_symbol[np.argsort(turns)[: quota * (3 if normal else 1)]])
+        count, by = (3 * quota, interest) if AAMI.get(symbol) == "N" else (quota, None)
+        chosen.append(sampling.draw(symbols == symbol, count, by, random))
     return np.concatenate(chosen)

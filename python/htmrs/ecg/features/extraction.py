@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.features.morphology import morphology_features
 from htmrs.ecg.features.neighbours import Floats, ScaledFeatures
+from htmrs.ecg.features.recurrence import recurrence_features
 from htmrs.ecg.features.rr_episodes import episode_features
 from htmrs.ecg.features.rr_intervals import rr_series
+from htmrs.ecg.features.rr_neighbourhood import neighbourhood_features
 from htmrs.ecg.features.rr_patterns import pattern_features
-from htmrs.ecg.features.segments import Strip, cut, rr_intervals, spans
+from htmrs.ecg.features.segments import BEATS_A_STRIP, Strip, cut, rr_intervals, spans
 from htmrs.ecg.features.templates import compare_with_template
 from htmrs.ecg.recording import Recording
 
@@ -39,9 +41,20 @@ class Features:
         """What a branch sees, shaped (beats, channels, points): one wave, or some numbers."""
         if names[0] in self.waves:
             return self.waves[names[0]]
-        scaled = [values / scale for values, scale in map(self.numbers.__getitem__, names)]
-        channels = np.stack(scaled, dtype=np.float32)
-        return np.tanh(channels, out=channels).T.copy()[..., None]
+        return as_channels(self.numbers, names)
+
+
+def as_channels(numbers: ScaledFeatures, names: Sequence[str]) -> Floats:
+    """Those named, levelled off between -1 and 1 and shaped (beats, names, 1)."""
+    scaled = [values / scale for values, scale in map(numbers.__getitem__, names)]
+    channels = np.stack(scaled, dtype=np.float32)
+    return np.tanh(channels, out=channels).T.copy()[..., None]
+
+
+def timing_features(rr: Floats) -> ScaledFeatures:
+    """What a timing network sees of beats with `rr` seconds before each."""
+    series = rr_series(rr)
+    return series.features | episode_features(series) | neighbourhood_features(series)
 
 
 def extract_features(beats: Strip) -> Features:
@@ -53,13 +66,17 @@ def extract_features(beats: Strip) -> Features:
         "residual": np.multiply(compared.residuals[..., _P_TO_T], trust, order="C"),
     }
     numbers = rr.features | morphology_features(compared)
+    numbers |= recurrence_features(compared, numbers["qrs_residual"][0])
     return Features(beats, waves, numbers | episode_features(rr) | pattern_features(rr))
 
 
 def features_by_strip(
-    recording: Recording, r_peaks: NDArray[np.int64], breaks: NDArray[np.int64]
+    recording: Recording,
+    r_peaks: NDArray[np.int64],
+    breaks: NDArray[np.int64],
+    beats_a_strip: int = BEATS_A_STRIP,
 ) -> Iterator[tuple[slice, Features]]:
     """Each strip's place among the ascending `r_peaks`, and its features."""
     rr = rr_intervals(r_peaks, recording.fs, breaks)
-    for span in spans(len(r_peaks)):
+    for span in spans(len(r_peaks), beats_a_strip):
         yield span, extract_features(cut(recording, r_peaks[span], rr[span]))

@@ -44,7 +44,7 @@ MORPHOLOGY = (
     "p_residual_nearby",
     "noise",
 )
-CONTEXT = (
+EPISODE = (
     "episode_length",
     "episode_onset",
     "rr_before_episode",
@@ -52,6 +52,9 @@ CONTEXT = (
     "episode_variability",
     "rr_irregularity_nearby",
     "rr_over_strip",
+)
+CONTEXT = (
+    *EPISODE,
     "bare_p_correlation",
     "bare_p_residual",
     "qrs_steepening",
@@ -61,11 +64,26 @@ CONTEXT = (
     "rr_surprise_after",
     "rr_surprise_nearby",
 )
+RECURRENCE = ("nearest_beat_mismatch",)
+TIMING = (
+    *RR,
+    *EPISODE,
+    "third_pre_rr",
+    "fourth_pre_rr",
+    "third_post_rr",
+    "rr_over_second_before",
+    "rr_over_second_after",
+    "rr_over_nine",
+    "rr_over_longer_of_thirteen",
+    "last_two_rr",
+    "rr_skew",
+)
+"""What a timing network may see."""
 
 FIRST_RELEASE: FeatureNames = (WAVES[:1], WAVES[1:], WAVES[1:], RR, MORPHOLOGY, CONTEXT)
 """What the models of 0.1.0 see. They store no names, so these groups never change."""
 
-_NUMBERS = frozenset(RR + MORPHOLOGY + CONTEXT)
+_NUMBERS = frozenset(RR + MORPHOLOGY + CONTEXT + RECURRENCE)
 
 
 def checked(stored: Sequence[Sequence[str]]) -> FeatureNames:

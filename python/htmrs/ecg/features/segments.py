@@ -20,13 +20,14 @@ QRS = slice(22, 44)
 """The points from 100 ms before that centre to 120 ms after, which hold even a broad complex."""
 MAX_LEADS = 2
 """As many as the training records have."""
+BEATS_A_STRIP = 4500
+"""Beats are compared within their strip. This is half an hour at 150 a minute, so that a training
+record is one strip even if much of it is a tachycardia."""
 
 # Smoothing over 1/30 s removes 60 Hz hum and most of 50 Hz, and evens out recorders' bandwidths.
 _BLUR = 1 / 60
 # The centre of the QRS complex is sought within this many seconds of the R peak given.
 _REACH = 0.1
-# Beats are compared within their strip. This is about half an hour, as in the training records.
-_BEATS_A_STRIP = 3000
 # 8 MB of samples.
 _VALUES_A_READ = 1 << 21
 
@@ -44,9 +45,9 @@ class Strip:
     rr: NDArray[np.float32]
 
 
-def spans(beats: int) -> Iterator[slice]:
-    """Nearly equal runs of beats that each make a strip."""
-    edges = np.linspace(0, beats, -(-beats // _BEATS_A_STRIP) + 1).astype(int)
+def spans(beats: int, most: int = BEATS_A_STRIP) -> Iterator[slice]:
+    """Nearly equal runs of `most` beats or fewer, which each make a strip."""
+    edges = np.linspace(0, beats, -(-beats // most) + 1).astype(int)
     return (slice(start, stop) for start, stop in pairwise(edges.tolist()))
 
 

@@ -64,7 +64,7 @@ class Perceiver:
         self._recording, self._beats, self._model = recording, beats, model
         self._level = level
         count = len(beats.samples)
-        self._spans = list(segments.spans(count))
+        self._spans = list(segments.spans(count, model.beats_a_strip))
         self.first = self._blank(np.ones(count, bool), np.empty(0, np.int64))
         runs = self.first.runs
         some = runs[:: -(-len(runs) // _STRIPS_TO_LEARN_FROM)]

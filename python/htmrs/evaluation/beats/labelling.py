@@ -1,8 +1,9 @@
 """How well beats are labelled at their reference positions: `patients`, `beats` and `svdb`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
@@ -10,22 +11,22 @@ import wfdb
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
-from htmrs.ecg import read
+from htmrs.ecg import annotate, read
 from htmrs.ecg.beats.model import BeatModel, default_model
 from htmrs.ecg.beats.recipe import KNOWN_PATIENTS, Recipe
 from htmrs.ecg.beats.training import gather, learn
 from htmrs.ecg.io.labelled import LabelledRecord, find_records, label_map, relabel
 from htmrs.ecg.recording import Recording
 from htmrs.evaluation.beats import splits
-from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
+from htmrs.evaluation.datasets import MITDB_RECORDS, local_folder, physionet_records
 from htmrs.evaluation.metrics import Confusion
 from htmrs.evaluation.result import Cells, Result, cell
 from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
 
 MODEL = "htmrs"
-# The 80/20 split defines the `beats` protocol.
-TEST_SHARE = 0.2
+# The 80/20 split defines the `beats` protocol, and three folds `svdb`.
+TEST_SHARE, FOLDS = 0.2, 3
 _MITDB = "Data: the MIT-BIH Arrhythmia Database (Moody & Mark 2001)"
 _PHYSIONET = ", from PhysioNet (Goldberger et al. 2000)."
 SVDB_CREDIT = (
@@ -50,21 +51,31 @@ class Scores:
         records: Sequence[LabelledRecord],
         row: str = MODEL,
         jobs: Jobs = HERE,
+        predict: Callable[[BeatModel, LabelledRecord], NDArray[np.str_]] | None = None,
     ) -> None:
-        parts = {}
-        predictions = jobs.map(partial(predict_beats, model), records, "Labelling")
+        """Add the records to a row. The labels are those of `ecg.annotate`, unless `predict`'s."""
+        predictions = jobs.map(partial(predict or _annotated, model), records, "Labelling")
         for record, predicted in zip(records, predictions, strict=True):
             truth = relabel(record.symbols, model.labels)
-            name = str(record.path) if record.path.name in parts else record.path.name
-            parts[name] = Confusion.of(model.classes, truth, predicted)
-            if row == MODEL and "S" in model.classes:
+            confusion = Confusion.of(model.classes, truth, predicted)
+            before = self.rows.get(row)
+            self.rows[row] = Confusion.total([before, confusion]) if before else confusion
+            if row == MODEL:
+                name = str(record.path) if record.path.name in self.records else record.path.name
+                self.records[name] = confusion
                 during = predicted[_fibrillating(record) & ~np.isin(truth, ["S", ""])]
-                if len(during):
+                if "S" in model.classes and len(during):
                     wrong = int((during == "S").sum())
                     self.fibrillation[name] = {"beats": len(during), "false_s": wrong}
-        self.rows[row] = Confusion.total(parts.values())
-        if row == MODEL:
-            self.records = parts
+
+    def mean_over_records(self) -> dict[str, dict[str, float]]:
+        """For each class, how many records have it, and the mean of their F1."""
+        records = [confusion.by_class() for confusion in self.records.values()]
+        scores = {
+            label: [record[label]["f1"] or 0 for record in records if record[label]["beats"]]
+            for label in self.rows[MODEL].classes
+        }
+        return {label: {"records": len(f1), "f1": fmean(f1)} for label, f1 in scores.items() if f1}
 
     def tables(self) -> dict[str, Cells]:
         whole = self.rows[MODEL]
@@ -77,6 +88,10 @@ class Scores:
                     [label, *map(cell, [*scores.values(), *row])]
                     for (label, scores), row in by_class
                 ],
+            ),
+            "Mean over the records that have the class": (
+                ["class", "records", "F1"],
+                [[label, *map(cell, m.values())] for label, m in self.mean_over_records().items()],
             ),
             "By record": _summary("record", self.records),
         }
@@ -93,6 +108,7 @@ class Scores:
             key: {name: confusion.as_json() for name, confusion in rows.items()}
             for key, rows in scores.items()
         }
+        measured["mean_over_records"] = self.mean_over_records()
         measured["atrial_fibrillation"] = self.fibrillation
         return Result(protocol, method, credit, self.tables(), measured)
 
@@ -121,14 +137,17 @@ class Setup:
         )
 
     @classmethod
-    def svdb(cls, data: StrPath | None = None) -> Self:
+    def svdb(cls, data: StrPath | None = None, fold: int = FOLDS - 1) -> Self:
+        names = _svdb_records(data)
+        tested = names[fold::FOLDS]
+        others = [name for name in names if name not in tested]
         return cls(
             "svdb",
             "Tested on every third svdb record, at the reference positions. Trained on the others "
             "and on MIT-BIH, as the default model is.",
             SVDB_CREDIT,
-            _open("mitdb", MITDB_RECORDS, data) + _open("svdb", splits.SVDB_TRAIN, data),
-            _open("svdb", splits.SVDB_TEST, data),
+            _open("mitdb", MITDB_RECORDS, data) + _open("svdb", others, data),
+            _open("svdb", tested, data),
             noise=[read(path) for path in physionet_records("nstdb", splits.NOISE, data)],
         )
 
@@ -154,8 +173,18 @@ def patients(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
 
 
 def svdb(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
-    setup = Setup.svdb(data)
-    return _with_ablations(setup, jobs).result(setup.protocol, setup.method, setup.credit)
+    scores, folds = Scores(), [Setup.svdb(data, fold) for fold in range(FOLDS)]
+    for setup in folds:
+        _with_ablations(setup, jobs, scores)
+    scores.records = dict(sorted(scores.records.items()))
+    mitdb, every = _open("mitdb", MITDB_RECORDS, data), [r for fold in folds for r in fold.test]
+    examples = gather(mitdb, label_map(), setup.recipe, setup.noise, progress=jobs.progress)
+    scores.score(learn(examples, setup.recipe), every, f"{MODEL}, no svdb in training", jobs)
+    method = (
+        f"{FOLDS} folds over {len(every)} svdb records, at the reference positions, pooled. Each "
+        "fold's model learned the other folds and MIT-BIH."
+    )
+    return scores.result(setup.protocol, method, setup.credit)
 
 
 def beats(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
@@ -219,8 +248,9 @@ def ablations(recipe: Recipe) -> Iterator[tuple[str, Recipe]]:
     shuffled = tuple(replace(branch, random_groups=True) for branch in recipe.branches)
     yield "random groups", replace(recipe, branches=shuffled)
     bare = tuple(raw(branch) if branch.sense == "shape" else branch for branch in recipe.branches)
-    yield "top node on raw windows", replace(recipe, branches=bare)
-    yield "top node on raw windows and measures", replace(recipe, branches=tuple(map(raw, bare)))
+    yield "raw segments", replace(recipe, branches=bare)
+    nodeless = replace(recipe, branches=tuple(map(raw, bare)), timing=False)
+    yield "raw segments and features", nodeless
 
 
 def learn_with_ablations(
@@ -232,17 +262,37 @@ def learn_with_ablations(
     return dict(zip(recipes, models, strict=True))
 
 
-def _with_ablations(setup: Setup, jobs: Jobs) -> Scores:
-    scores = Scores()
-    for row, model in learn_with_ablations(setup.train, setup.recipe, jobs, setup.noise).items():
+def _with_ablations(setup: Setup, jobs: Jobs, earlier: Scores | None = None) -> Scores:
+    scores = earlier or Scores()
+    models = learn_with_ablations(setup.train, setup.recipe, jobs, setup.noise)
+    if setup.recipe.timing:
+        models["no timing network"] = replace(models[MODEL], _timing=None)
+    for row, model in models.items():
         scores.score(model, setup.test, row, jobs)
+    scores.score(models[MODEL], setup.test, "no rhythm level", jobs, predict_beats)
     return scores
 
 
+def _annotated(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
+    return annotate(record.recording, model, record.samples).labels
+
+
 def predict_beats(model: BeatModel, record: LabelledRecord) -> NDArray[np.str_]:
+    """The labels of the model alone, without the rhythm level's feedback."""
     best = model.probabilities(record.recording, record.samples).argmax(axis=1)
     predicted: NDArray[np.str_] = np.array(model.classes)[best]
     return predicted
+
+
+def _svdb_records(data: StrPath | None) -> list[str]:
+    """Those that the data folder lists, or all if they are to be downloaded."""
+    folder = local_folder("svdb", data)
+    if folder is None or not (folder / "RECORDS").is_file():
+        return splits.SVDB
+    names = (folder / "RECORDS").read_text().split()
+    if len(names) < FOLDS:
+        raise ValueError(f"expected {FOLDS} records or more in {folder / 'RECORDS'}")
+    return names
 
 
 def _open(database: str, names: Iterable[str], data: StrPath | None) -> list[LabelledRecord]:

@@ -10,10 +10,10 @@ DS2 = [
     "212", "213", "214", "219", "221", "222", "228", "231", "232", "233", "234",
 ]  # fmt: skip
 
-# The half of the Supraventricular Arrhythmia Database that is used: every other record.
-SVDB = [str(record) for record in (*range(800, 813, 2), *range(821, 830, 2), *range(841, 894, 2))]
-SVDB_TEST = SVDB[2::3]
-SVDB_TRAIN = [record for record in SVDB if record not in SVDB_TEST]
+SVDB = [str(record) for record in (*range(800, 813), *range(820, 830), *range(840, 895))]
+"""The 78 records of the Supraventricular Arrhythmia Database."""
+SVDB_LEARNED = SVDB[::2]
+"""Those that the default model learns."""
 
 NOISE = ["em", "ma"]
 """Electrode motion and muscle noise, in the Noise Stress Test Database."""

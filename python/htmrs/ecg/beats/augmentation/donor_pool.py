@@ -43,12 +43,18 @@ def noise_segments(recordings: Sequence[Recording], random: np.random.Generator)
             for noise, samples in zip(recordings, centres, strict=True)
         ]
     else:
-        hertz = np.fft.rfftfreq(2 * LENGTH, 1 / RATE)
-        white = np.fft.rfft(random.standard_normal((_NOISE_SEGMENTS, 2 * LENGTH)))
         # Moving electrodes make slow noise and muscles fast, and both come in bursts.
         bursts = random.lognormal(0, 0.6, (_NOISE_SEGMENTS, 1))
-        sets = [
-            bursts * np.fft.irfft(white / (1 + (hertz / top) ** 2))[:, :LENGTH] for top in (3, 15)
-        ]
+        sets = [bursts * simulated_noise(np.full(_NOISE_SEGMENTS, top), random) for top in (3, 15)]
     sets = [np.nan_to_num(centred(noise)) for noise in sets]
     return np.concatenate([noise / (noise.std() or 1) for noise in sets], dtype=np.float32)
+
+
+def simulated_noise(corners: NDArray[Any], random: np.random.Generator) -> Floats:
+    """A segment with a spread of 1 for each of `corners`, the Hz above which its spectrum falls."""
+    hertz = np.fft.rfftfreq(2 * LENGTH, 1 / RATE)
+    white = np.fft.rfft(random.standard_normal((len(corners), 2 * LENGTH)))
+    waves: NDArray[Any] = np.fft.irfft(white / (1 + (hertz / corners[:, None]) ** 2))
+    noise = centred(waves[:, :LENGTH])
+    scaled: Floats = (noise / noise.std(axis=1, keepdims=True)).astype(np.float32)
+    return scaled

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.beats.augmentation import atrial, sinus, ventricular
+from htmrs.ecg.beats.augmentation import artefact, atrial, sinus, ventricular
 from htmrs.ecg.beats.augmentation.augmented_strip import AugmentedStrip, heights
 from htmrs.ecg.beats.augmentation.donor_pool import DonorPool
 from htmrs.ecg.features.neighbours import Floats
@@ -26,6 +26,7 @@ class Chances:
     other_leads: float = 0.6
     one_lead: float = 0.3
     noise: float = 0.2
+    artefact: float = 0.18
     ventricular_tachycardia: float = 0.12
     atrial_tachycardia: float = 0.15
     sick_sinus: float = 0.2
@@ -64,8 +65,10 @@ def augment(
         template, former = strip.template(), strip.rr.copy()
         _change_rhythm(strip, chances, donors)
         strip.move_neighbours(template, former)
+        if random.random() < chances.artefact:
+            artefact.add_bursts(strip, donors.noise)
     if random.random() < chances.noise:
-        _add_noise(strip, donors.noise)
+        artefact.add_noise(strip, donors.noise)
     return Strip(strip.segments, strip.rr), strip.symbols
 
 
@@ -107,11 +110,3 @@ def _turn_leads(strip: AugmentedStrip) -> None:
     angles, sizes = strip.random.uniform(0, np.pi, 2), heights(strip.segments)
     mixes = np.stack([np.cos(angles), np.sin(angles)], axis=1) * sizes.mean() / sizes
     strip.segments = mixes.astype(np.float32) @ strip.segments
-
-
-def _add_noise(strip: AugmentedStrip, noise: Floats) -> None:
-    levels = heights(strip.segments) * strip.random.lognormal(-1.4, 0.6, strip.leads)
-    starts = strip.random.integers(len(noise), size=strip.leads)
-    strip.segments += (
-        levels[:, None] * noise[(starts + np.arange(len(strip))[:, None]) % len(noise)]
-    )
