@@ -15,6 +15,9 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
 from htmrs.ecg.rhythm.survey import Survey, survey, survey_between
 
+# Beats a minute: above an infant's fastest tachycardia, and flutter with every wave conducted.
+_FASTEST_RATE = 360
+
 
 def annotate(
     recording: object,
@@ -81,8 +84,18 @@ def checked_model(model: BeatModel | None) -> BeatModel:
 def find_beats(recording: Recording, given: ArrayLike | None, progress: Progress) -> Survey:
     """The beats that are `given`, in their order, or else those that the detector finds."""
     if given is None:
-        return survey(recording, progress)
+        return _of_a_human(survey(recording, progress))
     return survey_between(recording, _positions(given, len(recording)))
+
+
+def _of_a_human(found: Survey) -> Survey:
+    rr = np.diff(found.r_peaks) / found.fs
+    if len(rr) and (rate := 60 / np.median(rr)) > _FASTEST_RATE:
+        raise ValueError(
+            f"its beats come at {rate:.0f} a minute, and htmrs labels human hearts, up to "
+            f"{_FASTEST_RATE}; check the sampling rate of {found.fs:g} Hz"
+        )
+    return found
 
 
 def _positions(beats: ArrayLike, length: int) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ SUBJECTS = (
     "pictures",
     "beats",
     "atrial",
+    "arrests",
     "conduction",
     "review",
     "eeg",

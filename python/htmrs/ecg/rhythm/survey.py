@@ -73,13 +73,8 @@ def survey_between(
     usual = np.quantile(np.diff(silences) + 1, 0.9)
     silences = stretches.at_least(silences, min(_LONG_INTERVAL * usual, PAUSE_SECONDS * fs) - 1)
     if not len(silences):
-        return Survey(
-            r_peaks,
-            stretches.union(*[unreadable] * (unreadable is not None)),
-            (),
-            fs,
-            recording.duration,
-        )
+        known = stretches.NONE if unreadable is None else unreadable
+        return Survey(r_peaks, known, (), fs, recording.duration)
     # A heart is judged by the beats on both sides of a silence.
     margin = MARGIN_SECONDS * np.array([-1, 1])
     spans = stretches.union((silences // fs).astype(np.int64) + margin).clip(

@@ -111,9 +111,8 @@ def _bursts(scan: Scan) -> Stretches:
     usual = ndimage.median_filter(typicality, 41)
     odd = typicality < _TYPICAL * usual
     false = odd & artefact[scan.second_of_each_beat]
-    # One odd beat may be an ectopic one, and an odd beat beside a false one is false too.
+    # An odd beat beside a false one is false too.
     first, last = runs(odd & ndimage.maximum_filter1d(false, 3))
-    first, last = first[last - first > 1], last[last - first > 1]
     reach = round(_BEAT_REACH * scan.fs)
     starts = np.append(0, np.minimum(scan.r_peaks[:-1] + reach, scan.r_peaks[1:]))
     stops = np.append(np.maximum(scan.r_peaks[1:] - reach, scan.r_peaks[:-1] + 1), scan.length)

@@ -88,6 +88,8 @@ pub fn find(leads: &[Lead], mixture: &Mixture) -> Vec<Candidate> {
     }
     waves::mark_runs(&mut found, &builds, &shapes);
     waves::raise_lone_beats(&mut found, &builds);
+    // Those beats count towards the local RR too, or in bigeminy each would seem far too early.
+    mark_clear(&mut found);
     found
 }
 

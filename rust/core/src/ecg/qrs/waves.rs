@@ -29,7 +29,7 @@ const LONGEST_HABIT: usize = ticks(15.0);
 const AT_REST: f32 = 0.16;
 /// A broad beat is at least this bulky, and then counts as this high.
 pub const BULKY: f32 = 0.55;
-const LONE_HEIGHT: f32 = 0.45;
+const LONE_HEIGHT: f32 = 0.5;
 /// The beats of a tachycardia are at most this far apart, this alike, and at least this many.
 const LONGEST_CYCLE: f64 = ticks(0.55) as f64;
 const ALIKE: f32 = 0.8;
