@@ -67,6 +67,8 @@ class Summary:
             "af_burden",
             *(f"{name}_s" for name in _RHYTHMS),
             *(f"episodes_{name}" for name in _RHYTHMS),
+            "conduction",
+            "qrs_ms",
             "model",
             "notes",
         ]
@@ -91,6 +93,10 @@ def _cells(entry: Entry) -> dict[str, object]:
     if found:
         cells |= {"leads": " ".join(found["leads"] or ()), "pauses": len(found["pauses"])}
         cells["notes"] = " ".join(found["notes"])
+        cells |= {
+            "conduction": found["conduction"]["name"],
+            "qrs_ms": found["conduction"]["qrs_ms"],
+        }
         cells["model"] = str(ModelIdentity(**found["model"]))
         for kind in ("counts", "couplets", "runs", "episodes"):
             name = "beats" if kind == "counts" else kind

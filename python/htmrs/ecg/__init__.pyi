@@ -1,4 +1,5 @@
 from .annotation import Annotation as Annotation
+from .annotation import Conduction as Conduction
 from .annotation import Episode as Episode
 from .beats.adapted import AdaptedModel as AdaptedModel
 from .beats.model import BeatModel as BeatModel

@@ -39,6 +39,15 @@ RHYTHMS = {
     "unreadable": "unreadable",
 }
 """What each rhythm's name stands for. Where two apply, the earlier one wins."""
+CONDUCTIONS = {
+    "narrow": "narrow, with no complete bundle branch block",
+    "lbbb": "left bundle branch block",
+    "rbbb": "right bundle branch block",
+    "paced": "paced",
+    "broad": "broad, but like neither bundle branch block",
+    "unknown": "the leads cannot tell",
+}
+"""What each name of a conduction stands for."""
 NO_BEAT = ""
 """The label of a mark that a review found to be no beat."""
 
@@ -75,6 +84,36 @@ class Episode:
             "rate": self.rate and round(self.rate, 1),
             "probability": round(self.probability, 3),
         }
+
+
+@dataclass(frozen=True, eq=False)
+class Conduction:
+    """How a recording's usual beat spreads through the ventricles.
+
+    Attributes:
+        name: "narrow", "lbbb", "rbbb", "paced", "broad" (none of those) or "unknown".
+        probability: How sure htmrs is of the name, from 0 to 1. It is 0 for "unknown".
+        qrs_ms: The width of its QRS complex, or None if no beat is conducted or paced.
+        leads: The leads that were looked at.
+        pictures: The beat in each of them, black on white, shaped (leads, height, width).
+        regions: How much each pixel's region spoke for the name, in the same shape. All are 0 if
+            the pictures did not decide.
+    """
+
+    name: str = "unknown"
+    probability: float = 0.0
+    qrs_ms: float | None = None
+    leads: tuple[str, ...] = ()
+    pictures: NDArray[np.uint8] = field(
+        default_factory=lambda: np.empty((0, 0, 0), np.uint8), repr=False
+    )
+    regions: NDArray[np.float32] = field(
+        default_factory=lambda: np.empty((0, 0, 0), np.float32), repr=False
+    )
+
+    def summary(self) -> dict[str, object]:
+        """Its name, probability and width, in types that JSON has."""
+        return {"name": self.name, "probability": round(self.probability, 3), "qrs_ms": self.qrs_ms}
 
 
 @dataclass(frozen=True)
@@ -125,6 +164,8 @@ class Annotation:
     fs: float
     rhythms: tuple[Episode, ...] = ()
     """Episodes in order of time, which cover the recording once."""
+    conduction: Conduction = field(default_factory=Conduction, kw_only=True)
+    """The QRS width of the usual beat, and whether it shows a bundle branch block or pacing."""
     model: ModelIdentity | None = field(default=None, kw_only=True)
     """The beat model that gave the labels."""
     recording: Recording | None = None

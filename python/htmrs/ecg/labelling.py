@@ -69,6 +69,7 @@ def label(
         found.unreadable,
         recording.fs,
         level.episodes(r_peaks, probabilities, af, evidence),
+        conduction=level.conduction(r_peaks, probabilities),
         model=identify(model, recording),
         recording=recording,
     )

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from htmrs import ecg
 from htmrs.ecg.beats.model import DEFAULT_MODEL
+from htmrs.ecg.conduction import model as conduction_model
 from htmrs.ecg.rhythm import atrial
 from htmrs.ecg.rhythm.arrests import model as trace_model
 from htmrs.ecg.rhythm.origin import model as origin_model
 from htmrs.evaluation.beats.splits import DEMO_RECORD, NOISE, SVDB_LEARNED
-from htmrs.evaluation.conduction import origin_examples, ptbxl
+from htmrs.evaluation.conduction import origin_examples, ptbxl, template_examples
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 from htmrs.evaluation.rhythms import trace_examples
 from htmrs.evaluation.rhythms.atrial_data import learn_from_all
@@ -43,11 +44,17 @@ def atrial_fibrillation() -> Path:
     return atrial.DEFAULT_MODEL
 
 
+def conduction() -> Path:
+    template_examples.gather(ptbxl.load()).learned().save(conduction_model.DEFAULT_MODEL)
+    return conduction_model.DEFAULT_MODEL
+
+
 # In order: a later model may learn from what an earlier one makes of a recording.
 BUILDERS = {
     "beats": beats,
     "arrests": arrests,
     "origin": origin,
+    "conduction": conduction,
     "af": atrial_fibrillation,
 }
 

@@ -10,6 +10,7 @@ from htmrs.report.document import Block, Columns, Document, Note, Statement
 from htmrs.report.drawing import plain
 from htmrs.report.holter import whole_trace
 from htmrs.report.holter.beats import beat_shapes
+from htmrs.report.holter.conduction import conduction
 from htmrs.report.holter.overview import overview
 from htmrs.report.holter.statements import NOT_LOOKED_FOR, headline, statements
 from htmrs.report.holter.strips import strips
@@ -29,11 +30,12 @@ HOLTER: list[Section] = [
     by_period,
     variability,
     beat_shapes,
+    conduction,
     episode_lists,
     traced_page,
 ]
 """What follows the sentences of findings."""
-ONE_PAGE: list[Section] = [whole_trace.whole_trace, traced_page]
+ONE_PAGE: list[Section] = [whole_trace.whole_trace, conduction, traced_page]
 """The same for a recording of up to a minute, on a page that lies on its side."""
 _LONGEST_TITLE, _LONGEST_LIST = 120, 200
 

@@ -11,9 +11,11 @@ from htmrs.ecg.features.neighbours import Floats
 _NOISY = 0.1
 # The complex ends where the trace stays, for 20 ms, below this share of its highest speed. The
 # share gives PTB-XL's normal records the usual 90 ms or so.
-_STILL_POINTS, _STILL = 5, 0.07
-# No complex reaches farther from its centre than 140 ms.
-_REACH = 35
+_STILL_POINTS, _STILL = 5, 0.1
+# A stroke of the complex has this share of its highest speed. The first is sought from 60 ms
+# before its centre, the last until 180 ms after its onset, and stillness for 80 ms beyond them.
+# These were chosen on PTB-XL.
+_STROKE, _BEFORE_CENTRE, _LAST_STROKE, _REACH = 0.15, 15, 45, 20
 
 
 def trusted_waves(beats: MedianBeats) -> Floats:
@@ -33,12 +35,18 @@ def qrs_bounds(velocity: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first and the last point of each beat's QRS complex."""
     highest = velocity[:, QRS].max(axis=1, keepdims=True)
     lasting = ndimage.maximum_filter1d(velocity, _STILL_POINTS)
-    reaches = []
-    for side in (-1, 1):
-        outwards = lasting[:, BEFORE::side][:, :_REACH]
+
+    def next_still(start: NDArray[np.intp], side: int, reach: int) -> NDArray[np.intp]:
+        outwards = np.take_along_axis(lasting, start[:, None] + side * np.arange(reach), axis=1)
         # Noise or a steep ST segment may never be still, and then the calmest point has to do.
-        beyond = np.maximum.accumulate(outwards, axis=1) >= outwards.max(axis=1, keepdims=True) / 2
-        outwards = np.where(beyond, outwards, np.inf)
         limit = np.maximum(_STILL * highest, 1.3 * outwards.min(axis=1, keepdims=True))
-        reaches.append((outwards <= limit).argmax(axis=1) - _STILL_POINTS // 2)
-    return BEFORE - reaches[0].clip(1), BEFORE + reaches[1].clip(1)
+        steps = (outwards <= limit).argmax(axis=1) - _STILL_POINTS // 2
+        found: NDArray[np.intp] = start + side * steps.clip(1)
+        return found
+
+    # The trace may rest at a notch or in a slurred wave, so each search begins at a stroke.
+    points = np.arange(velocity.shape[1])
+    strokes = (velocity >= _STROKE * highest) & (points >= BEFORE - _BEFORE_CENTRE)
+    onset = next_still(strokes.argmax(axis=1).clip(max=BEFORE), -1, _REACH)
+    last = (points * (strokes & (points <= onset[:, None] + _LAST_STROKE))).max(axis=1)
+    return onset, next_still(last.clip(BEFORE), 1, _REACH)

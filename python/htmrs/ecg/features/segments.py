@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs import _core
+from htmrs.ecg.features.lead_choice import chosen_leads
 from htmrs.ecg.recording import Recording
 
 RATE, BEFORE, LENGTH = 100, 32, 80
@@ -88,18 +89,10 @@ def cut(
         pieces.append(_core.segments(settings, signal, r_peaks - start))
     segments, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
     if recording.n_leads > MAX_LEADS:
-        segments = segments[:, _clearest_leads(segments)]
+        segments = chosen_leads(segments, rr, QRS, MAX_LEADS)
     return Strip(segments, rr + np.diff(shifts, prepend=0).astype(np.float32) / fs)
 
 
 def with_all_leads(waves: NDArray[np.float32]) -> NDArray[np.float32]:
     """`waves`, shaped (beats, leads, points), with silent leads added up to `MAX_LEADS`."""
     return np.pad(waves, [(0, 0), (0, MAX_LEADS - waves.shape[1]), (0, 0)])
-
-
-def _clearest_leads(segments: NDArray[np.float32]) -> NDArray[np.intp]:
-    """The leads whose QRS complexes stand out most from the rest of their segments."""
-    change = np.diff(segments[:: len(segments) // 100 + 1].astype(np.float64)) ** 2
-    inside, total = change[..., QRS].sum(axis=2), change.sum(axis=2)
-    clarity = np.nan_to_num(inside / (total + 1e-6)).mean(axis=0)
-    return np.sort(np.argsort(-clarity, kind="stable")[:MAX_LEADS])

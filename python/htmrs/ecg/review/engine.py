@@ -301,6 +301,7 @@ class Review:
             self._found.unreadable,
             self.recording.fs,
             self._level.episodes(r_peaks, probabilities.take(rows, axis=0), af, evidence),
+            conduction=self._level.conduction(r_peaks, probabilities.take(rows, axis=0)),
             model=self._identity,
             recording=self.recording,
         )

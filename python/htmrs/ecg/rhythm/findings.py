@@ -169,6 +169,7 @@ class Findings:
             "unreadable": self.unreadable.spans(),
             "variability": {name: _rounded(value) for name, value in variability.items()},
             "rhythms": [episode.summary() for episode in self.annotation.rhythms],
+            "conduction": self.annotation.conduction.summary(),
             "model": self.annotation.model and asdict(self.annotation.model),
         }
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.annotation import Episode
+from htmrs.ecg.annotation import Conduction, Episode
 from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.conduction.judge import ConductionJudge
 from htmrs.ecg.features.extraction import Features
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import rr_intervals
@@ -29,6 +30,7 @@ class RhythmLevel:
         self._recording, self._survey, self._model = recording, survey, model
         self._classes = BeatClasses.of(model.classes, model.labels)
         self._origins = OriginJudge(recording, survey.r_peaks, self._classes)
+        self._conduction = ConductionJudge(recording)
 
     def observe(
         self, r_peaks: NDArray[np.int64], features: Features
@@ -53,6 +55,11 @@ class RhythmLevel:
         af = atrial.fibrillation(evidence["af"], r_peaks / self._survey.fs)
         # No beat is early where there is no regular rhythm to be ahead of.
         return self._classes.moved(probabilities, "S", "N", (af > 0.5).astype(np.float32)), af
+
+    def conduction(self, r_peaks: NDArray[np.int64], probabilities: Floats) -> Conduction:
+        """That of the usual beat, given all the beats' final `probabilities`."""
+        normal, paced = (self._classes.share(probabilities, kind) for kind in ("NS", "Q"))
+        return self._conduction.conduction(r_peaks, normal, paced)
 
     def episodes(
         self, r_peaks: NDArray[np.int64], probabilities: Floats, af: Floats, evidence: NDArray[Any]

@@ -16,6 +16,7 @@ from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import Strip, cut, rr_intervals
 from htmrs.ecg.io.reading import read
 from htmrs.ecg.io.reference import read_reference
+from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.origin.families import find_families
 from htmrs.ecg.rhythm.origin.features import FamilyFeatures, family_features
 from htmrs.ecg.rhythm.survey import detect
@@ -66,7 +67,7 @@ def gather(ptbxl: Sequence[Record], data: StrPath | None = None, jobs: Jobs = HE
 
 def _from_ptbxl(noise: Floats, record: Record) -> list[Examples]:
     rng = np.random.default_rng(zlib.crc32(record.name.encode()))
-    recording, origins = record.recording, _beat_origins(record)
+    recording, origins = record.recording, beat_origins(record)
     strip = LabelledStrip(recording.signal, recording.fs, record.r_peaks, origins)
     broad = bool(record.codes & _BROAD_CODES)
     copies = 36 if "paced" in origins else 7 if broad else 1
@@ -79,7 +80,7 @@ def _from_ptbxl(noise: Floats, record: Record) -> list[Examples]:
     return list(_examples(strips, record.fold))
 
 
-def _beat_origins(record: Record) -> NDArray[np.str_]:
+def beat_origins(record: Record) -> NDArray[np.str_]:
     """PTB-XL labels whole records, so plain rules on all twelve leads find the beats meant."""
     origins = np.full(len(record.r_peaks), "", "U11")
     if not len(origins):
@@ -95,10 +96,7 @@ def _beat_origins(record: Record) -> NDArray[np.str_]:
             if bends[near].max() > max(_SPIKE * np.median(bends), 1.2 * velocity[beat].max()):
                 origins[beat] = "paced"
         return origins
-    strip = _cut(
-        LabelledStrip(record.recording.signal, record.recording.fs, record.r_peaks, origins)
-    )
-    usual, *others = find_families(strip)
+    usual, *others = find_families(cut_strip(record.recording, record.r_peaks))
     if np.median((end - onset)[usual.beats]) < 0.12 * RATE:
         origins[usual.beats] = "conducted"
         for family in others:
@@ -147,16 +145,17 @@ def _with_artefact(strip: LabelledStrip, noise: Floats, rng: np.random.Generator
     return replace(noisy, r_peaks=found, origins=np.full(len(found), "conducted"))
 
 
-def _cut(strip: LabelledStrip) -> Strip:
-    rr = rr_intervals(strip.r_peaks, strip.fs, np.empty((0, 2), np.int64))
-    return cut(strip.recording, strip.r_peaks, rr)
+def cut_strip(recording: Recording, r_peaks: NDArray[np.int64]) -> Strip:
+    return cut(recording, r_peaks, rr_intervals(r_peaks, recording.fs, np.empty((0, 2), np.int64)))
 
 
 def _examples(strips: Iterable[LabelledStrip], fold: int) -> Iterator[Examples]:
     """The families whose members agree on their origin: the two largest of each in a strip."""
     for strip in strips:
         families, origins = [], list[str]()
-        for family in find_families(_cut(strip)) if len(strip.r_peaks) else []:
+        for family in (
+            find_families(cut_strip(strip.recording, strip.r_peaks)) if len(strip.r_peaks) else []
+        ):
             kinds, counts = np.unique(strip.origins[family.beats], return_counts=True)
             origin = str(kinds[counts.argmax()])
             if origin and counts.max() > 0.7 * counts.sum() and origins.count(origin) < 2:

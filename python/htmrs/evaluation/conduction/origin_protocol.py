@@ -8,16 +8,12 @@ import numpy as np
 from scipy import signal
 
 from htmrs._utils.files import StrPath
-from htmrs.ecg.beats.model import default_model
-from htmrs.ecg.features.extraction import features_by_strip
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.rhythm.beat_classes import BeatClasses
 from htmrs.ecg.rhythm.definitions import Beats, find_episodes
-from htmrs.ecg.rhythm.origin.judge import OriginJudge
 from htmrs.ecg.rhythm.origin.model import BRANCHES, ORIGINS, OriginModel
-from htmrs.ecg.rhythm.survey import detect
 from htmrs.evaluation.conduction import origin_examples, ptbxl
+from htmrs.evaluation.conduction.labelling import labelled
 from htmrs.evaluation.metrics import Confusion, percent
 from htmrs.evaluation.result import Result, cell
 from htmrs.jobs import HERE, Jobs
@@ -116,18 +112,13 @@ def _fold(
 
 def _outcomes(recording: Recording, origins: OriginModel) -> tuple[_Outcome, _Outcome]:
     """Before and after the beats of one strip are judged by their `origins`."""
-    model, (r_peaks, unreadable) = default_model(), detect(recording)
-    if not len(r_peaks):
+    if not (found := labelled(recording, origins)):
         return _Outcome(False, False), _Outcome(False, False)
-    classes = BeatClasses.of(model.classes, model.labels)
-    [(_, features)] = features_by_strip(recording, r_peaks, unreadable)
-    before = model.general_probabilities(features)
-    judge = OriginJudge(recording, r_peaks, classes, origins)
 
     def outcome(probabilities: Floats) -> _Outcome:
-        labels, ones = classes.aami[probabilities.argmax(axis=1)], np.ones(len(r_peaks), np.float32)
-        beats = Beats(r_peaks / recording.fs, features.strip.rr, labels, ones, 0 * ones, ones)
+        labels, ones = found.classes.aami[probabilities.argmax(axis=1)], np.ones_like(found.rr)
+        beats = Beats(found.r_peaks / recording.fs, found.rr, labels, ones, 0 * ones, ones)
         has_vt = any(x.name == "vt" for x in find_episodes(beats, [], recording.duration))
         return _Outcome("Q" in labels, has_vt or bool(np.isin(labels, ["V", "Q"]).mean() > 0.5))
 
-    return outcome(before), outcome(judge.relabelled(r_peaks, features.strip, before))
+    return outcome(found.before), outcome(found.after)

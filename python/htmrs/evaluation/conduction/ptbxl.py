@@ -29,6 +29,10 @@ class Record:
     recording: Recording
     r_peaks: NDArray[np.int64]
 
+    def only(self, leads: list[str]) -> Recording:
+        columns = [(self.recording.leads or ()).index(lead) for lead in leads]
+        return Recording(self.recording.signal[:, columns], self.recording.fs, leads)
+
     @property
     def has_pacemaker(self) -> bool:
         """PACE also stands for a wandering atrial pacemaker, and only that can be normal."""

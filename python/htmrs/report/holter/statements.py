@@ -6,6 +6,7 @@ from htmrs.ecg.annotation import RHYTHMS
 from htmrs.ecg.rhythm.episodes import Episodes
 from htmrs.ecg.rhythm.findings import BRADYCARDIA_RATE, RATE_SECONDS, Findings
 from htmrs.report.document import Statement, Tone
+from htmrs.report.holter import conduction
 from htmrs.report.holter.wording import Clock, counted, length, per_minute, percent, titled
 
 NOT_LOOKED_FOR = "htmrs does not look for AV block, ST changes or a long QT interval."
@@ -41,6 +42,7 @@ def statements(findings: Findings, clock: Clock) -> list[Statement]:
         *_bradycardia(findings, clock),
         *_unreadable(findings),
         *_main_rhythm(findings),
+        *_conduction(findings),
         *_ectopy(findings),
         *_absent(findings),
     ]
@@ -138,6 +140,12 @@ def _main_rhythm(findings: Findings) -> Iterator[Statement]:
         yield Statement(" ".join(words), "plain" if usual else "notable")
     if burdens["paced"] and main != "paced":
         yield Statement(f"Paced rhythm {_share_of_time(findings, 'paced')}.", "notable")
+
+
+def _conduction(findings: Findings) -> Iterator[Statement]:
+    if (found := findings.annotation.conduction).qrs_ms is not None:
+        usual = found.name in ("narrow", "unknown")
+        yield Statement(conduction.sentence(found), "plain" if usual else "notable")
 
 
 def _ectopy(findings: Findings) -> Iterator[Statement]:

@@ -10,15 +10,16 @@ from numpy.typing import NDArray
 
 from htmrs.report.document import Block, Picture
 from htmrs.report.drawing import INK, MUTED, Drawing
-from htmrs.report.holter import paper
+from htmrs.report.holter import conduction, paper
 from htmrs.report.holter.paper import LABELS, MARGIN, SPEED, TimeScale
 from htmrs.report.holter.study import Study
 
 ROW_SECONDS, MOST_ROWS = 10, 6
 LONGEST = ROW_SECONDS * MOST_ROWS + 1
 """The seconds that fit on the sheet, with the little by which a minute's strip may run over."""
-# In millimetres: the sheet's height, and the most that a row needs.
-_HEIGHT, _HIGHEST_ROW = 135, 40
+# In millimetres: the sheet's height, the most that a row needs, and what the pictures of the
+# conduction take of that height.
+_HEIGHT, _HIGHEST_ROW, _CONDUCTION = 135, 40, 12
 _TWELVE = ("i", "ii", "iii", "avr", "avl", "avf", "v1", "v2", "v3", "v4", "v5", "v6")
 
 
@@ -34,7 +35,8 @@ class _Row:
 def whole_trace(study: Study) -> Iterator[Block]:
     recording, rows = study.recording, list(_rows(study))
     labels = LABELS * sum(row.labelled for row in rows)
-    height = min((_HEIGHT - labels) // len(rows) // 5 * 5, _HIGHEST_ROW)
+    room = _HEIGHT - _CONDUCTION * conduction.is_shown(study)
+    height = min((room - labels) // len(rows) // 5 * 5, _HIGHEST_ROW)
     spans = [np.diff(paper.extent(trace))[0] for row in rows for trace in row.leads.values()]
     # As on any printout, a tall complex may reach into the next row.
     gain = paper.gain_for(max(spans, default=0), 1.5 * height)

@@ -28,7 +28,7 @@ BRANCHES = (
     Branch("level", groups=6),
     Branch("level", groups=6, weight=2),
 )
-_TOP = Top(landmarks=512, sharpness=3.5, ridge=0.3)
+_TOP = Top(landmarks=400, sharpness=3.5, ridge=0.3)
 
 
 @dataclass(frozen=True)
