@@ -36,8 +36,9 @@ class Outcome:
 
 
 @pytest.fixture
-def cli(capsys):
-    """Runs the command line in this process."""
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
         with pytest.raises(SystemExit) as ended:

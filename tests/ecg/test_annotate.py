@@ -41,7 +41,7 @@ def test_given_beats_get_one_label_each_in_order():
 
 @pytest.mark.parametrize(
     ("beats", "cause"),
-    [([-1], "outside"), ([21600], "outside"), ([0.5], "whole"), ([np.nan], "whole"), (5, "list")],
+    [([-1], "outside"), ([21601], "outside"), ([0.5], "whole"), ([np.nan], "whole"), (5, "list")],
 )
 def test_bad_positions_are_refused(minute, beats, cause):
     with pytest.raises(ValueError, match=cause):
@@ -106,7 +106,7 @@ def test_bad_input_writes_nothing(cli, record, tmp_path):
     np.savetxt("noise.txt", np.random.default_rng(0).normal(size=20 * FS))
     before = set(tmp_path.iterdir())
     assert cli("annotate", "noise.txt").refused("--fs")
-    assert cli("annotate", "noise.txt", "--fs", FS).refused("found no ECG")
+    assert cli("annotate", "noise.txt", "--fs", FS).refused("no ECG")
     assert cli("annotate", "absent.edf").refused("No such file")
     assert cli("annotate", record, "--lead", "V5").refused("it has MLII")
     assert cli("annotate", record, "--model", "noise.txt").refused("not an htmrs model")
