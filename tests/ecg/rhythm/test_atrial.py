@@ -34,12 +34,16 @@ def recording(rr, with_p):
 
 
 def test_an_episode_is_found_from_beat_times():
-    times = np.cumsum([*SINUS, *CHAOS, *SINUS])
-    before, af, after = ecg.find_rhythms(times)
-    assert names([before, af, after]) == ["sinus", "af", "sinus"]
-    assert (af.start_s, af.stop_s) == pytest.approx((times[119], times[239]), abs=4)
-    assert af.rate == pytest.approx(60 / CHAOS.mean(), rel=0.05)
-    assert af.probability > 0.9
+    errors = []
+    for chaos in np.random.default_rng(1).lognormal(-0.4, 0.22, (20, 120)):
+        times = np.cumsum([*SINUS, *chaos, *SINUS])
+        before, af, after = ecg.find_rhythms(times)
+        assert names([before, af, after]) == ["sinus", "af", "sinus"]
+        assert af.rate == pytest.approx(60 / chaos.mean(), rel=0.05)
+        assert af.probability > 0.9
+        errors += [af.start_s - times[119], af.stop_s - times[239]]
+    # By chance, random intervals can begin or end like sinus arrhythmia.
+    assert np.quantile(np.abs(errors), 0.8) < 4
 
 
 @pytest.mark.parametrize(
