@@ -7,6 +7,7 @@ product that is timed in the same run. Each benchmark records its ratio as `spee
 import time
 import timeit
 from datetime import datetime, timedelta
+from itertools import count, islice
 
 import numpy as np
 import pytest
@@ -114,6 +115,39 @@ def test_memory(against_htm_core, benchmark, noise, learn, microseconds):
     benchmark.extra_info.update(
         segments=memory.connections.numSegments(), last_anomaly=np.mean(anomalies[-1000:])
     )
+
+
+@pytest.mark.parametrize("learned", [5000, 30_000])
+def test_memory_late_in_noise(benchmark, learned):
+    inputs = (SDR(2048).randomize(40 / 2048, seed) for seed in count(1))
+    memory = TemporalMemory([2048])
+    for columns in islice(inputs, learned):
+        memory.compute(columns)
+    benchmark.pedantic(memory.compute, setup=lambda: ((next(inputs),), {}), rounds=300)
+
+
+def test_local_pooler(benchmark):
+    pooler, sdr = SpatialPooler([1000], [2048], 16), SDR(1000).randomize(0.04, 1)
+    benchmark(pooler.compute, sdr, False, SDR(2048))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "whole.concatenate(a, b)",
+        "a.getOverlap(b)",
+        "SDR(2048)",
+        "rdse.encode(17.3)",
+        "rdse.encode(17.3, code)",
+        "a.sparse = bits",
+        "a.dense = a.dense",
+    ],
+)
+def test_1000_small_calls(benchmark, call):
+    a, b = (SDR(2048).randomize(0.02, seed) for seed in (1, 2))
+    rdse = RDSE(RDSE_Parameters(size=700, sparsity=0.02, resolution=0.88, seed=1))
+    names = {"a": a, "b": b, "whole": SDR(4096), "code": SDR(700), "bits": a.sparse.tolist()}
+    benchmark(timeit.Timer(call, globals=names | {"SDR": SDR, "rdse": rdse}).timeit, 1000)
 
 
 def test_whole_loop(against_htm_core):

@@ -56,6 +56,30 @@ def test_the_default_poolers_activate_two_percent():
     assert columns.getSparsity() == pytest.approx(0.02, abs=0.004)
 
 
+@pytest.mark.parametrize(
+    ("inputs", "columns", "radius", "wrap", "winners", "inhibition_radius"),
+    [
+        ([1000], [2048], 16, True, 49, 53),
+        ([1000], [2048], 16, False, 53, 27),
+        ([25, 40], [32, 64], 5, True, 48, 12),
+    ],
+)
+def test_local_inhibition_is_htm_cores(inputs, columns, radius, wrap, winners, inhibition_radius):
+    model, output, counts = SpatialPooler(inputs, columns, radius, wrapAround=wrap), SDR(2048), []
+    for seed in range(100):
+        model.compute(pattern(seed, inputs, 0.04), False, output)
+        counts.append(output.getSum())
+    assert np.mean(counts) == pytest.approx(winners, abs=2)
+    assert model.getInhibitionRadius() == pytest.approx(inhibition_radius, abs=1)
+
+
+def test_the_pooler_gives_both_sdrs_its_dimensions():
+    given, columns = pattern(0, 100), SDR(64)
+    SpatialPooler([10, 10], [8, 8]).compute(given, True, columns)
+    assert (given, columns.dimensions) == (pattern(0, (10, 10)), [8, 8])
+    assert given.dense.shape == (10, 10)
+
+
 SETTINGS = {
     "PotentialRadius PotentialPct GlobalInhibition WrapAround": (5, 0.3, True, False),
     "NumActiveColumnsPerInhArea LocalAreaDensity StimulusThreshold InhibitionRadius": (
@@ -97,7 +121,7 @@ def test_permanences_set_by_hand_drive_the_pooler():
     model.setPotential(7, potential)
     model.setPermanence(7, permanences)
     model.getConnectedCounts(counts)
-    model.getPermanence(7, permanences, 0.5)
+    assert model.getPermanence(7, permanences, 0.5) == permanences.tolist()
     overlaps = model.compute(pattern(0, sparsity=1), False, SDR([6, 6]))
     view = model.connections
     assert (
@@ -246,16 +270,53 @@ SAVEABLE = {
 def test_every_way_of_saving_continues_bit_for_bit(name, tmp_path):
     build, step = SAVEABLE[name]
     model = trained(build, step)
-    twins = [pickle.loads(pickle.dumps(model)), *(type(model)() for _ in range(4))]
+    formats = range(4) if name == "random" else ("BINARY", "PORTABLE", "JSON", "XML")
+    twins = [pickle.loads(pickle.dumps(model)), *(type(model)() for _ in range(5))]
     twins[1].loadFromString(model.writeToString())
-    twins[2].loadFromFile(STORED / f"compat-{name}.htmrs")
-    for twin, fmt in zip(twins[3:], ("BINARY", "JSON"), strict=True):
-        model.saveToFile(str(tmp_path / fmt), fmt)
-        twin.loadFromFile(str(tmp_path / fmt), fmt)
+    for twin, fmt in zip(twins[2:], formats, strict=True):
+        model.saveToFile(str(tmp_path / "model"), fmt)
+        twin.loadFromFile(str(tmp_path / "model"), fmt)
     expected = [step(model, number) for number in range(30, 60)]
     for twin in twins:
         assert [step(twin, number) for number in range(30, 60)] == expected
         assert str(twin) == str(model)
+
+
+# These are the settings that 0.1.0 did not have, as they were then.
+FIRST_RELEASE = {
+    '"keep_winners": true': '"keep_winners": false',
+    '"shuffle_ties": false': '"shuffle_ties": true',
+    '"wrap_spans": false': '"wrap_spans": true',
+    '"distinct_neighbours": true': '"distinct_neighbours": false',
+}
+
+
+def as_first_released(model):
+    text = model.writeToString()
+    for now, then in FIRST_RELEASE.items():
+        text = text.replace(now, then)
+    model.loadFromString(text)
+    return model
+
+
+@pytest.mark.parametrize("name", SAVEABLE)
+def test_files_from_the_first_release_continue_bit_for_bit(name):
+    build, step = SAVEABLE[name]
+    model = as_first_released(build())
+    if name == "pooler":
+        model.setGlobalInhibition(True)
+        model.setGlobalInhibition(False)
+    elif name == "connections":
+        model = trained(lambda: as_first_released(memory()), remember).connections
+    model, stored = trained(lambda: model, step), type(model)()
+    stored.loadFromFile(STORED / f"compat-{name}.htmrs")
+    assert [step(stored, n) for n in range(30, 60)] == [step(model, n) for n in range(30, 60)]
+
+
+def test_random_numbers_its_formats(tmp_path):
+    Random(1).saveToFile(name=tmp_path / "random", fmt=2)
+    with pytest.raises(TypeError):
+        Random(1).saveToFile(tmp_path / "random", "JSON")
 
 
 @pytest.mark.parametrize("name", ["pooler", "memory"])

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from htm.bindings.math import Random
 from htm.bindings.sdr import SDR, ActivationFrequency, Metrics, Overlap, Sparsity
+from hypothesis import given
+from hypothesis import strategies as st
 
 
 def sdr(dimensions, *bits):
@@ -145,3 +147,52 @@ def test_copied_metrics_count_each_sample_once():
     twin = copy.copy(metrics)
     x.sparse = [1]
     assert metrics.sparsity.samples == twin.sparsity.samples == 1
+
+
+def test_keywords():
+    a, b, joined = sdr(2, 0), sdr(2, 1), sdr(4, 0, 3)
+    assert SDR(sdr=a) == a == SDR(dimensions=[2]).setSDR(a)
+    assert SDR(4).concatenate(input1=a, input2=b, axis=0) == joined
+    assert SDR(4).concatenate(inputs=[a, b], axis=0) == SDR(4).concatenate((a, b)) == joined
+    assert not hasattr(a, "saveToFile")
+    with pytest.raises(RuntimeError, match="dimensions"):
+        joined.getOverlap(SDR([2, 2]))
+
+
+def test_a_dense_array_assigned_to_itself_shows_everywhere():
+    def edited():
+        x = sdr(6, 1)
+        x.dense[4] = 1
+        x.dense = x.dense
+        return x
+
+    assert edited().getOverlap(edited()) == edited().getSum() == 2
+    assert SDR(edited()) == pickle.loads(pickle.dumps(edited(), 0)) == sdr(6, 1, 4)
+    assert SDR(12).concatenate(edited(), edited()) == sdr(12, 1, 4, 7, 10)
+    assert edited().reshape([2, 3]).dense.tolist() == [[0, 1, 0], [0, 1, 0]]
+    assert edited().zero().dense.tolist() == [0] * 6
+    x = edited()
+    metrics = Sparsity(x, 9)
+    x.dense[0] = 1
+    x.dense = x.dense
+    assert metrics.sparsity == 0.5
+
+
+class Labelled(SDR):
+    def __init__(self, label, *, size):
+        super().__init__(size)
+        self.label = label
+
+
+def test_a_subclass_has_arguments_of_its_own():
+    twin = copy.deepcopy(Labelled("a", size=5).randomize(1))
+    assert (type(twin), twin.label, twin.getSum()) == (Labelled, "a", 5)
+
+
+@given(st.sets(st.integers(0, 99)), st.sets(st.integers(0, 99)))
+def test_overlap_counts_the_shared_bits(a, b):
+    x, y = SDR(100), SDR(100)
+    x.sparse, y.sparse = list(a), list(b)
+    assert x.getOverlap(y) == len(a & b)
+    x.sparse = [bit for bit in range(100) if bit not in a]
+    assert x.getOverlap(y) == y.getOverlap(x) == len(b - a)

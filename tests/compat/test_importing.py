@@ -22,11 +22,11 @@ def test_every_module_imports(name):
 @pytest.mark.parametrize(
     "statement",
     [
-        "import htm.advanced",
+        "import htm.advanced.regions",
         "from htm.bindings.engine_internal import Network",
         "from htm.bindings.algorithms import Unknown",
         "htm.bindings.sdr.Unknown",
-        "htm.algorithms.Connections().createSynapse",
+        "htm.algorithms.Connections().raisePermanencesToThreshold",
     ],
 )
 def test_a_name_out_of_scope_says_so(statement):

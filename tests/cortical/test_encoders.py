@@ -1,4 +1,5 @@
 from datetime import UTC, date, datetime
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ from htmrs.cortical import (
     SDR,
     CategoryEncoder,
     Concatenation,
+    CoordinateEncoder,
     DateEncoder,
+    GridCellEncoder,
     RandomDistributedEncoder,
     ScalarEncoder,
 )
@@ -36,6 +39,25 @@ def test_distributed_codes_lose_at_most_one_bit_a_step(start, steps):
     near, far = encoder.encode(start / 2), encoder.encode((start + steps) / 2)
     assert near.count == far.count == 21
     assert 21 - steps <= near.overlap(far) <= 25 - steps
+
+
+@pytest.mark.parametrize(("size", "bits"), [(100, 10), (100, 21), (100, 33), (400, 40)])
+def test_neighbouring_distributed_codes_differ_by_one_bit(size, bits):
+    codes = RandomDistributedEncoder(1, size=size, active_bits=bits).encode_many(range(-250, 250))
+    assert {a.overlap(b) for a, b in pairwise(codes)} == {bits - 1}
+    assert len(set(codes)) == 500
+
+
+def test_encoders_of_several_numbers_take_rows_and_join_others():
+    cells, points = GridCellEncoder([5, 7]), CoordinateEncoder(axes=1)
+    both = Concatenation(cells, points)
+    expected = [SDR.concatenate([cells.encode((1, 2)), points.encode((-3, 4))]), SDR(both.size)]
+    assert both.encode_many([[(1, 2), (np.nan, 0)], [(-3, 4), (0, np.nan)]]) == expected
+    assert [both.encode(((1, 2), (-3, 4))), both.encode((None, None))] == expected
+    with pytest.raises(ValueError, match="expected 2 values"):
+        cells.encode((1, 2, 3))
+    with pytest.raises(ValueError, match="finite"):
+        cells.encode((np.inf, 2))
 
 
 def test_categories_share_no_bits():

@@ -1,5 +1,6 @@
 import contextlib
 import copy
+import json
 import pickle
 from pathlib import Path
 
@@ -50,6 +51,14 @@ def classify(classifier, steps):
     return classifier.infer_many(patterns(steps))
 
 
+def rewire(connections, steps):
+    for step, pattern in zip(steps, patterns(steps), strict=True):
+        segment = connections.create_segment(step % 5, limit=3)
+        connections.grow(segment, pattern.active, 0.4 + step % 3 / 10, count=4, seed=step)
+        connections.adapt(0, pattern, 0.1, 0.05)
+    return connections.activity(pattern)
+
+
 # How to build each model, and how to run it on the steps with the given numbers.
 MODELS = {
     "pooler": (lambda: cortical.SpatialPooler((6, 6), (5, 5), **LOCAL), on_patterns),
@@ -66,8 +75,19 @@ MODELS = {
         lambda: cortical.AnomalyDetector(history=70, alarm={"warm_up": 9, "hold": 3}),
         lambda model, steps: model.run(HOURS[steps], np.sin(steps) * steps),
     ),
+    "paired": (lambda: cortical.PairedLikelihood(20), lambda m, s: m.run(np.sin(s) ** 2)),
+    "connections": (lambda: cortical.Connections(5), rewire),
+    "grid-cells": (
+        lambda: cortical.GridCellEncoder([5, 9], size=40),
+        lambda model, steps: model.encode_many(np.c_[steps, -steps]),
+    ),
+    "coordinate": (
+        cortical.CoordinateEncoder,
+        lambda model, steps: model.encode_many(np.c_[steps, -steps, steps % 4]),
+    ),
     "encoders": (concatenation, lambda m, s: m.encode_many([s, s, s % 2, HOURS[s]])),
 }
+WITHOUT_ARRAYS = ("encoders", "grid-cells", "coordinate", "paired")
 BEFORE, AFTER = np.arange(111), np.arange(111, 222)
 
 
@@ -93,14 +113,28 @@ def test_saved_pickled_and_copied_models_continue_bit_for_bit(name, tmp_path):
         assert np.array_equal(run(twin, AFTER), expected)
 
 
+def with_settings(values, changes):
+    def change(settings):
+        return {name: changes.get(name, value) for name, value in settings.items()}
+
+    return json.loads(json.dumps(values), object_hook=change)
+
+
+# These are the settings that 0.1.0 did not have, as they were then.
+FIRST_RELEASE = {"keep_winners": False, "shuffle_ties": True, "distinct_neighbours": False}
+
+
 @pytest.mark.parametrize("name", MODELS)
-def test_files_from_the_first_release_still_resume(name):
-    model, run = trained(name)
+def test_stored_files_still_resume(name):
+    build, run = MODELS[name]
+    values, arrays = build()._contents()
+    model = type(build())._from_contents(with_settings(values, FIRST_RELEASE), arrays)
+    run(model, BEFORE)
     stored = htmrs.load(STORED / f"cortical-{name}.htmrs")
     assert np.array_equal(run(stored, AFTER), run(model, AFTER))
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "encoders"])
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in WITHOUT_ARRAYS])
 def test_altered_arrays_are_refused_or_harmless(name):
     model, run = trained(name)
     values, arrays = model._contents()

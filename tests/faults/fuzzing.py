@@ -24,7 +24,7 @@ from htmrs.compat.sdr import SDR
 
 STORED = sorted((Path(__file__).parents[1] / "stored").glob("*.htmrs"))
 CPU_SECONDS = 5
-NUMBERS = [0, 1, -1, 3, 255, 5000, 2**31 - 1, 2**32 - 1, 2**40, 2**63 - 1, 2**64 - 1, 10**30]
+NUMBERS = [0, 1, -1, 3, 255, 5000, 2**16, 2**31 - 1, 2**32 - 1, 2**40, 2**63 - 1, 2**64 - 1, 10**30]
 NUMBERS += [0.5, -0.5, 1e-300, 1e38, 1e300, -1e300]
 PLAIN = [*NUMBERS, float("nan"), float("inf"), None, True, "", "x", [], {}, [0], [[1, 2]]]
 

@@ -101,6 +101,20 @@ def test_a_small_file_that_claims_gigabytes_is_refused_without_them(name, change
 
 
 @pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("cortical-memory", {"columns": 2**20, "cells_per_column": 32}),
+        ("cortical-memory", {"external_inputs": 2**24}),
+        ("cortical-region", {"input_shape": [2**24], "cells_per_column": 2**20}),
+        ("cortical-connections", {"cells": 2**25}),
+    ],
+)
+def test_cells_and_inputs_that_are_not_used_take_no_memory(name, changes, tmp_path):
+    storage.save(tmp_path / "model", *claiming(name, **changes))
+    assert not faults([tmp_path / "model"], lambda file: copy.copy(htmrs.load(file)), megabytes=50)
+
+
+@pytest.mark.parametrize(
     ("length", "tensor"),
     [
         (2**62, {}),

@@ -117,6 +117,9 @@ MAKERS = {
         cortical.RandomDistributedEncoder,
         {"resolution": 0.5, "size": 50, "active_bits": 5, "seed": 1},
     ),
+    "grid cells": (cortical.GridCellEncoder, {"periods": [5, 9], "size": 50, "sparsity": 0.2}),
+    "coordinate": (cortical.CoordinateEncoder, {"axes": 2, "size": 50, "active_bits": 5}),
+    "connections": (cortical.Connections, {"cells": 4, "connected_permanence": 0.5}),
     "category": (cortical.CategoryEncoder, {"categories": [1, "N"], "active_bits": 3}),
     "date": (
         cortical.DateEncoder,

@@ -3,9 +3,15 @@
 from collections.abc import Iterable
 
 from htmrs import cortical
-from htmrs.compat.errors import real, translated, unsigned_list
+from htmrs.compat.errors import MAX32, real, translated, unsigned_list
 from htmrs.compat.saving import Wrapper
 from htmrs.compat.sdr import SDR, bits_of
+
+
+def _classes(classification: int | Iterable[int]) -> int | list[int]:
+    if type(classification) is int and 0 <= classification <= MAX32:
+        return classification
+    return unsigned_list(classification)
 
 
 class Classifier(Wrapper):
@@ -20,7 +26,7 @@ class Classifier(Wrapper):
 
     @translated
     def learn(self, pattern: SDR, classification: int | Iterable[int]) -> None:
-        self._model.learn(bits_of(pattern), unsigned_list(classification))
+        self._model.learn(bits_of(pattern), _classes(classification))
 
     @translated
     def infer(self, pattern: SDR) -> list[float]:
@@ -40,11 +46,12 @@ class Predictor(Wrapper):
 
     @translated
     def learn(self, recordNum: int, pattern: SDR, classification: int | Iterable[int]) -> None:
-        self._model.learn(bits_of(pattern), unsigned_list(classification), recordNum)
+        self._model.learn(bits_of(pattern), _classes(classification), recordNum)
 
     @translated
     def infer(self, pattern: SDR) -> dict[int, list[float]]:
-        return {step: p.tolist() for step, p in self._model.infer(bits_of(pattern)).items()}
+        probabilities: dict[int, list[float]] = self._model._infer_lists(bits_of(pattern))
+        return probabilities
 
     def reset(self) -> None:
         self._model.reset()

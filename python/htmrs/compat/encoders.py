@@ -9,8 +9,13 @@ from htmrs import cortical
 from htmrs.compat.errors import real, require, seeded, translated
 from htmrs.compat.parameters import DateEncoderParameters, RDSE_Parameters, ScalarEncoderParameters
 from htmrs.compat.saving import Wrapper
-from htmrs.compat.sdr import SDR, check_output
+from htmrs.compat.sdr import SDR
+from htmrs.cortical import clock
 from htmrs.cortical.model import Arrays
+
+# Unbound, so that an output that is no SDR raises TypeError. A blank SDR takes the shape of a code.
+_encode, _blank = SDR._encode, SDR.__new__
+_PLAIN = (float, int)
 
 
 class Encoder(Wrapper):
@@ -23,17 +28,6 @@ class Encoder(Wrapper):
         if model is None:
             raise RuntimeError("this encoder has no parameters: give it some, or load it")
         return model
-
-    def _checked(self, value: Any) -> Any:
-        return value
-
-    @translated
-    def encode(self, value: Any, output: SDR | None = None) -> SDR:
-        bits = self._loaded().encode(self._checked(value))
-        if output is None:
-            return SDR._of(bits, (bits.size,))
-        check_output(output, bits.size)
-        return output._assign(bits)
 
     @property
     def size(self) -> int:
@@ -82,6 +76,12 @@ class _NumberEncoder(Encoder):
     __slots__ = ("_category",)
     _category: bool
 
+    def encode(self, value: float, output: SDR | None = None) -> SDR:
+        if self._category or not isinstance(value, _PLAIN):
+            value = self._checked(value)
+        model = self._model or self._loaded()
+        return _encode(_blank(SDR) if output is None else output, model, value)
+
     def _checked(self, value: float) -> float:
         number = real(value)
         if self._category and number == number:
@@ -123,6 +123,8 @@ class ScalarEncoder(_NumberEncoder):
             return
         _expect(parameters, ScalarEncoderParameters)
         _only_one(parameters, "size", "radius", "resolution", "category")
+        modes = parameters.clipInput + parameters.periodic + parameters.category
+        require(modes <= 1, "at most one of clipInput, periodic and category can be set")
         bits, self._category = _active_bits(parameters), parameters.category
         self._model = cortical.ScalarEncoder(
             self._checked(parameters.minimum),
@@ -178,6 +180,13 @@ class BaseDateEncoder(Encoder):
     __slots__ = ()
     _MODEL = cortical.DateEncoder
 
+    @translated
+    def encode(self, value: datetime | None, output: SDR | None = None) -> SDR:
+        if isinstance(value, str):
+            raise TypeError(f"expected a datetime, got {value!r}")
+        model = self._loaded()
+        return _encode(_blank(SDR) if output is None else output, model, clock.seconds(value))
+
     @property
     def parameters(self) -> DateEncoderParameters:
         settings, parameters = self._loaded().settings, DateEncoderParameters()
@@ -225,8 +234,3 @@ class DateEncoder(BaseDateEncoder):
             smooth_week=False,
             **fields,
         )
-
-    def _checked(self, value: datetime | None) -> datetime | None:
-        if isinstance(value, str):
-            raise TypeError(f"expected a datetime, got {value!r}")
-        return value

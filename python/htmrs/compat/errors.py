@@ -44,6 +44,12 @@ def require(condition: object, message: str) -> None:
         raise RuntimeError(message)
 
 
+def asserted(condition: object, message: str) -> None:
+    """Like `require`, where programs expect an AssertionError."""
+    if not condition:
+        raise AssertionError(message)
+
+
 def unsigned(value: SupportsIndex, most: int = MAX32) -> int:
     try:
         number = operator.index(value)

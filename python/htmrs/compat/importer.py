@@ -32,6 +32,15 @@ _DATE = ["encoders:DateEncoder", "parameters:DateEncoderParameters"]
 
 MODULES = {
     "htm": _SDR,
+    "htm.advanced": [],
+    "htm.advanced.algorithms": [],
+    "htm.advanced.algorithms.connections": ["advanced:Connections"],
+    "htm.advanced.support": [],
+    "htm.advanced.support.numpy_helpers": [
+        "advanced:argmaxMulti",
+        "advanced:getAllCellsInColumns",
+        "advanced:setCompare",
+    ],
     "htm.algorithms": _ALGORITHMS,
     "htm.algorithms.anomaly": ["anomaly:Anomaly"],
     "htm.algorithms.anomaly_likelihood": ["anomaly:AnomalyLikelihood"],
@@ -41,8 +50,10 @@ MODULES = {
     "htm.bindings.math": ["random:Random"],
     "htm.bindings.sdr": _SDR,
     "htm.encoders": [],
+    "htm.encoders.coordinate": ["spatial_encoders:CoordinateEncoder"],
     "htm.encoders.date": ["date:DateEncoder"],
     "htm.encoders.date_encoder": _DATE,
+    "htm.encoders.grid_cell_encoder": ["spatial_encoders:GridCellEncoder"],
     "htm.encoders.rdse": _RDSE,
     "htm.encoders.scalar_encoder": _SCALAR,
 }

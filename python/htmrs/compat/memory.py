@@ -8,7 +8,7 @@ from typing import Any
 from htmrs import cortical
 from htmrs.compat.connections import Connections
 from htmrs.compat.errors import real, require, seeded, translated, unsigned
-from htmrs.compat.saving import Saveable
+from htmrs.compat.saving import Saveable, Scoped
 from htmrs.compat.sdr import SDR, Dimensions, as_dimensions, bits_of
 from htmrs.cortical.model import Arrays, nest, unnest
 
@@ -28,7 +28,7 @@ def _setting(name: str) -> Callable[["TemporalMemory"], Any]:
     return lambda self: self._model.settings[name]
 
 
-class TemporalMemory(Saveable):
+class TemporalMemory(Saveable, Scoped):
     """Learns sequences of active columns, and predicts the next ones."""
 
     __slots__ = (

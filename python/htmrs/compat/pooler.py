@@ -18,8 +18,9 @@ from htmrs.compat.errors import (
     unsigned,
     unsigned_list,
 )
-from htmrs.compat.saving import Saveable
+from htmrs.compat.saving import Saveable, Scoped
 from htmrs.compat.sdr import SDR, Dimensions, bits_of, check_output
+from htmrs.cortical import _native
 from htmrs.cortical.model import Arrays
 
 Accessors = tuple[Callable[..., Any], Callable[..., None]]
@@ -75,7 +76,7 @@ def _statistic(name: Any) -> Accessors:
     return get, put
 
 
-class SpatialPooler(Saveable):
+class SpatialPooler(Saveable, Scoped):
     """Maps inputs to a few active columns.
 
     Give `localAreaDensity` or `numActiveColumnsPerInhArea`. With neither, the density is 0.02.
@@ -131,6 +132,7 @@ class SpatialPooler(Saveable):
             boost_strength=real(boostStrength),
             seed=seeded(seed),
             wrap_around=bool(wrapAround),
+            wrap_spans=False,
         )
         self._adopt(model, spVerbosity)
 
@@ -143,11 +145,17 @@ class SpatialPooler(Saveable):
 
     @translated
     def compute(self, input: SDR, learn: bool, output: SDR) -> NDArray[np.uint16]:
-        """Fill `output` with the active columns, and return each column's overlap."""
+        """Fill `output` with the active columns, and return each column's overlap.
+
+        Both SDRs take the pooler's dimensions.
+        """
         check_output(output, self._columns)
-        with self._model._turn:
-            output._assign(self._model.step(bits_of(input), bool(learn)))
-            return self._model.overlaps
+        model = self._model
+        with model._turn:
+            columns = _native.SpatialPooler.step(model, bits_of(input), bool(learn))
+            input._shape, output._shape = self._input_shape, self._column_shape
+            output._assign(columns)
+            return model.overlaps
 
     getPotentialRadius, setPotentialRadius = _setting("potential_radius", unsigned)
     getPotentialPct, setPotentialPct = _setting("potential_fraction", real)
@@ -228,9 +236,14 @@ class SpatialPooler(Saveable):
         self._model.set_synapses(column, inputs, self._permanences(column)[inputs.active])
 
     @translated
-    def getPermanence(self, column: int, x: NDArray[np.float32], threshold: float = 0.0) -> None:
+    def getPermanence(
+        self, column: int, x: NDArray[np.float32], threshold: float = 0.0
+    ) -> list[float]:
         permanences = self._permanences(column)
-        _fill(x, self._input_shape, permanences * (permanences >= real(threshold)))
+        permanences *= permanences >= real(threshold)
+        _fill(x, self._input_shape, permanences)
+        values: list[float] = permanences.tolist()
+        return values
 
     @translated
     def setPermanence(self, column: int, x: NDArray[np.float32]) -> None:

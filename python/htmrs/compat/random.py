@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs._utils.files import StrPath
 from htmrs.compat.errors import MAX32, ArrayError, require, seeded, unsigned
-from htmrs.compat.saving import Saveable
+from htmrs.compat.saving import FORMATS, Saveable, Scoped
 from htmrs.cortical.model import Arrays
 
 
@@ -20,7 +21,12 @@ def _vector(array: NDArray[Any], dtype: type[np.generic]) -> NDArray[Any]:
     return array
 
 
-class Random(Saveable):
+def _format(number: int) -> str:
+    require(unsigned(number) < len(FORMATS), f"fmt goes from 0 to {len(FORMATS) - 1}, got {number}")
+    return FORMATS[number]
+
+
+class Random(Saveable, Scoped):
     """A random number generator. Seed 0 gives different numbers every time."""
 
     __slots__ = ("_generator", "_seed")
@@ -70,6 +76,12 @@ class Random(Saveable):
     def initializeReal64Array(self, array: NDArray[np.float64]) -> None:
         size = _vector(array, np.float64).size
         array[:] = self._bulk().random(size)
+
+    def saveToFile(self, name: StrPath, fmt: int = 0) -> None:  # type: ignore[override]
+        super().saveToFile(name, _format(fmt))
+
+    def loadFromFile(self, name: StrPath, fmt: int = 0) -> None:  # type: ignore[override]
+        super().loadFromFile(name, _format(fmt))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Random):

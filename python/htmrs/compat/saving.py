@@ -12,15 +12,20 @@ from htmrs.compat.errors import out_of_scope, require, translated
 from htmrs.cortical.model import Arrays, Model, Stored
 
 _TEXT_VERSION = 1
+# In the order in which `Random` numbers them. htmrs writes one text for both JSON and XML.
+FORMATS = ("BINARY", "PORTABLE", "JSON", "XML")
 
 
 def _is_text(fmt: str) -> bool:
-    require(fmt in ("BINARY", "JSON"), f'fmt must be "BINARY" or "JSON", got {fmt!r}')
-    return fmt == "JSON"
+    require(fmt in FORMATS, f"fmt must be one of {FORMATS}, got {fmt!r}")
+    return fmt in ("JSON", "XML")
 
 
 class Scoped:
-    """Says so when a program asks for a method that is not there."""
+    """Says so when a program asks for a method that is not there.
+
+    That slows every other lookup, so the classes whose calls are shortest go without it.
+    """
 
     __slots__ = ()
 
@@ -30,7 +35,7 @@ class Scoped:
             raise AttributeError(out_of_scope(f"{type(self).__name__}.{name}"))
 
 
-class Saveable(Stored, Scoped):
+class Saveable(Stored):
     """Subclasses keep their state in slots, so that a pickle adds only a user's own attributes."""
 
     __slots__ = ()

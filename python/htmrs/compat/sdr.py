@@ -1,7 +1,8 @@
 """htm.core's `SDR`: a shaped, changeable holder of an `htmrs.cortical.SDR`."""
 
+import copyreg
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import reduce
 from math import prod
 from typing import Any, Self
@@ -21,7 +22,6 @@ from htmrs.compat.errors import (
     unsigned_list,
 )
 from htmrs.compat.random import Random
-from htmrs.compat.saving import Scoped
 from htmrs.cortical import _native
 
 Dimensions = int | Iterable[int]
@@ -41,7 +41,9 @@ def bits_of(sdr: "SDR") -> _native.SDR:
 
 
 def check_output(output: "SDR", size: int) -> None:
-    if bits_of(output).size != size:
+    if not isinstance(output, SDR):
+        raise TypeError(f"expected an SDR, got {type(output).__name__}")
+    if output.size != size:
         raise RuntimeError(f"the output must have {size} bits, got {output.size}")
 
 
@@ -63,74 +65,68 @@ def _indices(values: Any) -> NDArray[Any]:
         raise TypeError(f"expected a list of whole numbers, got {values!r}")
     if array.ndim != 1:
         raise ArrayError(f"expected a flat list of indices, got shape {array.shape}")
-    if array.dtype == np.uint32:
-        return array
     whole = array.astype(np.int64, copy=False)
     if array.size and (whole.min() < 0 or (whole is not array and (whole != array).any())):
         raise TypeError("indices must be whole numbers that are not negative")
+    require(whole.max(initial=0) <= MAX32, "an index is outside the SDR")
     return whole
 
 
-class SDR(Scoped):
-    """A sparse distributed representation. Methods that change it return it."""
+class SDR(_native.Holder):
+    """A sparse distributed representation. Methods that change it return it.
 
-    __slots__ = ("__dict__", "__weakref__", "_bits", "_buffer", "_followers", "_shape", "_shown")
+    `SDR(dimensions)` is empty, and `SDR(sdr)` a copy. The base class has `size`, `sparse` and
+    `getOverlap`, and asks `_start_from` and `_indices` about arguments that are not plain numbers.
+    """
 
-    def __init__(self, dimensions: "Dimensions | SDR" = 0) -> None:
-        if isinstance(dimensions, SDR):
-            self._start(dimensions._bits, dimensions._shape)
+    __slots__ = ("__dict__", "__weakref__", "_dense", "_followers")
+    _dense: NDArray[np.int8]
+    _followers: list[WeakMethod[Callable[[_native.SDR], None]]]
+
+    _indices = staticmethod(_indices)
+
+    def _start_from(self, dimensions: "Dimensions | SDR" = 0, *, sdr: "SDR | None" = None) -> None:
+        if sdr is not None:
+            self._start(bits_of(sdr), sdr._shape)
+        elif isinstance(dimensions, SDR):
+            self._start_from(sdr=dimensions)
         else:
             shape = as_dimensions(dimensions)
             self._start(_native.SDR(prod(shape)), shape)
 
-    def _start(self, bits: _native.SDR, shape: tuple[int, ...]) -> Self:
-        self._bits, self._shape = bits, shape
-        # The array behind `dense`, and whether it shows the present bits.
-        self._buffer: NDArray[np.int8] | None = None
-        self._shown = False
-        self._followers: Sequence[WeakMethod[Callable[[_native.SDR], None]]] = ()
-        return self
-
     @staticmethod
     def _of(bits: _native.SDR, shape: tuple[int, ...]) -> "SDR":
-        return object.__new__(SDR)._start(bits, shape)
+        return SDR.__new__(SDR)._start(bits, shape)
 
-    def _assign(self, bits: _native.SDR) -> Self:
-        self._bits, self._shown = bits, False
+    def _notify(self) -> None:
         for follower in self._followers:
             if notify := follower():
-                notify(bits)
-        return self
+                notify(self._bits)
 
     def _follow(self, method: Callable[[_native.SDR], None]) -> None:
         """Call `method` on each assignment, for as long as its object lives."""
-        self._followers = [*(alive for alive in self._followers if alive()), WeakMethod(method)]
-
-    def _matching(self, other: "SDR") -> _native.SDR:
-        bits = bits_of(other)
-        if other._shape != self._shape:
-            raise RuntimeError(f"expected dimensions {self.dimensions}, got {other.dimensions}")
-        return bits
+        alive = [follower for follower in getattr(self, "_followers", ()) if follower()]
+        self._followers, self._followed = [*alive, WeakMethod(method)], True
 
     @property
     def dimensions(self) -> list[int]:
         return list(self._shape)
 
     @property
-    def size(self) -> int:
-        return self._bits.size
-
-    @property
     def dense(self) -> NDArray[np.int8]:
         """Every bit. After editing it in place, assign it to itself."""
-        if self._buffer is None:
-            self._buffer = np.empty(self.size, np.int8)
         if not self._shown:
-            self._buffer[:], self._shown = self._bits.dense, True
-        return self._buffer.reshape(self._shape)
+            if not hasattr(self, "_dense") or self._dense.size != self.size:
+                self._dense = np.empty(self._shape, np.int8)
+            self._dense.reshape(-1)[:], self._shown = self._bits.dense, True
+        if self._dense.shape != self._shape:
+            self._dense = self._dense.reshape(self._shape)
+        return self._dense
 
     @dense.setter
     def dense(self, values: ArrayLike) -> None:
+        if hasattr(self, "_dense") and values is self._dense:
+            return self._assign_later(self._dense.ravel())
         array = _array(values)
         if array.dtype.kind not in "biuf":
             raise TypeError(f"expected an array of numbers, got {array.dtype}")
@@ -138,19 +134,10 @@ class SDR(Scoped):
             raise ArrayError(f"expected shape {self._shape} or a flat array, got {array.shape}")
         bits = array.astype(bool)
         self._assign(_native.SDR.from_dense(bits))
-        if self._buffer is not None:
+        if hasattr(self, "_dense") and self._dense.size == self.size:
             # The program may still hold the array. Filled later, it would lose the next edits.
-            self._buffer[:], self._shown = bits.ravel(), True
-
-    @property
-    def sparse(self) -> NDArray[np.uint32]:
-        """The active bits, in rising order."""
-        return self._bits.active
-
-    @sparse.setter
-    @translated
-    def sparse(self, values: ArrayLike) -> None:
-        self._assign(_native.SDR(self._bits.size, _indices(values)))
+            self._dense.reshape(-1)[:], self._shown = bits.ravel(), True
+        return None
 
     @property
     def coordinates(self) -> list[NDArray[np.uint32]]:
@@ -175,9 +162,6 @@ class SDR(Scoped):
 
     def getSparsity(self) -> float:
         return self._bits.sparsity
-
-    def getOverlap(self, other: "SDR") -> int:
-        return self._bits.overlap(self._matching(other))
 
     def _random(self, share: float, seed: int | Random) -> _native.SDR:
         require(0 <= real(share) <= 1, f"expected a share from 0 to 1, got {share}")
@@ -210,10 +194,23 @@ class SDR(Scoped):
         return self._assign(reduce(operator.or_, map(self._matching, _operands(a, b))))
 
     def concatenate(
-        self, a: "SDR | Iterable[SDR]", b: "SDR | int | None" = None, axis: int = 0
+        self,
+        input1: "SDR | Iterable[SDR] | None" = None,
+        input2: "SDR | int | None" = None,
+        axis: int = 0,
+        *,
+        inputs: "Iterable[SDR] | None" = None,
     ) -> Self:
+        first: Any = input1 if inputs is None else inputs
+        if axis == 0:
+            plain = [first, input2] if input2 is not None else first
+            if type(plain) is list and self._join(plain):
+                return self
         # After a list, the second argument is the axis.
-        parts, axis = (_operands(a, b), axis) if isinstance(b, SDR | None) else (_operands(a), b)
+        if input2 is None or isinstance(input2, SDR):
+            parts = _operands(first, input2)
+        else:
+            parts, axis = _operands(first), input2
         bits, shapes = list(map(bits_of, parts)), [part._shape for part in parts]
         if _joined(shapes, unsigned(axis)) != self._shape:
             raise RuntimeError(f"{shapes} joined on axis {axis} do not make {self._shape}")
@@ -230,6 +227,9 @@ class SDR(Scoped):
     def __repr__(self) -> str:
         active = ", ".join(map(str, self.sparse.tolist()))
         return f"{title(self._shape)} {active}".rstrip()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg.__newobj__, (type(self),), self.__getstate__()  # type: ignore[attr-defined]
 
     def __getstate__(self) -> tuple[list[int], NDArray[np.uint32], dict[str, Any]]:
         return self.dimensions, self.sparse, vars(self)

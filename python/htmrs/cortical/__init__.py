@@ -4,18 +4,21 @@ Importing this loads numpy and nothing else.
 """
 
 from htmrs.cortical import _native
+from htmrs.cortical.connections import Connections
 from htmrs.cortical.detector import AnomalyDetector
 from htmrs.cortical.encoders import (
     CategoryEncoder,
     Concatenation,
+    CoordinateEncoder,
     DateEncoder,
     Encoder,
+    GridCellEncoder,
     RandomDistributedEncoder,
     ScalarEncoder,
 )
 from htmrs.cortical.memory import MemorySettings, TemporalMemory
 from htmrs.cortical.pooler import PoolerSettings, SpatialPooler
-from htmrs.cortical.readouts import AnomalyLikelihood, Classifier, Predictor
+from htmrs.cortical.readouts import AnomalyLikelihood, Classifier, PairedLikelihood, Predictor
 from htmrs.cortical.regions import Hierarchy, Region
 from htmrs.cortical.streams import run_streams
 
@@ -29,10 +32,14 @@ __all__ = [
     "CategoryEncoder",
     "Classifier",
     "Concatenation",
+    "Connections",
+    "CoordinateEncoder",
     "DateEncoder",
     "Encoder",
+    "GridCellEncoder",
     "Hierarchy",
     "MemorySettings",
+    "PairedLikelihood",
     "PoolerSettings",
     "Predictor",
     "RandomDistributedEncoder",

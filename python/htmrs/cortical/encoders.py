@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
 from math import nan
 from typing import Any, Self
 
@@ -20,6 +21,11 @@ WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", 
 class Encoder(Model, _native.Encoder):
     """Turns values into SDRs of `size` bits."""
 
+    @property
+    def _arity(self) -> int:
+        """How many numbers make one value."""
+        return 1
+
     def encode(self, value: Any) -> _native.SDR:
         """The SDR of `size` bits for one value."""
         return self._encode(self._numbers(value))
@@ -29,13 +35,17 @@ class Encoder(Model, _native.Encoder):
         return self._encode_rows(self._rows(values))
 
     def _numbers(self, value: Any) -> list[float]:
-        return [nan if value is None else value]
+        if self._arity == 1:
+            return [nan if value is None else value]
+        row: list[float] = self._rows([[nan] * self._arity if value is None else value])[0].tolist()
+        return row
 
     def _rows(self, values: Any) -> NDArray[np.float64]:
-        column = np.asarray(values, dtype=np.float64)
-        if column.ndim != 1:
-            raise ValueError(f"expected one value for each step, got shape {column.shape}")
-        return column[:, None]
+        rows, arity = np.asarray(values, dtype=np.float64), self._arity
+        if rows.ndim == 0 or rows.shape[1:] != (() if arity == 1 else (arity,)):
+            expected = "one value" if arity == 1 else f"{arity} values"
+            raise ValueError(f"expected {expected} for each step, got shape {rows.shape}")
+        return rows.reshape(-1, arity)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -71,13 +81,76 @@ class ScalarEncoder(Encoder):
 
 
 class RandomDistributedEncoder(Encoder):
-    """A number of any size. Each step of `resolution` changes one of the active bits."""
+    """A number of any size. Each step of `resolution` changes one of the active bits.
+
+    That needs a `size` of three times `active_bits`. Below it, or without `distinct_neighbours`, a
+    step may draw the same bit again.
+    """
 
     def __new__(
-        cls, resolution: float, *, size: int = 400, active_bits: int = 21, seed: int = 0
+        cls,
+        resolution: float,
+        *,
+        size: int = 400,
+        active_bits: int = 21,
+        distinct_neighbours: bool = True,
+        seed: int = 0,
     ) -> Self:
         layout = {"size": size, "active_bits": active_bits, "resolution": resolution}
-        return cls._create({"distributed": {**layout, "seed": seed}})
+        draws = {"distinct_neighbours": distinct_neighbours, "seed": seed}
+        return cls._create({"distributed": layout | draws})
+
+
+class GridCellEncoder(Encoder):
+    """A position (x, y) on a plane, as the brain's grid cells give it.
+
+    Each of the `periods` has an equal share of the bits, of which `sparsity` are active. Over the
+    plane, one bit is active in spots on a hexagonal lattice, 0.87 of its period apart.
+    `encode_many` takes an array shaped (n, 2).
+
+    Examples:
+        >>> from htmrs.cortical import GridCellEncoder
+        >>> encoder = GridCellEncoder([6, 8.5, 12, 17, 24], size=200, sparsity=0.25)
+        >>> here, near, far = encoder.encode_many([(0, 0), (1, 0), (500, 500)])
+        >>> here.count, here.overlap(near) > here.overlap(far)
+        (50, True)
+    """
+
+    def __new__(
+        cls, periods: Iterable[float], *, size: int = 400, sparsity: float = 0.1, seed: int = 0
+    ) -> Self:
+        layout = {"size": size, "sparsity": sparsity, "periods": list(periods), "seed": seed}
+        return cls._create({"grid_cells": layout})
+
+    @property
+    def _arity(self) -> int:
+        return 2
+
+
+class CoordinateEncoder(Encoder):
+    """A point on a grid of whole numbers, and then a radius: (x, y, radius) with two `axes`.
+
+    Points that are close compared with the radius share many bits (Purdy 2016). At most
+    `active_bits` are active, and no more than there are points within the radius along every axis.
+    `encode_many` takes an array shaped (n, axes + 1).
+
+    Examples:
+        >>> from htmrs.cortical import CoordinateEncoder
+        >>> encoder = CoordinateEncoder()
+        >>> here, near, far = encoder.encode_many([(0, 0, 5), (1, 0, 5), (11, 0, 5)])
+        >>> here.overlap(near), here.overlap(far)
+        (15, 1)
+    """
+
+    def __new__(
+        cls, axes: int = 2, *, size: int = 1000, active_bits: int = 21, seed: int = 0
+    ) -> Self:
+        layout = {"axes": axes, "size": size, "active_bits": active_bits, "seed": seed}
+        return cls._create({"coordinate": layout})
+
+    @cached_property
+    def _arity(self) -> int:
+        return int(self.settings["axes"]) + 1
 
 
 class CategoryEncoder(Encoder):

@@ -12,6 +12,7 @@ class MemorySettings(TypedDict, total=False):
     cells_per_column: int
     external_inputs: int
     recurrent: bool
+    keep_winners: bool
     activation_threshold: int
     matching_threshold: int
     sample_size: int

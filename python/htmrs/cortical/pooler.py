@@ -17,6 +17,8 @@ class PoolerSettings(TypedDict, total=False):
     potential_fraction: float
     wrap_around: bool
     global_inhibition: bool
+    shuffle_ties: bool
+    wrap_spans: bool
     density: float
     winners: int | None
     stimulus_threshold: int

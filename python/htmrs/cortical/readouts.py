@@ -28,6 +28,9 @@ class LikelihoodSettings(TypedDict, total=False):
     window: int
     smoothing: int
     refit_period: int
+    least_mean: float | None
+    least_deviation: float
+    alarm_once: bool
 
 
 class AnomalyLikelihood(Model, _native.AnomalyLikelihood):
@@ -35,3 +38,14 @@ class AnomalyLikelihood(Model, _native.AnomalyLikelihood):
 
     def __new__(cls, **settings: Unpack[LikelihoodSettings]) -> Self:
         return cls._create(settings)
+
+
+class PairedLikelihood(Model, _native.PairedLikelihood):
+    """Says how unusual the last two anomaly scores are, against a baseline that fades.
+
+    The baseline starts at a mean of 1 and fades over `period` steps, so alarms come gradually, over
+    six to ten periods. The result is 0 before step `period`.
+    """
+
+    def __new__(cls, period: int = 1000) -> Self:
+        return cls._create({"period": period})

@@ -12,8 +12,11 @@ from htmrs.cortical.memory import MemorySettings
 from htmrs.cortical.model import Arrays, Model, Shape, Stored, nest, unnest
 from htmrs.cortical.pooler import PoolerSettings, pooler_config
 
-# Each memory has a limit of its own, but a small file can claim any number of them.
-_MAX_CELLS = 1 << 26
+# Each part has a limit of its own, but a small file can claim any number of parts. A place that is
+# claimed and not used costs at most half a byte.
+_MAX_PLACES = 1 << 28
+# A pooler keeps one row for each input and this many columns.
+_COLUMNS_IN_ROW = 512
 
 
 class Region(Model, _native.Region):
@@ -75,7 +78,7 @@ class Hierarchy(Stored):
         self.top = Region(size, columns, pooler=slow | (pooler or {}), memory=memory)
         if len(set(map(id, self.regions))) < len(self.regions):
             raise ValueError("a region can stand in a hierarchy only once")
-        _check_size(region.settings["memory"] for region in self.regions)
+        _check_size({"config": region.settings} for region in self.regions)
 
     def _wiring(self) -> Iterator[tuple[Region, int, bool]]:
         for child in self.children:
@@ -113,9 +116,7 @@ class Hierarchy(Stored):
 
     @classmethod
     def _from_contents(cls, values: dict[str, Any], arrays: Arrays) -> Self:
-        stored = [entry["values"] for entry in values["regions"]]
-        _check_size(region["config"]["memory"] for region in stored)
-        _check_size(region["apical"] for region in stored if region.get("apical"))
+        _check_size(entry["values"] for entry in values["regions"])
         trees: list[Region | Hierarchy] = []
         for i, entry in enumerate(values["regions"]):
             region = Region._from_contents(entry["values"], unnest(f"region{i}", arrays))
@@ -135,11 +136,15 @@ class Hierarchy(Stored):
         return object.__new__, (type(self),), vars(self)
 
 
-def _check_size(memories: Iterable[dict[str, Any]]) -> None:
-    cells = sum(
-        abs(int(memory["columns"]) * int(memory["cells_per_column"]))
-        + abs(memory["external_inputs"])
-        for memory in memories
-    )
-    if cells > _MAX_CELLS:
-        raise ValueError(f"a hierarchy has at most {_MAX_CELLS} cells, got {cells}")
+def _check_size(regions: Iterable[dict[str, Any]]) -> None:
+    """Refuse stored regions that together claim too many cells and inputs."""
+    places = 0
+    for region in regions:
+        pooler = region["config"]["pooler"]
+        inputs, columns = (prod(map(int, pooler[name])) for name in ("input_shape", "column_shape"))
+        places += abs(inputs) * (abs(columns) // _COLUMNS_IN_ROW + 1)
+        for memory in filter(None, [region["config"]["memory"], region.get("apical")]):
+            places += abs(int(memory["columns"]) * int(memory["cells_per_column"]))
+            places += abs(int(memory["external_inputs"]))
+    if places > _MAX_PLACES:
+        raise ValueError(f"a hierarchy has at most {_MAX_PLACES} cells and inputs, got {places}")

@@ -5,6 +5,7 @@ use htmrs_core::ensure;
 use numpy::ndarray::{Array2, Array3, ArrayView1, s};
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
 use pyo3::prelude::*;
+use pyo3::types::PyInt;
 
 use super::model::{self, model_class};
 use super::sdr::{Sdr, batch, indices};
@@ -15,7 +16,10 @@ model_class!(Predictor);
 
 /// One class, or several.
 fn class_list(classes: &Bound<'_, PyAny>) -> PyResult<Vec<u32>> {
-    if classes.is_instance_of::<pyo3::types::PyInt>() || classes.len().is_err() {
+    if let Some(class) = classes.cast::<PyInt>().ok().and_then(|class| class.extract().ok()) {
+        return Ok(vec![class]);
+    }
+    if classes.len().is_err() {
         return indices((classes,).into_pyobject(classes.py())?.as_any());
     }
     indices(classes)
@@ -103,6 +107,16 @@ impl Predictor {
         let all = detached(py, || self.0.infer(&pattern.0))?;
         let arrays = all.into_iter().map(|probabilities| probabilities.into_pyarray(py));
         Ok(self.0.config().steps.iter().copied().zip(arrays).collect())
+    }
+
+    /// Like `infer`, with lists for arrays.
+    fn _infer_lists(
+        &self,
+        py: Python<'_>,
+        pattern: &Sdr,
+    ) -> PyResult<std::collections::BTreeMap<u32, Vec<f64>>> {
+        let all = detached(py, || self.0.infer(&pattern.0))?;
+        Ok(self.0.config().steps.iter().copied().zip(all).collect())
     }
 
     /// `infer` and then `learn` for each pattern and its class or classes.

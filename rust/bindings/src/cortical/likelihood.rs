@@ -8,29 +8,60 @@ use super::input::numbers;
 use super::model::{self, model_class};
 use crate::call::{detached, exception};
 
-model_class!(AnomalyLikelihood);
+/// Declares the Python class for one of the core's likelihoods.
+macro_rules! likelihood_class {
+    ($name:ident) => {
+        model_class!($name);
+
+        #[pymethods]
+        impl $name {
+            /// Records an anomaly score, and returns its likelihood, from 0 to 1.
+            fn step(&mut self, score: f64) -> PyResult<f64> {
+                self.0.step(score).map_err(exception)
+            }
+
+            /// What `step` would return, without recording the score.
+            fn peek(&self, score: f64) -> PyResult<f64> {
+                self.0.peek(score).map_err(exception)
+            }
+
+            /// `step` for each of the scores.
+            fn run<'py>(
+                &mut self,
+                scores: &Bound<'py, PyAny>,
+            ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+                let (py, scores) = (scores.py(), numbers::<f64>(scores)?);
+                let likelihoods = detached(py, || {
+                    scores.iter().try_for_each(|&score| self.0.peek(score).map(drop))?;
+                    each_step(scores, |score| self.0.step(score))
+                })?;
+                Ok(likelihoods.into_pyarray(py))
+            }
+        }
+    };
+}
+
+likelihood_class!(AnomalyLikelihood);
+likelihood_class!(PairedLikelihood);
 
 #[pymethods]
-impl AnomalyLikelihood {
-    /// The probability that the stream's average score is usually lower than it is now, or 0.5
-    /// until there is a baseline.
-    fn step(&mut self, score: f64) -> PyResult<f64> {
-        self.0.step(score).map_err(exception)
+impl PairedLikelihood {
+    /// How many scores have been recorded.
+    #[getter]
+    fn steps(&self) -> u64 {
+        self.0.steps()
     }
 
-    /// What `step` would return, without recording the score.
-    fn peek(&self, score: f64) -> PyResult<f64> {
-        self.0.peek(score).map_err(exception)
+    /// The baseline's mean.
+    #[getter]
+    fn mean(&self) -> f64 {
+        self.0.mean()
     }
 
-    /// `step` for each of the scores.
-    fn run<'py>(&mut self, scores: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (py, scores) = (scores.py(), numbers::<f64>(scores)?);
-        let likelihoods = detached(py, || {
-            scores.iter().try_for_each(|&score| self.0.peek(score).map(drop))?;
-            each_step(scores, |score| self.0.step(score))
-        })?;
-        Ok(likelihoods.into_pyarray(py))
+    /// The baseline's variance.
+    #[getter]
+    fn variance(&self) -> f64 {
+        self.0.variance()
     }
 }
 

@@ -4,11 +4,13 @@ use htmrs_core::cortical::{Model, each_step};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
+use super::connections::reading_methods;
 use super::model::{self, model_class};
 use super::sdr::{Sdr, batch};
 use crate::call::{detached, exception};
 
 model_class!(TemporalMemory);
+reading_methods!(TemporalMemory, connections);
 
 #[pymethods]
 impl TemporalMemory {
@@ -90,35 +92,6 @@ impl TemporalMemory {
     #[getter]
     fn matching_segments(&mut self) -> Vec<u32> {
         self.0.matching_segments()
-    }
-
-    /// How many segments there are.
-    #[getter]
-    fn segment_count(&self) -> usize {
-        self.0.connections().segment_count()
-    }
-
-    /// How many synapses there are.
-    #[getter]
-    fn synapse_count(&self) -> usize {
-        self.0.connections().synapse_count()
-    }
-
-    /// The numbers of a cell's segments.
-    fn segments(&self, cell: u32) -> PyResult<Vec<u32>> {
-        self.0.connections().segments(cell).map(<[u32]>::to_vec).map_err(exception)
-    }
-
-    /// A segment's cell, and the permanence of its synapse from each source.
-    fn segment(&self, segment: u32) -> PyResult<(u32, std::collections::BTreeMap<u32, f32>)> {
-        let (cell, synapses) = self.0.connections().segment(segment).map_err(exception)?;
-        Ok((cell, synapses.iter().map(|synapse| (synapse.source, synapse.permanence)).collect()))
-    }
-
-    /// The permanence of a segment's synapse from `source`, if it has one.
-    fn permanence(&self, segment: u32, source: u32) -> Option<f32> {
-        let (_, synapses) = self.0.connections().segment(segment).ok()?;
-        Some(synapses.iter().find(|synapse| synapse.source == source)?.permanence)
     }
 
     /// Gives `cell` an empty segment, in place of another if it is full, and returns its number.

@@ -1,8 +1,10 @@
 //! `htmrs.cortical._native`: the second generation. `htmrs.cortical` subclasses what is here.
 
 mod classifier;
+mod connections;
 mod detector;
 mod encoder;
+mod holder;
 mod input;
 mod likelihood;
 mod memory;
@@ -18,9 +20,11 @@ pub mod cortical {
     #[pymodule_export]
     use super::{
         classifier::{Classifier, Predictor},
+        connections::Connections,
         detector::AnomalyDetector,
         encoder::Encoder,
-        likelihood::{AnomalyLikelihood, log_likelihood},
+        holder::Holder,
+        likelihood::{AnomalyLikelihood, PairedLikelihood, log_likelihood},
         memory::TemporalMemory,
         pooler::SpatialPooler,
         region::{Region, run_hierarchy},

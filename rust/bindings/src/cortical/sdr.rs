@@ -75,7 +75,7 @@ fn dense<'py, D: numpy::ndarray::Dimension>(
     Ok(array)
 }
 
-fn generator(seed: Option<u64>) -> Random {
+pub fn generator(seed: Option<u64>) -> Random {
     Random::new(seed.unwrap_or_else(|| RandomState::new().hash_one(())))
 }
 

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Model, Sdr};
+use crate::simd::{Floats, LANES, Simd, flat, flat_mut, vectorised};
 use crate::state::State;
-use crate::{Result, ensure};
+use crate::{Backend, Result, ensure};
 
 /// A limit on memory, since each active bit has a weight for each class.
 const MAX_CLASSES: usize = 1 << 20;
@@ -14,6 +15,8 @@ const MAX_WEIGHTS: usize = 1 << 29;
 const MAX_INPUTS: u32 = 1 << 25;
 /// A limit on the learning rate, far above any that is of use.
 const MAX_RATE: f64 = 1e6;
+/// How many vectors of sums stay in registers.
+const AT_ONCE: usize = 4;
 
 /// The settings of a [`Classifier`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,8 +31,9 @@ pub struct ClassifierConfig {
 pub struct Classifier {
     config: ClassifierConfig,
     classes: usize,
-    /// Each input bit's weights, for the classes that were known when it last learned.
-    weights: Vec<Vec<f32>>,
+    /// Each input bit's weights, for the classes that were known when it last learned, and
+    /// zeros to the end of a vector.
+    weights: Vec<Vec<Floats>>,
 }
 
 impl Classifier {
@@ -44,16 +48,21 @@ impl Classifier {
             return Ok(Vec::new());
         }
         self.check(pattern, &[0])?;
-        let mut sums = vec![0.0f32; self.classes];
-        for &bit in pattern.active() {
-            sums.iter_mut()
-                .zip(&self.weights[bit as usize])
-                .for_each(|(sum, weight)| *sum += weight);
-        }
+        let rows = pattern.active().iter().map(|&bit| &self.weights[bit as usize][..]);
+        let rows = Vec::from_iter(rows);
+        let mut sums = Vec::with_capacity(self.classes.div_ceil(LANES) + AT_ONCE);
+        // The same sums in wider registers, so every back end gives the same results.
+        vectorised!(Backend::current(), |simd| {
+            for first in (0..self.classes.div_ceil(LANES)).step_by(AT_ONCE) {
+                sums.extend(sum_of_rows(simd, &rows, first));
+            }
+        });
+        let sums = &flat(&sums)[..self.classes];
         let highest = sums.iter().copied().fold(f32::MIN, f32::max);
-        let odds = Vec::from_iter(sums.iter().map(|sum| f64::from(libm::expf(sum - highest))));
+        let mut odds = Vec::from_iter(sums.iter().map(|sum| f64::from(libm::expf(sum - highest))));
         let total: f64 = odds.iter().sum();
-        Ok(odds.into_iter().map(|odds| odds / total).collect())
+        odds.iter_mut().for_each(|odds| *odds /= total);
+        Ok(odds)
     }
 
     /// Fails on an example that [`Self::learn`] would refuse.
@@ -90,14 +99,44 @@ impl Classifier {
         let change = |excess: &f64| {
             if excess.abs() < 1e-20 { 0.0 } else { -excess * self.config.learning_rate }
         };
-        let changes = Vec::from_iter(excess.iter().map(|excess| change(excess) as f32));
-        for &bit in pattern.active() {
-            let weights = &mut self.weights[bit as usize];
-            weights.resize(self.classes, 0.0);
-            weights.iter_mut().zip(&changes).for_each(|(weight, change)| *weight += change);
-        }
+        let changes = padded(excess.iter().map(|excess| change(excess) as f32));
+        vectorised!(Backend::current(), |simd| {
+            for &bit in pattern.active() {
+                let weights = &mut self.weights[bit as usize];
+                if weights.len() < changes.len() {
+                    weights.resize(changes.len(), Floats::default());
+                }
+                for (weight, change) in weights.iter_mut().zip(&changes) {
+                    *weight = simd.floats(simd.add(simd.load(weight), simd.load(change)));
+                }
+            }
+        });
         Ok(())
     }
+}
+
+/// The sums of the rows' vectors from `first` on. A row that is too short adds nothing.
+#[inline(always)]
+fn sum_of_rows(simd: impl Simd, rows: &[&[Floats]], first: usize) -> [Floats; AT_ONCE] {
+    let mut sums = [simd.splat(0.0); AT_ONCE];
+    for row in rows {
+        for (place, sum) in sums.iter_mut().enumerate() {
+            if let Some(weights) = row.get(first + place) {
+                *sum = simd.add(*sum, simd.load(weights));
+            }
+        }
+    }
+    let mut floats = [Floats::default(); AT_ONCE];
+    for (floats, sum) in floats.iter_mut().zip(sums) {
+        *floats = simd.floats(sum);
+    }
+    floats
+}
+
+fn padded(values: impl ExactSizeIterator<Item = f32>) -> Vec<Floats> {
+    let mut vectors = vec![Floats::default(); values.len().div_ceil(LANES)];
+    flat_mut(&mut vectors).iter_mut().zip(values).for_each(|(lane, value)| *lane = value);
+    vectors
 }
 
 impl Model for Classifier {
@@ -118,8 +157,9 @@ impl Model for Classifier {
 
     fn write(&self, state: &mut State) {
         state.set("classes", self.classes);
-        state.set_array("weight_counts", self.weights.iter().map(|row| row.len() as u32));
-        state.set_array("weights", self.weights.concat());
+        let rows = || self.weights.iter().map(|row| flat(row).iter().copied().take(self.classes));
+        state.set_array("weight_counts", rows().map(|row| row.len() as u32));
+        state.set_array("weights", rows().flatten());
     }
 
     fn read(&mut self, state: &mut State) -> Result<()> {
@@ -132,8 +172,9 @@ impl Model for Classifier {
             counts.iter().all(|&count| count <= classes),
             "there are weights for unknown classes"
         );
-        self.weights = state.rows("weights", &counts)?;
-        ensure!(self.weights.iter().flatten().all(|w| w.abs() < 1e30), "a weight is out of range");
+        let rows = state.rows::<f32>("weights", &counts)?;
+        ensure!(rows.iter().flatten().all(|w| w.abs() < 1e30), "a weight is out of range");
+        self.weights = rows.into_iter().map(|row| padded(row.into_iter())).collect();
         self.classes = classes as usize;
         Ok(())
     }

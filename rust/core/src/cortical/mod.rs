@@ -21,12 +21,15 @@
 //! ```
 
 mod classifier;
+mod connections;
 mod detector;
 mod encoders;
 mod hierarchy;
+mod lanes;
 mod likelihood;
 mod memory;
 mod model;
+mod paged;
 mod pooler;
 mod predictor;
 mod random;
@@ -34,11 +37,17 @@ mod region;
 mod sdr;
 
 pub use classifier::{Classifier, ClassifierConfig};
+pub use connections::{Connections, ConnectionsConfig, Growth, Synapse};
 pub use detector::{AlarmConfig, AnomalyDetector, Context, DetectorConfig, Verdict, ViewConfig};
-pub use encoders::{DateEncoder, DateField, DistributedEncoder, Encoder, ScalarEncoder};
+pub use encoders::{
+    CoordinateEncoder, DateEncoder, DateField, DistributedEncoder, Encoder, GridCellEncoder,
+    ScalarEncoder,
+};
 pub use hierarchy::Hierarchy;
-pub use likelihood::{AnomalyLikelihood, LikelihoodConfig, log_likelihood};
-pub use memory::{Connections, MemoryConfig, Synapse, TemporalMemory};
+pub use likelihood::{
+    AnomalyLikelihood, LikelihoodConfig, PairedConfig, PairedLikelihood, log_likelihood,
+};
+pub use memory::{MemoryConfig, TemporalMemory};
 pub use model::Model;
 pub use pooler::{ColumnStatistic, PoolerConfig, SpatialPooler};
 pub use predictor::{Predictor, PredictorConfig};

@@ -41,6 +41,14 @@ pub trait Model: Sized {
 }
 
 impl State {
+    /// Gives a setting that files from 0.1.0 lack the value that it had in that release.
+    pub(super) fn backfill(&mut self, within: &str, name: &str, value: bool) {
+        let settings = self.values.get_mut("config").and_then(|config| config.pointer_mut(within));
+        if let Some(serde_json::Value::Object(settings)) = settings {
+            settings.entry(name).or_insert(value.into());
+        }
+    }
+
     /// A count of steps, small enough to go on counting from.
     pub(super) fn get_count(&mut self, name: &str) -> Result<u64> {
         let count = self.get(name)?;

@@ -10,6 +10,8 @@ use crate::{Result, ensure};
 
 /// A limit on memory, since each horizon has a classifier.
 const MAX_HORIZONS: usize = 4096;
+/// The most probabilities in one answer, which all the horizons share.
+const MAX_PROBABILITIES: usize = 1 << 26;
 
 /// The settings of a [`Predictor`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,7 +48,14 @@ impl Predictor {
         if let Some((_, last)) = self.history.back() {
             pattern.ensure_size(last.size(), "the pattern")?;
         }
-        self.classifiers.iter().try_for_each(|classifier| classifier.check(pattern, classes))
+        self.classifiers.iter().try_for_each(|classifier| classifier.check(pattern, classes))?;
+        self.ensure_room(classes.iter().max().map_or(0, |&highest| highest as usize + 1))
+    }
+
+    fn ensure_room(&self, classes: usize) -> Result<()> {
+        let most = MAX_PROBABILITIES / self.classifiers.len();
+        ensure!(classes <= most, "with this many steps there are at most {most} classes");
+        Ok(())
     }
 
     /// Takes the next pattern and its classes, and teaches those to the patterns before it.
@@ -114,6 +123,7 @@ impl Model for Predictor {
         for (i, classifier) in self.classifiers.iter_mut().enumerate() {
             classifier.read(&mut state.part(&format!("classifier{i}")))?;
         }
+        self.ensure_room(self.classes())?;
         let (size, records) = (state.get("pattern_size")?, state.array::<u64>("records")?);
         ensure!(records.is_sorted_by(|a, b| a < b), "record numbers must rise");
         let counts = state.array_of("bit_counts", records.len())?;

@@ -25,6 +25,11 @@ impl Random {
         Self::new(scramble(seed).wrapping_add(stream))
     }
 
+    /// This generator as it will be after `draws` more.
+    pub(super) fn skipping(&self, draws: u64) -> Self {
+        Self(self.0.wrapping_add(GOLDEN_RATIO.wrapping_mul(draws)))
+    }
+
     /// 64 random bits.
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(GOLDEN_RATIO);
@@ -34,6 +39,11 @@ impl Random {
     /// A whole number under `bound`, or zero if that is zero.
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.bits()) * bound as u128) >> 64) as usize
+    }
+
+    /// A number from 0 up to 1.
+    pub fn fraction(&mut self) -> f64 {
+        (self.bits() >> 11) as f64 / (1u64 << 53) as f64
     }
 
     /// Moves a random choice of at most `count` items to the front, and returns them.

@@ -132,6 +132,8 @@ impl Model for Region {
     }
 
     fn restore(mut state: State) -> Result<Self> {
+        state.backfill("/pooler", "shuffle_ties", true);
+        state.backfill("/memory", "keep_winners", false);
         let config: RegionConfig = state.get("config")?;
         let pooler = SpatialPooler::stored(config.pooler.clone(), state.part("pooler"))?;
         ensure!(config.memory.columns == pooler.columns(), "the memory is for other columns");
@@ -153,6 +155,7 @@ impl Region {
         self.memory.read(&mut state.part("memory"))?;
         if let Some(config) = state.get::<Option<MemoryConfig>>("apical")? {
             ensure!(config.columns == self.pooler.columns(), "the feedback is for other columns");
+            ensure!(config.cells_per_column == 1, "the feedback has one cell for each column");
             self.apical.insert(TemporalMemory::new(config)?).read(&mut state.part("apical"))?;
         }
         state.read_sdr("active_columns", &mut self.active_columns)

@@ -35,7 +35,7 @@ impl Sdr {
         Self { size, active }
     }
 
-    fn from_unsorted(size: u32, mut active: Vec<u32>) -> Self {
+    pub(super) fn from_unsorted(size: u32, mut active: Vec<u32>) -> Self {
         active.sort_unstable();
         active.dedup();
         Self::from_sorted(size, active)
@@ -96,7 +96,15 @@ impl Sdr {
 
     /// How many bits are active in both.
     pub fn overlap(&self, other: &Self) -> Result<usize> {
-        Ok(self.intersection(other)?.active.len())
+        other.ensure_size(self.size, "the other SDR")?;
+        // Up to this size, clearing a bit for each place is quicker than searching.
+        const SMALL: usize = 8192;
+        if self.size as usize > SMALL {
+            return Ok(self.active.iter().filter(|&&bit| other.contains(bit)).count());
+        }
+        let (mut words, word) = ([0u64; SMALL / 64], |bit: u32| bit as usize % SMALL / 64);
+        other.active.iter().for_each(|&bit| words[word(bit)] |= 1 << (bit % 64));
+        Ok(self.active.iter().map(|&bit| (words[word(bit)] >> (bit % 64) & 1) as usize).sum())
     }
 
     /// The bits that are active in both.
@@ -157,7 +165,8 @@ impl Sdr {
 
     /// The share of the active bits that `predicted` lacks: the anomaly score. Zero if none is.
     pub fn anomaly(&self, predicted: &Self) -> Result<f64> {
-        Ok(self.difference(predicted)?.active.len() as f64 / self.active.len().max(1) as f64)
+        let count = self.active.len();
+        Ok((count - self.overlap(predicted)?) as f64 / count.max(1) as f64)
     }
 }
 

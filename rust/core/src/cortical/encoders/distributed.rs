@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::MAX_BITS;
+use super::{EXACT, MAX_BITS};
 use crate::cortical::{Random, Sdr, ensure_counts};
 use crate::{Result, ensure};
 
 /// With fewer codes than this, unrelated values would often share one.
-const FEWEST_CODES: f64 = 10_000.0;
-/// From here on, not every whole number is a float.
-const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+const FEWEST_CODES: u32 = 10_000;
 
 /// Encodes a number of any size.
 ///
@@ -24,6 +22,10 @@ pub struct DistributedEncoder {
     pub active_bits: u32,
     /// The change of value that moves one bit.
     pub resolution: f64,
+    /// Whether a lane's next bit always differs from its last, if it has three bits or more. Files
+    /// from 0.1.0 lack this, and leave it to chance.
+    #[serde(default)]
+    pub distinct_neighbours: bool,
     /// Chooses the bits.
     pub seed: u64,
 }
@@ -37,7 +39,7 @@ impl DistributedEncoder {
             "the resolution must be positive and finite, got {resolution}"
         );
         ensure!(
-            f64::from(size / active_bits).powi(active_bits as i32) >= FEWEST_CODES,
+            (size / active_bits).saturating_pow(active_bits.min(16)) >= FEWEST_CODES,
             "{active_bits} active bits of {size} cannot tell values apart: raise the size"
         );
         Ok(())
@@ -50,14 +52,47 @@ impl DistributedEncoder {
             return Ok(Sdr::empty(self.size));
         }
         ensure!(value.is_finite(), "expected a finite value, got {value}");
-        let (first, lanes) = (self.bucket(value), i64::from(self.active_bits));
-        let edge = |lane| lane * i64::from(self.size) / lanes;
-        let bits = (0..lanes).map(|lane| {
-            let bucket = first.wrapping_add(lane.wrapping_sub(first).rem_euclid(lanes));
-            let width = (edge(lane + 1) - edge(lane)) as usize;
-            edge(lane) as u32 + Random::stream(self.seed, bucket as u64).below(width) as u32
-        });
-        Ok(Sdr::from_sorted(self.size, bits.collect()))
+        let (first, random) = (self.bucket(value), Random::new(self.seed));
+        Ok(if self.distinct_neighbours {
+            self.code(first, |bucket, is_odd, width| self.bit(&random, bucket, is_odd, width))
+        } else {
+            let draw = |bucket, width| Random::stream(self.seed, bucket).below(width);
+            self.code(first, |bucket, _, width| draw(bucket, width as usize) as u32)
+        })
+    }
+
+    /// The bits of the buckets from `first` on, one in each lane. `bit` is told a bucket, whether
+    /// that is an odd turn of its lane, and the lane's width.
+    fn code(&self, first: i64, bit: impl Fn(u64, bool, u32) -> u32) -> Sdr {
+        let lanes = i64::from(self.active_bits);
+        let (turn, first_lane) = (first.div_euclid(lanes), first.rem_euclid(lanes));
+        let (narrow, spare) = (self.size / self.active_bits, self.size % self.active_bits);
+        let (mut edge, mut owed) = (0, 0);
+        let mut bits = vec![0; lanes as usize];
+        for (lane, slot) in (0..).zip(&mut bits) {
+            // The spare bits are dealt evenly among the lanes.
+            let is_wide = u32::from(owed + spare >= self.active_bits);
+            let turn = turn.wrapping_add((lane < first_lane).into());
+            let bucket = turn.wrapping_mul(lanes).wrapping_add(lane) as u64;
+            *slot = edge + bit(bucket, turn & 1 == 1, narrow + is_wide);
+            (edge, owed) = (edge + narrow + is_wide, owed + spare - is_wide * self.active_bits);
+        }
+        Sdr::from_sorted(self.size, bits)
+    }
+
+    /// A lane's even turns draw freely, and its odd ones avoid the bits on either side.
+    #[inline(always)]
+    fn bit(&self, random: &Random, bucket: u64, is_odd: bool, width: u32) -> u32 {
+        let draw = |bucket, choices: u32| random.skipping(bucket).below(choices as usize) as u32;
+        if !is_odd || width < 3 {
+            return draw(bucket, width);
+        }
+        let before = draw(bucket.wrapping_sub(self.active_bits.into()), width);
+        let after = draw(bucket.wrapping_add(self.active_bits.into()), width);
+        let differ = u32::from(before != after);
+        let bit = draw(bucket, width - 1 - differ);
+        let bit = bit + u32::from(bit >= before.min(after));
+        bit + (differ & u32::from(bit >= before.max(after)))
     }
 
     fn bucket(&self, value: f64) -> i64 {

@@ -1,11 +1,15 @@
 //! Encoders: similar values become SDRs that share bits (Purdy 2016).
 
+mod coordinate;
 mod date;
 mod distributed;
+mod grid_cells;
 mod scalar;
 
+pub use coordinate::CoordinateEncoder;
 pub use date::{DateEncoder, DateField};
 pub use distributed::DistributedEncoder;
+pub use grid_cells::GridCellEncoder;
 pub use scalar::ScalarEncoder;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +19,8 @@ use crate::{Result, ensure};
 
 /// A limit on the size of a code.
 const MAX_BITS: u32 = 1 << 28;
+/// From here on, not every whole number is a float.
+const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// Turns a row of numbers into an SDR. NaN stands for a missing value, and activates nothing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,6 +32,10 @@ pub enum Encoder {
     Distributed(DistributedEncoder),
     /// A moment, in seconds since 1970 on the local clock.
     Date(Box<DateEncoder>),
+    /// A position on a plane.
+    GridCells(GridCellEncoder),
+    /// A point on a grid, and then a radius.
+    Coordinate(CoordinateEncoder),
     /// Several encoders side by side, each with its own values.
     Concatenation(Vec<Encoder>),
 }
@@ -35,6 +45,8 @@ impl Encoder {
     pub fn arity(&self) -> usize {
         match self {
             Self::Concatenation(parts) => parts.iter().map(Self::arity).sum(),
+            Self::GridCells(_) => 2,
+            Self::Coordinate(encoder) => encoder.axes as usize + 1,
             _ => 1,
         }
     }
@@ -45,6 +57,8 @@ impl Encoder {
             Self::Scalar(encoder) => encoder.size().into(),
             Self::Distributed(encoder) => encoder.validate().map(|()| encoder.size.into())?,
             Self::Date(encoder) => encoder.size()?,
+            Self::GridCells(encoder) => encoder.validate().map(|()| encoder.size.into())?,
+            Self::Coordinate(encoder) => encoder.validate().map(|()| encoder.size.into())?,
             Self::Concatenation(parts) => {
                 parts.iter().map(|part| part.size().map(u64::from)).sum::<Result<_>>()?
             }
@@ -61,6 +75,8 @@ impl Encoder {
             Self::Scalar(encoder) => encoder.encode(values[0]),
             Self::Distributed(encoder) => encoder.encode(values[0]),
             Self::Date(encoder) => encoder.encode(values[0]),
+            Self::GridCells(encoder) => encoder.encode(values[0], values[1]),
+            Self::Coordinate(encoder) => encoder.encode(&values[..arity - 1], values[arity - 1]),
             Self::Concatenation(parts) => {
                 let codes = parts.iter().map(|part| {
                     let of_part;

@@ -2,11 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::cortical::connections::MAX_CELLS;
 use crate::cortical::{ensure_counts, ensure_fractions};
 use crate::{Result, ensure};
-
-/// The most cells and external inputs together.
-const MAX_CELLS: u32 = 1 << 25;
 
 /// The settings of a [`super::TemporalMemory`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,6 +18,9 @@ pub struct MemoryConfig {
     pub external_inputs: u32,
     /// Whether the memory's own cells serve as context. If not, only external inputs do.
     pub recurrent: bool,
+    /// Whether a column that stays active, and matches nothing, keeps its winner cell. Then an
+    /// input that does not change is learned as one state. If not, each repeat is a new context.
+    pub keep_winners: bool,
     /// The number of active connected synapses with which a segment predicts its cell.
     pub activation_threshold: u32,
     /// The number of active synapses, connected or not, with which a segment can learn.
@@ -51,6 +52,7 @@ impl Default for MemoryConfig {
             cells_per_column: 32,
             external_inputs: 0,
             recurrent: true,
+            keep_winners: true,
             activation_threshold: 13,
             matching_threshold: 10,
             sample_size: 20,

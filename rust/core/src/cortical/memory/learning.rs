@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::TemporalMemory;
-use super::connections::Match;
 use crate::Result;
+use crate::cortical::connections::Match;
 
 impl TemporalMemory {
     /// Chooses the winner among the `cells` of a column that was not predicted, and teaches it.
@@ -20,7 +20,7 @@ impl TemporalMemory {
             }
             return best.cell;
         }
-        let chosen = self.least_used(cells.clone());
+        let chosen = self.kept_winner(&cells).unwrap_or_else(|| self.least_used(cells.clone()));
         let Some(teachers) = teachers.filter(|teachers| !teachers.is_empty()) else {
             return chosen;
         };
@@ -28,22 +28,31 @@ impl TemporalMemory {
         let segment = self.connections.create(cell, self.steps);
         let size = self.config.sample_size.min(self.config.max_synapses_per_segment);
         let sources = self.random.choose(teachers, size as usize);
-        self.connections.grow(segment, sources, self.config.initial_permanence as f32);
+        self.connections.extend(segment, sources, self.config.initial_permanence as f32);
         cell
+    }
+
+    /// The last step's winner among `cells`, if there is a choice and winners are kept.
+    fn kept_winner(&self, cells: &Range<u32>) -> Option<u32> {
+        let winners = self.winner_cells.active();
+        let first = *winners.get(winners.partition_point(|&cell| cell < cells.start))?;
+        (self.config.keep_winners && cells.len() > 1 && first < cells.end).then_some(first)
     }
 
     /// A random one of the cells that have the fewest segments.
     fn least_used(&mut self, cells: Range<u32>) -> u32 {
-        let of_column = &self.connections.by_cell()[cells.start as usize..cells.end as usize];
-        let fewest = of_column.iter().map(Vec::len).min().unwrap_or(0);
-        let ties = || cells.clone().zip(of_column).filter(|(_, segments)| segments.len() == fewest);
-        ties().nth(self.random.below(ties().count())).map_or(cells.start, |(cell, _)| cell)
+        let mut loads = Vec::with_capacity(cells.len());
+        loads.extend(cells.clone().map(|cell| self.connections.of_cell(cell).len() as u32));
+        let fewest = loads.iter().copied().min().unwrap_or(0);
+        let tie = self.random.below(loads.iter().filter(|&&load| load == fewest).count());
+        let mut ties = cells.clone().zip(loads).filter(|&(_, load)| load == fewest);
+        ties.nth(tie).map_or(cells.start, |(cell, _)| cell)
     }
 
     /// A cell with room for a segment: `cell`, or else the one of `others` that best spares one.
     fn make_room(&mut self, cell: u32, others: impl Iterator<Item = u32>) -> u32 {
         let limit = self.config.max_segments_per_cell as usize;
-        if self.connections.by_cell()[cell as usize].len() >= limit
+        if self.connections.of_cell(cell).len() >= limit
             && let Some((segment, owner)) = self.connections.most_dispensable(others)
         {
             self.connections.destroy(segment);
@@ -64,7 +73,7 @@ impl TemporalMemory {
     pub(super) fn reinforce(&mut self, right: &Match, teachers: &[u32]) {
         let (segment, config) = (right.segment, &self.config);
         let changes = [-config.decrement as f32, config.increment as f32];
-        self.connections.adapt(segment, &self.activity, changes);
+        self.connections.reweigh(segment, |source| self.activity.contains(source), changes, true);
         self.connections.confirm(segment, self.steps);
         let size = config.sample_size.min(config.max_synapses_per_segment) as usize;
         if usize::from(right.active) >= size {
@@ -83,7 +92,7 @@ impl TemporalMemory {
             idle.sort_by(|a, b| a.permanence.total_cmp(&b.permanence));
             self.connections.prune(segment, |synapse| idle[..excess].contains(synapse));
         }
-        self.connections.grow(segment, sources, config.initial_permanence as f32);
+        self.connections.extend(segment, sources, config.initial_permanence as f32);
     }
 
     /// Weakens segments that matched in columns that stayed silent.
@@ -91,8 +100,14 @@ impl TemporalMemory {
         if self.config.punishment == 0.0 {
             return;
         }
+        let changes = [0.0, -self.config.punishment as f32];
         for &Match { segment, .. } in mistaken {
-            self.connections.adapt(segment, &self.activity, [0.0, -self.config.punishment as f32]);
+            self.connections.reweigh(
+                segment,
+                |source| self.activity.contains(source),
+                changes,
+                true,
+            );
             // With too few synapses to match, it could never learn again.
             if self.connections.synapses(segment).len()
                 < self.config.matching_threshold.max(1) as usize

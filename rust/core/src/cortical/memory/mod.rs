@@ -1,16 +1,14 @@
 //! The temporal memory (Hawkins & Ahmad 2016).
 
 mod config;
-mod connections;
 mod learning;
 #[cfg(test)]
 mod tests;
 
 pub use config::MemoryConfig;
-use connections::{Activity, Match};
-pub use connections::{Connections, Synapse};
 
-use super::{Model, Random, Sdr};
+use super::connections::{Activity, Match};
+use super::{Connections, ConnectionsConfig, Model, Random, Sdr};
 use crate::state::State;
 use crate::{Result, ensure};
 
@@ -36,8 +34,9 @@ impl TemporalMemory {
     pub fn new(config: MemoryConfig) -> Result<Self> {
         config.validate()?;
         let (cells, external) = (config.cells(), config.external_inputs);
+        let connected_permanence = config.connected_permanence;
         Ok(Self {
-            connections: Connections::new(cells, cells + external),
+            connections: Connections::new(ConnectionsConfig { cells, connected_permanence })?,
             random: Random::new(config.seed),
             steps: 0,
             anomaly: None,
@@ -46,7 +45,7 @@ impl TemporalMemory {
             external_active: Sdr::empty(external),
             external_winners: Sdr::empty(external),
             matches: None,
-            activity: Activity::new(cells + external),
+            activity: Activity::default(),
             config,
         })
     }
@@ -135,8 +134,9 @@ impl TemporalMemory {
         self.matches.get_or_insert_with(|| {
             self.activity.set(context);
             let threshold = self.config.matching_threshold.max(1) as u16;
-            let connected = self.config.connected_permanence as f32;
-            self.connections.matches(&self.activity, threshold, connected)
+            let mut matches = self.connections.matches(&self.activity, threshold);
+            matches.sort_unstable_by_key(|m| u64::from(m.cell) << 32 | u64::from(m.segment));
+            matches
         })
     }
 
@@ -190,6 +190,11 @@ impl TemporalMemory {
     pub fn connections(&self) -> &Connections {
         &self.connections
     }
+
+    /// [`Connections::activity`] for any sources. Asking changes no later result.
+    pub fn activity(&mut self, active: &Sdr) -> (Vec<u16>, Vec<u16>) {
+        self.connections.activity(active)
+    }
 }
 
 /// Splits off the leading matches whose cells are below `cell`.
@@ -222,7 +227,8 @@ impl Model for TemporalMemory {
     }
 
     fn read(&mut self, state: &mut State) -> Result<()> {
-        self.connections.read(state, self.config.max_synapses_per_segment)?;
+        let sources = self.config.cells() + self.config.external_inputs;
+        self.connections.read_within(state, sources, self.config.max_synapses_per_segment)?;
         self.random = state.get("random")?;
         self.steps = state.get_count("steps")?;
         self.anomaly = state.get("anomaly")?;
@@ -231,5 +237,12 @@ impl Model for TemporalMemory {
         state.read_sdr("winner_cells", &mut self.winner_cells)?;
         state.read_sdr("external_active", &mut self.external_active)?;
         state.read_sdr("external_winners", &mut self.external_winners)
+    }
+
+    fn restore(mut state: State) -> Result<Self> {
+        state.backfill("", "keep_winners", false);
+        let mut memory = Self::new(state.get("config")?)?;
+        memory.read(&mut state)?;
+        Ok(memory)
     }
 }

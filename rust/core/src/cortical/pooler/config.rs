@@ -27,6 +27,12 @@ pub struct PoolerConfig {
     pub wrap_around: bool,
     /// Whether all columns compete together, or each with its neighbours.
     pub global_inhibition: bool,
+    /// Under local inhibition, whether a tie goes by a fixed shuffle of the columns. If not, a tied
+    /// rival counts only once it has won, so that ties leave no neighbourhood short of winners.
+    pub shuffle_ties: bool,
+    /// Whether the inhibition radius measures a field around the edge that it wraps over. If not,
+    /// such a field counts as spanning the whole input.
+    pub wrap_spans: bool,
     /// The share of competing columns that win.
     pub density: f64,
     /// The number of competing columns that win. If given, it replaces `density`.
@@ -64,6 +70,8 @@ impl Default for PoolerConfig {
             potential_fraction: 0.5,
             wrap_around: true,
             global_inhibition: true,
+            shuffle_ties: false,
+            wrap_spans: true,
             density: 0.02,
             winners: None,
             stimulus_threshold: 1,

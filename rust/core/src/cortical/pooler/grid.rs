@@ -75,6 +75,15 @@ impl Grid<'_> {
         });
     }
 
+    /// Places whose neighbourhoods of `radius` cover the grid, and overlap only at its far edges.
+    pub fn tile_centres(&self, radius: usize) -> Vec<usize> {
+        self.axes().fold(vec![0], |centres, (length, stride)| {
+            let along = (0..length).step_by(2 * radius + 1);
+            let along = along.map(|start| (start + radius).min(length - 1) * stride);
+            centres.iter().flat_map(|centre| along.clone().map(move |at| centre + at)).collect()
+        })
+    }
+
     /// For each place, the mean of `values` within `radius`, by running sums along each axis.
     pub fn local_means(&self, values: &[f32], radius: usize) -> Vec<f32> {
         let mut means = values.to_vec();

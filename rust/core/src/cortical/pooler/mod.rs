@@ -134,10 +134,16 @@ impl SpatialPooler {
             if f32::from(overlap) >= threshold { *score } else { -1.0 }
         }));
         if config.global_inhibition {
-            inhibition::global(&entries, config.winners_among(entries.len()))
+            return inhibition::global(&entries, config.winners_among(entries.len()));
+        }
+        let (grid, radius) = (config.columns(), self.inhibition_radius as usize);
+        let winners = |area| config.winners_among(area);
+        if config.shuffle_ties {
+            let rank = |(column, &score)| inhibition::rank(column, score).to_bits() as i64;
+            inhibition::local(entries.iter().enumerate().map(rank).collect(), grid, radius, winners)
         } else {
-            let radius = self.inhibition_radius as usize;
-            inhibition::local(&entries, config.columns(), radius, |area| config.winners_among(area))
+            let keys = entries.into_iter().map(|score| score.to_bits() as i32);
+            inhibition::local(keys.collect(), grid, radius, winners)
         }
     }
 

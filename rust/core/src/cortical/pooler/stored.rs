@@ -60,6 +60,7 @@ impl Model for SpatialPooler {
     }
 
     fn restore(mut state: State) -> Result<Self> {
+        state.backfill("", "shuffle_ties", true);
         Self::stored(state.get("config")?, state)
     }
 }

@@ -3,6 +3,8 @@
 use std::array;
 
 use crate::cortical::ROUNDING;
+use crate::cortical::lanes::{LANE_MASKS, set_lanes};
+use crate::cortical::paged::Paged;
 
 /// How many neighbouring inputs share a [`Block`].
 pub const BLOCK: usize = 32;
@@ -63,12 +65,7 @@ impl Pool {
 
 impl Block {
     fn connected_inputs(&self) -> impl Iterator<Item = usize> {
-        let (first, mut lanes) = (self.index as usize * BLOCK, self.connected);
-        (0..lanes.count_ones()).map(move |_| {
-            let lane = lanes.trailing_zeros() as usize;
-            lanes &= lanes - 1;
-            first + lane
-        })
+        set_lanes(self.connected).map(|lane| self.index as usize * BLOCK + lane)
     }
 
     /// Adds `changes`, and returns the lanes that crossed the threshold.
@@ -95,7 +92,7 @@ impl Block {
 pub struct Synapses {
     pools: Vec<Pool>,
     /// For each band of columns and each input, a bit for each column that is connected to it.
-    connected: Vec<Band>,
+    connected: Paged<Band>,
     inputs: usize,
     threshold: f32,
     /// Room for the inputs of one column whose synapses have just crossed the threshold.
@@ -107,10 +104,10 @@ impl Synapses {
     pub fn new(inputs: usize, columns: usize, connected_permanence: f32) -> Self {
         Self {
             pools: vec![Pool::default(); columns],
-            connected: vec![Band::default(); columns.div_ceil(BAND) * inputs],
+            connected: Paged::default(),
             inputs,
             threshold: connected_permanence - ROUNDING,
-            crossed: vec![0; inputs + BLOCK],
+            crossed: Vec::new(),
         }
     }
 
@@ -119,6 +116,7 @@ impl Synapses {
     }
 
     pub fn replace(&mut self, column: usize, fresh: Pool) {
+        self.crossed.resize(self.crossed.len().max(fresh.0.len() * BLOCK), 0);
         let old = std::mem::replace(&mut self.pools[column], fresh);
         flip(&mut self.connected, self.inputs, column, old.connected_inputs());
         self.raise(column, 0.0);
@@ -163,10 +161,11 @@ impl Synapses {
         let bit_length = |n: usize| (usize::BITS - n.leading_zeros()) as usize;
         let mut overlaps = vec![0; self.pools.len().next_multiple_of(BAND)];
         let mut planes = vec![Band::default(); bit_length(active.len())];
-        for (bands, counts) in self.connected.chunks(self.inputs).zip(overlaps.chunks_mut(BAND)) {
+        for (band, counts) in overlaps.chunks_mut(BAND).enumerate() {
             planes.fill(Band::default());
             for (added, &input) in active.iter().enumerate() {
-                let mut carry = bands[input as usize];
+                let connected = self.connected.get(band * self.inputs + input as usize);
+                let mut carry = *connected.unwrap_or(&[0; _]);
                 for plane in &mut planes[..bit_length(added + 1)] {
                     let sum = array::from_fn(|word| plane[word] ^ carry[word]);
                     carry = array::from_fn(|word| plane[word] & carry[word]);
@@ -190,21 +189,11 @@ impl Synapses {
 /// Connects or disconnects each of a column's `changed` inputs.
 #[inline(always)]
 fn flip(
-    connected: &mut [Band],
+    connected: &mut Paged<Band>,
     inputs: usize,
     column: usize,
     changed: impl Iterator<Item = usize>,
 ) {
-    let bands = &mut connected[column / BAND * inputs..][..inputs];
-    changed.for_each(|input| bands[input][column % BAND / 64] ^= 1 << (column % 64));
+    let (first, word) = (column / BAND * inputs, column % BAND / 64);
+    changed.for_each(|input| connected.entry(first + input)[word] ^= 1 << (column % 64));
 }
-
-/// Each byte with its bits spread over eight lanes, as all ones or all zeros.
-static LANE_MASKS: [[u16; 8]; 256] = {
-    let (mut masks, mut i) = ([[0; 8]; 256], 0);
-    while i < 256 * 8 {
-        masks[i / 8][i % 8] = (((i / 8) >> (i % 8)) as u16 & 1).wrapping_neg();
-        i += 1;
-    }
-    masks
-};

@@ -26,19 +26,25 @@ fn dense(pooler: &SpatialPooler) -> Pools {
 fn naive_winners(pooler: &SpatialPooler, overlaps: &[u16]) -> Vec<u32> {
     let config = &pooler.config;
     let eligible = |column: usize| u32::from(overlaps[column]) >= config.stimulus_threshold;
+    let shuffled = config.global_inhibition || config.shuffle_ties;
     let rank = |column: usize| {
-        inhibition::rank(
-            column,
-            f32::from(overlaps[column]) * pooler.statistic(ColumnStatistic::Boost)[column],
-        )
+        let score = f32::from(overlaps[column]) * pooler.statistic(ColumnStatistic::Boost)[column];
+        if shuffled { inhibition::rank(column, score) } else { score.into() }
     };
     let radius = if config.global_inhibition { 10_000 } else { pooler.inhibition_radius as usize };
-    let wins = |&column: &usize| {
+    let mut won = Vec::new();
+    for column in (0..overlaps.len()).filter(|&column| eligible(column)) {
         let rivals = neighbours(config.columns(), column, radius);
-        let better = rivals.iter().filter(|&&rival| eligible(rival) && rank(rival) > rank(column));
-        eligible(column) && better.count() < config.winners_among(rivals.len())
-    };
-    (0..overlaps.len()).filter(wins).map(|column| column as u32).collect()
+        let beats = |&&rival: &&usize| {
+            rank(rival) > rank(column)
+                || rank(rival) == rank(column) && won.contains(&(rival as u32))
+        };
+        let better = rivals.iter().filter(|&&rival| eligible(rival)).filter(beats).count();
+        if better < config.winners_among(rivals.len()) {
+            won.push(column as u32);
+        }
+    }
+    won
 }
 
 /// The overlaps, the winners and the synapses after a learning step.
@@ -60,9 +66,9 @@ fn naive_step(pooler: &SpatialPooler, input: &Sdr) -> (Vec<u16>, Vec<u32>, Pools
 
 prop_compose! {
     fn configs()(
-        axes in prop::collection::vec((1..14u32, 1..9u32), 1..=2),
+        axes in prop::collection::vec((1..14u32, 1..20u32), 1..=2),
         potential_radius in prop::option::of(0..6u32),
-        (wrap_around, global_inhibition, seed) in any::<(bool, bool, u64)>(),
+        (wrap_around, global_inhibition, shuffle_ties, seed) in any::<(bool, bool, bool, u64)>(),
         potential_fraction in 0.1..1.0,
         density in 0.05..0.6,
         stimulus_threshold in 0..3u32,
@@ -71,7 +77,7 @@ prop_compose! {
         let (input_shape, column_shape) = axes.into_iter().unzip();
         PoolerConfig {
             input_shape, column_shape, potential_radius, wrap_around, global_inhibition, seed,
-            potential_fraction, density, stimulus_threshold, boost_strength,
+            potential_fraction, density, stimulus_threshold, boost_strength, shuffle_ties,
             increment: 0.2, decrement: 0.1, starved_below: 0.0, update_period: 3,
             ..PoolerConfig::default()
         }

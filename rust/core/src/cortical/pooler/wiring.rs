@@ -92,8 +92,11 @@ impl PoolerConfig {
             let width = |(column, pool): (usize, &Pool)| {
                 // Turn a ring so that the field lies in its middle, clear of the seam.
                 let centre = positions[columns.project(column, &inputs)];
-                let turn =
-                    if self.wrap_around { (length + length / 2 - centre) % length } else { 0 };
+                let turn = if self.wrap_around && self.wrap_spans {
+                    (length + length / 2 - centre) % length
+                } else {
+                    0
+                };
                 let turned = pool.connected_inputs().map(|input| positions[input] + turn);
                 let places = turned.map(|at| at.min(at.wrapping_sub(length)));
                 let (low, end) =
