@@ -8,7 +8,8 @@ from htmrs.cortical import _native as cortical
 
 __all__ = [
     "VERSION", "Branches", "Hierarchy", "SequenceMemory", "Stream", "StreamLevels", "TopNode",
-    "add_time_adjacency", "backend", "compare_with_template", "cortical", "detect_qrs",
+    "add_time_adjacency", "backend", "cheapest_path",
+    "compare_with_template", "cortical", "detect_qrs",
     "get_num_threads", "last_above", "learn_coincidences", "nearest", "propagate",
     "running_percentile", "segments", "set_num_threads", "temporal_groups", "viterbi_margins",
 ]  # fmt: skip

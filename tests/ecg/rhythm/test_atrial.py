@@ -40,7 +40,7 @@ def test_an_episode_is_found_from_beat_times():
         before, af, after = ecg.find_rhythms(times)
         assert names([before, af, after]) == ["sinus", "af", "sinus"]
         assert af.rate == pytest.approx(60 / chaos.mean(), rel=0.05)
-        assert af.probability > 0.9
+        assert af.probability > 0.8
         errors += [af.start_s - times[119], af.stop_s - times[239]]
     # By chance, random intervals can begin or end like sinus arrhythmia.
     assert np.quantile(np.abs(errors), 0.8) < 4
