@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from scipy.signal import resample_poly
 
 import htmrs
@@ -130,6 +131,31 @@ def test_a_slow_ventricular_rhythm_at_the_very_end_does_not_become_usual(patient
     assert np.mean(labels(signal, marks)[490:] == "V") > 0.9
 
 
+@pytest.mark.parametrize("beats", [13, 40, 600])
+@pytest.mark.parametrize("rhythm", ["arrhythmia", "tachycardia"])
+def test_sinus_rhythms_give_no_s_beats(patient, rhythm, beats):
+    breaths = np.sin(2 * np.pi * np.arange(beats) / 5.3)
+    seconds = 0.95 + 0.13 * breaths if rhythm == "arrhythmia" else 0.45 + 0.005 * breaths
+    signal, marks, _ = patient(100, beats, episode=(slice(None), "N", seconds))
+    assert set(labels(signal[:, 0], marks)) == {"N"}
+
+
+def test_bursts_of_artefact_in_short_strips_give_no_runs_of_v_beats(patient):
+    runs = 0
+    for seed in range(20):
+        signal, marks, _ = patient(seed, 36, episode=(slice(None), "N", 0.8))
+        white = np.random.default_rng(seed).normal(size=5 * 288)
+        burst = ndimage.gaussian_filter1d(white, 12) * np.hanning(len(white)) ** 0.5
+        signal[marks[10] :, 0][: len(burst)] += burst * np.ptp(signal[:, 0]) / burst.std()
+        runs += "VVV" in "".join(labels(signal[:, 0], marks))
+    assert runs == 0
+
+
+def test_a_run_of_v_beats_in_a_short_strip_is_found(patient):
+    signal, marks, _ = patient(100, 36, episode=(slice(10, 15), "V", 0.42))
+    assert set(labels(signal[:, 0], marks)[10:15]) == {"V"}
+
+
 def test_beats_out_of_order_are_refused(case):
     with pytest.raises(ValueError, match="ascending"):
         probabilities(case[0], [900, 300])
@@ -156,6 +182,7 @@ def test_a_stored_model_still_labels(case, name):
     signal, marks, truth = case
     model = htmrs.load(STORED / name)
     assert np.mean(labels(signal, marks, model=model) == truth) > 0.98
+    assert (model.beats_a_strip, model._timing) == (3000, None)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

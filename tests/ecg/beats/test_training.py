@@ -1,5 +1,6 @@
 import json
 import pickle
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -134,6 +135,29 @@ def test_split_beats_share_no_label_and_ablations_differ(records):
     assert len(found) == 4
     assert {int(own.counts.sum()) for own in outcome.rows.values()} == {tested.sum()}
     assert outcome.rows["htmrs"].accuracy > 99
+
+
+def test_svdb_tests_each_listed_record_once_on_a_model_that_has_not_seen_it(
+    folder, tmp_path, monkeypatch
+):
+    for database in ("mitdb", "svdb", "nstdb"):
+        shutil.copytree(folder, tmp_path / database)
+    (tmp_path / "svdb" / "RECORDS").write_text("p1\np2\np3\np4\n")
+    monkeypatch.setattr(labelling, "MITDB_RECORDS", ["p0"])
+    monkeypatch.setattr(splits, "NOISE", [])
+    monkeypatch.setattr("htmrs.ecg.beats.training._VIEWS", 8)
+    for fold in range(labelling.FOLDS):
+        setup = labelling.Setup.svdb(tmp_path, fold)
+        names = sorted(record.path.name for record in [*setup.train, *setup.test])
+        assert names == ["p0", "p1", "p2", "p3", "p4"]
+    measured = labelling.svdb(tmp_path).measured
+    assert list(measured["records"]) == ["p1", "p2", "p3", "p4"]
+    assert {np.sum(row["confusion"]) for row in measured["results"].values()} == {4 * 240}
+    assert {"raw segments", "htmrs, no svdb in training"} < set(measured["results"])
+    scores = [record["classes"]["S"]["f1"] for record in measured["records"].values()]
+    assert measured["mean_over_records"]["S"] == pytest.approx(
+        {"records": 4, "f1": np.mean(scores)}
+    )
 
 
 def test_scores_match_scikit_learns():
