@@ -20,16 +20,29 @@ def reviewed(request, day):  # noqa: F811
     return review, request.param
 
 
-@pytest.mark.parametrize("what", ["a beat", "a family", "no beat", "suggest"])
+ACTIONS = {
+    "a beat": lambda review, beat, _: review.correct(beat, "V"),
+    "a family": lambda review, *_: review.correct(review.families[0], "N"),
+    "no beat": lambda review, beat, _: review.correct(beat, None),
+    "add": lambda review, beat, _: review.add(review.annotation.samples[beat] + 70),
+    "move": lambda review, beat, _: review.move(beat, review.annotation.samples[beat] + 5),
+    "mark AF": lambda review, _, time: review.mark(time, time + 600, "af"),
+    "mark VT": lambda review, _, time: review.mark(time, time + 10, "vt"),
+    "mark unreadable": lambda review, _, time: review.mark(time, time + 30, "unreadable"),
+    "twins": lambda review, beat, _: review.twins(beat),
+    "suggest": lambda review, *_: review.suggest(5),
+}
+
+
+@pytest.mark.parametrize("what", ACTIONS)
 def test_a_correction(benchmark, threads, reviewed, what):
     review, labels = reviewed
     beats, start = itertools.count(1000, 7919), review.corrections
-    actions = {
-        "a beat": lambda: review.correct(next(beats), "V"),
-        "a family": lambda: review.correct(review.families[0], "N"),
-        "no beat": lambda: review.correct(next(beats), None),
-        "suggest": lambda: review.suggest(5),
-    }
+    times = review.annotation.times
+
+    def act():
+        beat = next(beats)
+        ACTIONS[what](review, beat, times[beat])
 
     def restore():
         while review.corrections > start:
@@ -37,5 +50,5 @@ def test_a_correction(benchmark, threads, reviewed, what):
 
     benchmark.group = work = f"24 hours, {labels} labels: {what}"
     benchmark.extra_info.update(work=work, contender="htmrs", threads=threads)
-    benchmark.pedantic(actions[what], teardown=restore, rounds=8, warmup_rounds=1)
+    benchmark.pedantic(act, teardown=restore, rounds=8, warmup_rounds=1)
     assert len(review.annotation) > 100_000

@@ -106,6 +106,8 @@ def test_the_browser_gets_an_address_that_works_once(served, folder):
         "beat",
         "strip?start=0&stop=999999",
         "family?number=-1&count=1",
+        "twins?index=400",
+        "episode",
     ],
 )
 def test_a_bad_question_gets_an_error(served, query):
@@ -117,6 +119,28 @@ def test_a_bad_correction_is_not_made(served, change):
     revision = served.get("revision")
     assert served.request("api/correct", correction(served, **change))[0].status == 400
     assert served.get("revision") == revision
+
+
+@pytest.mark.parametrize(
+    ("route", "good", "bad"),
+    [
+        ("mark", {"start": 5, "stop": 9, "name": "af"}, {"name": ["af"]}),
+        ("resize", {"within": 7, "start": 1, "stop": 9}, {"stop": 1e300}),
+        ("move", {"beat": 0, "sample": 300}, {"sample": -1}),
+        ("adopt", {"samples": [100]}, {"samples": []}),
+    ],
+)
+def test_every_change_is_guarded_and_can_be_undone(served, route, good, bad):
+    before, path = served.get("state"), f"api/{route}"
+    good = good | {"revision": before["revision"]}
+    assert served.request(f"/{path}", good)[0].status == 403
+    assert served.request(path, good, {"Origin": "null"})[0].status == 403
+    assert served.request(path, good | bad)[0].status == 400
+    assert served.request(path, good | {"revision": ""})[0].status == 409
+    assert served.get("state") == before
+    assert served.request(path, good)[0].status == 200
+    served.request("api/undo", {"revision": served.get("revision")})
+    assert served.get("state") | {"revision": before["revision"]} == before
 
 
 def test_a_tab_that_is_behind_cannot_undo_the_work_of_another(served):

@@ -1,44 +1,62 @@
-"""The labels that a user has given, and which of them stand."""
+"""What a user has corrected, and which of it stands."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import NO_BEAT
 
-MODEL, FAMILY, BEAT = SOURCES = ("model", "family", "beat")
+MODEL, FAMILY, RHYTHM, BEAT = SOURCES = ("model", "family", "rhythm", "beat")
 """Where a label can come from. Each outranks the one before."""
+ARRESTS = ("vf", "asystole")
+WITHOUT_BEATS = (*ARRESTS, "unreadable")
 
 # These bound the work of learning from corrections, so that each takes a moment.
 _EXAMPLES_A_FAMILY, _EXAMPLES_A_CORRECTION, _MOST_EXAMPLES = 8, 1024, 2048
 
 
+class Mark(NamedTuple):
+    """A rhythm's name, for the samples from `start` up to `stop`."""
+
+    start: int
+    stop: int
+    name: str
+
+
+def _none() -> NDArray[np.int64]:
+    return np.empty(0, np.int64)
+
+
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """One label, for `beats` that were named and for `kin` that came with a family.
+    """One action of the user's, which is undone as a whole. It uses only some of the fields."""
 
-    Or a beat `added` at a sample, with no label. It takes the index after all earlier ones.
-    """
+    label: str = NO_BEAT
+    beats: NDArray[np.intp] = field(default_factory=_none)
+    """The beats that were named, and get the label."""
+    kin: NDArray[np.intp] = field(default_factory=_none)
+    """Those that get it as members of a family."""
+    added: NDArray[np.int64] = field(default_factory=_none)
+    """The samples of new beats, which take the indices after all earlier ones."""
+    moved: tuple[int, int] | None = None
+    """A beat and its new sample."""
+    marks: tuple[Mark, ...] = ()
 
-    label: str
-    beats: NDArray[np.intp]
-    kin: NDArray[np.intp]
-    added: int | None = None
 
-
-def added_by(corrections: Sequence[Correction]) -> NDArray[np.int64]:
-    """The samples of the beats that were added, in the order of their indices."""
-    return np.array(
-        [correction.added for correction in corrections if correction.added is not None], np.int64
-    )
+def positions(found: NDArray[np.int64], corrections: Sequence[Correction]) -> NDArray[np.int64]:
+    """The sample of each beat that was `found` and then of each that was added, after any moves."""
+    samples = np.concatenate([found, *(correction.added for correction in corrections)])
+    for beat, sample in filter(None, (correction.moved for correction in corrections)):
+        samples[beat] = sample
+    return samples
 
 
 @dataclass(frozen=True, eq=False)
 class Given:
-    """What some corrections add up to."""
+    """The labels that some corrections add up to."""
 
     labels: NDArray[np.intp]
     """Each beat's class, where it was given one. No beat is the class after the last."""
@@ -50,6 +68,7 @@ class Given:
     @classmethod
     def of(cls, corrections: Sequence[Correction], count: int, classes: Sequence[str]) -> Self:
         numbers = {label: number for number, label in enumerate([*classes, NO_BEAT])}
+        corrections = [one for one in corrections if len(one.beats) or len(one.kin)]
         labels, sources = np.full(count, -1, np.intp), np.zeros(count, np.int8)
         for correction in corrections:
             labels[correction.kin], sources[correction.kin] = (

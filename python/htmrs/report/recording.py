@@ -84,7 +84,7 @@ def _origin(study: Study, dated: bool) -> Iterator[str]:
 
 def _caveats(study: Study, given: int) -> Iterator[str]:
     if given:
-        yield f"{given:,} of the marks were labelled in a review, singly or by family."
+        yield f"{given:,} of the marks were labelled in a review, singly, by family or by rhythm."
     yield f"A program gave {'the other' if given else 'these'} labels, and some will be wrong:"
     yield "check each finding against the trace. They are for research, not for diagnosis."
     yield NOT_LOOKED_FOR

@@ -1,6 +1,7 @@
 """The review's routes, and who may use them."""
 
 import asyncio
+import gc
 import secrets
 import socket
 import threading
@@ -14,6 +15,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from htmrs._utils.files import explain
+from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.io.journal import ConflictError
 from htmrs.ecg.review.folder import ReviewFolder
 from htmrs.ecg.rhythm.findings import Findings
@@ -81,13 +83,18 @@ class Server:
             "neighbour": views.neighbour,
             "strip": views.strip,
             "family": views.family,
+            "agenda": views.agenda,
+            "episode": views.episode,
+            "twins": views.twins,
         }
         for name, reader in readers.items():
             app.router.add_get(f"{base}/api/{name}", _reading(reader))
-        for name in ("correct", "add", "undo", "export"):
+        for name in ("correct", "add", "adopt", "move", "mark", "resize", "undo", "export"):
             app.router.add_post(f"{base}/api/{name}", self._writing(getattr(self, f"_{name}")))
         app.router.add_get(base + "/{name:[a-z.]*}", self._file)
         app.cleanup_ctx.append(self._settling)
+        # A full collection of all that is loaded by now would stall one answer in a few.
+        gc.freeze()
         web.run_app(app, sock=self._listener, print=None, access_log=None, shutdown_timeout=1)
 
     async def _settling(self, _: web.Application) -> AsyncIterator[None]:
@@ -99,6 +106,7 @@ class Server:
                 # If the recording cannot be read, the page's own requests say so.
                 with suppress(OSError, ValueError):
                     self._review.settle(1)
+                    self._views.refresh()
 
         task = asyncio.create_task(settle())
         yield
@@ -169,15 +177,38 @@ class Server:
     def _add(self, milliseconds: int) -> dict[str, Any]:
         return {"beat": self._review.add(self._views.peak_near(milliseconds))}
 
+    def _adopt(self, samples: list[int]) -> dict[str, Any]:
+        return {"beat": self._review.add(*samples)}
+
+    def _move(self, beat: int, sample: int) -> dict[str, Any]:
+        self._review.move(beat, sample)
+        return {}
+
+    def _mark(self, start: float, stop: float, name: str) -> dict[str, Any]:
+        before = self._review.annotation
+        self._review.mark(start, stop, name)
+        return self._effects(before)
+
+    def _resize(self, within: float, start: float, stop: float) -> dict[str, Any]:
+        before = self._review.annotation
+        self._review.resize(before.rhythms[self._views.episodes.at(float(within))], start, stop)
+        return self._effects(before)
+
+    def _effects(self, before: Annotation) -> dict[str, Any]:
+        found = len(self._review.annotation) - len(before)
+        return {"followed": self._views.followed(before), "found": found}
+
     def _undo(self) -> dict[str, Any]:
-        return {"beat": self._review.undo()}
+        marks = [mark for last in self._review.history[-1:] for mark in last.marks]
+        span = [sample / self._review.recording.fs for sample in marks[-1][:2]] if marks else None
+        return {"beat": self._review.undo(), "span": span}
 
     def _export(self) -> dict[str, Any]:
         review, folder = self._review, self._folder
         review.settle()
         findings, page = Findings(review.annotation), b""
         if len(findings.annotation):
-            given = int((review.sources != "model").sum())
+            given = int(review.decided.sum())
             page = recording_report(findings, folder.name, given=given).html()
         return {"files": [str(path.absolute()) for path in folder.export(page)]}
 

@@ -14,6 +14,7 @@ import pytest
 
 from htmrs import ecg
 from htmrs.ecg import labelling
+from htmrs.ecg.io import journal
 from htmrs.ecg.io.journal import ConflictError, _uri
 
 NOBODY = 65534
@@ -87,11 +88,14 @@ def test_two_reviews_of_one_journal_lose_nothing(start, path):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        ("PRAGMA user_version = 2", "upgrade htmrs"),
+        ("PRAGMA user_version = 3", "upgrade htmrs"),
         ("PRAGMA application_id = 0", "no htmrs review"),
         ("UPDATE corrections SET label = 'LBBB'", "LBBB, which this model lacks"),
         ("UPDATE corrections SET beats = x'00'", "damaged"),
         ("UPDATE corrections SET added = 'x'", "damaged"),
+        ("UPDATE corrections SET moved = '[400, 7]'", "damaged"),
+        ("UPDATE corrections SET marks = '[[7, 9, 1]]'", "damaged"),
+        ("UPDATE review SET arrests = '[7]'", "damaged"),
         ("DELETE FROM review", "damaged"),
     ],
 )
@@ -101,7 +105,7 @@ def test_an_unfit_journal_is_refused_and_kept(start, path, statement, cause):
         database.execute(statement)
     content = path.read_bytes()
     with pytest.raises(ValueError, match=cause):
-        start(journal=path)
+        start(journal=path, beats=None)
     assert path.read_bytes() == content
 
 
@@ -113,11 +117,51 @@ def test_a_foreign_file_is_kept(start, path, content):
     assert path.read_bytes() == content
 
 
-def test_a_stored_journal_still_resumes(stored, path):
+SAWTOOTH = ecg.Recording(np.arange(3000) % 250, 250)
+
+
+def version(path):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_a_journal_of_version_1_resumes_whole(stored, path):
     shutil.copy(stored / "journal-v1.review", path)
-    review = ecg.Review(ecg.Recording(np.arange(3000) % 250, 250), journal=path)
-    assert review.annotation.samples.tolist() == [*range(250, 3000, 250), 620]
-    assert [decided(review)[beat] for beat in (2, 5, 11)] == ["V", "", "S"]
+    notes = journal.Journal(path).notes()
+    assert version(path) == 1
+    for _ in range(2):
+        review = ecg.Review(SAWTOOTH, journal=path)
+        assert review.annotation.samples.tolist() == [*range(250, 3000, 250), 620]
+        assert [decided(review)[beat] for beat in (2, 5, 11)] == ["V", "", "S"]
+        assert (version(path), review.journal.notes()) == (2, notes)
+    review.mark(8, 11, "af")
+    while review.undo() is not None:
+        pass
+    assert (len(review.annotation), decided(review)) == (11, {})
+
+
+def test_a_migration_that_fails_leaves_version_1(stored, path, monkeypatch):
+    shutil.copy(stored / "journal-v1.review", path)
+    content = path.read_bytes()
+    with pytest.raises(ValueError, match="other beats"):
+        ecg.Review(SAWTOOTH, beats=[250, 500], journal=path)
+    with pytest.raises(OSError, match="cannot write"), full_disk(path.parent):
+        ecg.Review(SAWTOOTH, journal=path)
+    monkeypatch.setattr(journal, "_VERSION", "the last step fails")
+    with pytest.raises(OSError, match="cannot write"):
+        ecg.Review(SAWTOOTH, journal=path)
+    assert path.read_bytes() == content
+
+
+def test_a_journal_of_version_2_resumes_whole(stored, path):
+    shutil.copy(stored / "journal-v2.review", path)
+    review = ecg.Review(SAWTOOTH, journal=path)
+    assert review.annotation.samples.tolist() == [260, *range(500, 2750, 250), 620, 870]
+    assert [decided(review)[beat] for beat in (2, 5, 6, 7, 10)] == ["N", "V", "V", "", "S"]
+    episodes = [(own.name, own.start_s, own.stop_s) for own in review.annotation.rhythms]
+    assert {("vt", 5.5, 7.5), ("unreadable", 7.5, 8.5)} < set(episodes)
+    assert review.annotation.rhythms[-1] == ecg.Episode("vf", 10.5, 12, None, 0.75)
+    assert review.corrections == 6
 
 
 @pytest.mark.parametrize("given", [True, False])

@@ -20,7 +20,7 @@ _FREEDOM = 100.0
 _LEAST_PROBABILITY = 1e-3
 _JITTER, _STEPS = 1e-3, 60
 # The kernel values of this many beats stay in the processor's cache.
-_BEATS_AT_ONCE = 1024
+BEATS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +55,8 @@ class Adapter:
         if not len(self.landmarks):
             return probabilities
         shifts = np.empty(probabilities.shape[::-1], np.float32)
-        for start in range(0, len(embeddings), _BEATS_AT_ONCE):
-            part = slice(start, start + _BEATS_AT_ONCE)
+        for start in range(0, len(embeddings), BEATS_AT_ONCE):
+            part = slice(start, start + BEATS_AT_ONCE)
             shifts[:, part] = (similarity(embeddings[part], self.landmarks) @ self.weights).T
         return _shifted(probabilities, shifts)
 

@@ -5,8 +5,10 @@ import json
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import astuple
+from operator import index
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -14,20 +16,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
-from htmrs.ecg.corrections import Correction
+from htmrs.ecg.annotation import RHYTHMS, Episode
+from htmrs.ecg.corrections import ARRESTS, Correction, Mark
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.recording import Recording
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION = int.from_bytes(b"HTMR")
+_VERSION = f"PRAGMA user_version = {FORMAT_VERSION}"
+_CORRECTIONS = (
+    "CREATE TABLE corrections (number INTEGER PRIMARY KEY, "
+    "label TEXT, beats BLOB, kin BLOB, added BLOB, moved TEXT, marks TEXT)"
+)
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    "CREATE TABLE review (recording TEXT, samples BLOB, unreadable BLOB, revision TEXT)",
-    "CREATE TABLE corrections "
-    "(number INTEGER PRIMARY KEY, label TEXT, beats BLOB, kin BLOB, added INTEGER)",
+    _VERSION,
+    "CREATE TABLE review "
+    "(recording TEXT, samples BLOB, unreadable BLOB, revision TEXT, arrests TEXT)",
+    _CORRECTIONS,
     "CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT)",
 )
+_APPEND = "INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?)"
 _VALUES_A_READ = 1 << 21
 
 
@@ -47,23 +56,31 @@ class Journal:
         self.revision = ""
         self._samples = b""
 
-    def beats(self) -> Detection | None:
-        """The beats that its corrections are about, if it has any corrections."""
+    def beats(self) -> tuple[Detection, tuple[Episode, ...] | None] | None:
+        """The beats that its corrections are about, if it has any corrections.
+
+        The episodes of fibrillation and asystole come with them, unless it began in version 1.
+        """
         if not self.path.exists() or not self.path.stat().st_size:
             return None
         with self._transaction("open") as database:
             if not self._has_corrections(database):
                 return None
-            samples, unreadable = self._row(database, "samples, unreadable")
-            return Detection(_unpacked(samples), _unpacked(unreadable).reshape(-1, 2))
+            columns = "samples, unreadable, " + ("arrests" if _version(database) > 1 else "NULL")
+            samples, unreadable, arrests = self._row(database, columns)
+        with self._decoding():
+            found = Detection(_unpacked(samples), _unpacked(unreadable).reshape(-1, 2))
+            return found, None if arrests is None else tuple(map(_arrest, json.loads(arrests)))
 
-    def begin(self, beats: Detection) -> None:
-        """Make the file if need be. One that holds no correction starts afresh."""
+    def begin(self, beats: Detection, arrests: Sequence[Episode]) -> None:
+        """Make the file, or bring it up to this version. One without corrections starts afresh."""
         self._samples = _packed(beats.samples)
         with self._transaction("write", mode="rwc") as database:
             if self._is_blank(database):
                 for statement in _SCHEMA:
                     database.execute(statement)
+            elif _version(database) == 1:
+                self._migrate(database)
             if not self._has_corrections(database):
                 if not any(
                     database.execute("SELECT 1 FROM review WHERE recording = ?", [self.recording])
@@ -71,37 +88,40 @@ class Journal:
                     database.execute("DELETE FROM notes")
                 database.execute("DELETE FROM review")
                 row = self.recording, self._samples, _packed(beats.unreadable), _new_revision()
-                database.execute("INSERT INTO review VALUES (?, ?, ?, ?)", row)
-            self._row(database, "revision")
+                listed = json.dumps([astuple(arrest) for arrest in arrests])
+                database.execute("INSERT INTO review VALUES (?, ?, ?, ?, ?)", (*row, listed))
+            self._checked_count(*self._row(database, "samples"))
+
+    def _migrate(self, database: sqlite3.Connection) -> None:
+        """From version 1, in the caller's transaction, so that it happens whole or not at all."""
+        rows = database.execute("SELECT label, beats, kin, added FROM corrections ORDER BY number")
+        with self._decoding():
+            corrections = [
+                Correction(label, _unpacked(beats), _unpacked(kin), _one_or_none(added))
+                for label, beats, kin, added in rows.fetchall()
+            ]
+        database.execute("DROP TABLE corrections")
+        database.execute(_CORRECTIONS)
+        database.executemany(_APPEND, map(_encoded, corrections))
+        database.execute("ALTER TABLE review ADD COLUMN arrests TEXT")
+        database.execute(_VERSION)
 
     def news(self) -> tuple[str, list[Correction]] | None:
         """The revision and all the corrections, unless they are those last seen."""
         with self._transaction("open") as database:
-            revision, samples = self._row(database, "revision, samples")
-            if revision == self.revision:
+            if (revision := self._row(database, "revision")[0]) == self.revision:
                 return None
-            if not np.array_equal(r_peaks := _unpacked(samples), _unpacked(self._samples)):
-                raise ValueError(f"{self.path} is a review of other beats in this recording")
-            corrections = [
-                Correction(label, _unpacked(beats), _unpacked(kin), added)
-                for label, beats, kin, added in database.execute(
-                    "SELECT label, beats, kin, added FROM corrections ORDER BY number"
-                )
-            ]
-        added = [correction.added for correction in corrections if correction.added is not None]
-        if not all(isinstance(sample, int) and sample >= 0 for sample in added):
-            raise ValueError(f"{self.path} is damaged: it adds a beat at no sample")
-        count = len(r_peaks) + len(added)
-        named = (
-            beats for correction in corrections for beats in (correction.beats, correction.kin)
-        )
-        if any(((beats < 0) | (beats >= count)).any() for beats in named):
-            raise ValueError(f"{self.path} is damaged: it corrects a beat that it does not have")
+            count = self._checked_count(*self._row(database, "samples"))
+            rows = database.execute("SELECT * FROM corrections ORDER BY number").fetchall()
+        with self._decoding():
+            corrections = [_decoded(*row[1:]) for row in rows]
+            for correction in corrections:
+                count += len(correction.added)
+                _check(correction, count)
         return revision, corrections
 
     def append(self, correction: Correction) -> None:
-        row = correction.label, _packed(correction.beats), _packed(correction.kin)
-        self._change("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?)", (*row, correction.added))
+        self._change(_APPEND, _encoded(correction))
 
     def remove_last(self) -> None:
         self._change("DELETE FROM corrections WHERE number = (SELECT max(number) FROM corrections)")
@@ -141,6 +161,19 @@ class Journal:
             )
         return list(row[1:])
 
+    def _checked_count(self, samples: bytes) -> int:
+        """How many beats these packed `samples` are, if they are the review's own."""
+        if not np.array_equal(r_peaks := _unpacked(samples), _unpacked(self._samples)):
+            raise ValueError(f"{self.path} is a review of other beats in this recording")
+        return len(r_peaks)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, OverflowError, zlib.error) as error:
+            raise ValueError(f"{self.path} is damaged: {error}") from None
+
     def _has_corrections(self, database: sqlite3.Connection) -> bool:
         return not self._is_blank(database) and any(database.execute("SELECT 1 FROM corrections"))
 
@@ -165,16 +198,13 @@ class Journal:
             raise ValueError(f"{self.path} is no htmrs review, or is damaged: {error}") from None
 
     def _check_format(self, database: sqlite3.Connection) -> None:
-        application, version = (
-            database.execute(f"PRAGMA {name}").fetchone()[0]
-            for name in ("application_id", "user_version")
-        )
+        application = database.execute("PRAGMA application_id").fetchone()[0]
         # SQLite takes a file of one byte for an empty one.
         if application != _APPLICATION and (
             not self._is_blank(database) or self.path.stat().st_size == 1
         ):
             raise ValueError(f"{self.path} is no htmrs review")
-        if version > FORMAT_VERSION:
+        if _version(database) > FORMAT_VERSION:
             raise ValueError(f"{self.path} is from a later release; upgrade htmrs")
 
 
@@ -187,6 +217,52 @@ def fingerprint(recording: Recording) -> str:
         # NaN has many bit patterns, and no sample is infinite.
         digest.update(np.fmin(window, np.inf).astype("<f4", copy=False).data)
     return digest.hexdigest()
+
+
+def _version(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _encoded(correction: Correction) -> tuple[object, ...]:
+    lists = map(_packed, (correction.beats, correction.kin, correction.added))
+    return correction.label, *lists, json.dumps(correction.moved), json.dumps(correction.marks)
+
+
+def _decoded(
+    label: str, beats: bytes, kin: bytes, added: bytes, moved: str, marks: str
+) -> Correction:
+    move = json.loads(moved)
+    return Correction(
+        label,
+        _unpacked(beats),
+        _unpacked(kin),
+        _unpacked(added),
+        None if move is None else (index(move[0]), index(move[1])),
+        tuple(Mark(index(start), index(stop), name) for start, stop, name in json.loads(marks)),
+    )
+
+
+def _check(correction: Correction, count: int) -> None:
+    """Refuse what no review of `count` beats could have written."""
+    moved, sample = correction.moved or (0, 0)
+    named = np.concatenate([correction.beats, correction.kin, [moved]])
+    if named.min() < 0 or named.max() >= count:
+        raise ValueError("it corrects a beat that it does not have")
+    if correction.added.min(initial=sample) < 0:
+        raise ValueError("it puts a beat at no sample")
+    if not all(0 <= start < stop and name in RHYTHMS for start, stop, name in correction.marks):
+        raise ValueError("it marks no stretch, or no rhythm")
+
+
+def _arrest(row: list[Any]) -> Episode:
+    name, start, stop, _, probability = row
+    if name not in ARRESTS:
+        raise ValueError(f"{name!r} is neither fibrillation nor asystole")
+    return Episode(name, float(start), float(stop), None, float(probability))
+
+
+def _one_or_none(sample: int | None) -> NDArray[np.int64]:
+    return np.array([] if sample is None else [index(sample)], np.int64)
 
 
 def _uri(path: PurePath) -> str:

@@ -1,8 +1,9 @@
-"""A review: the user labels a few beats, and the others follow."""
+"""A review: the user labels a few beats and marks rhythms, and the rest follows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,29 +11,44 @@ from numpy.typing import ArrayLike, NDArray
 from htmrs._utils import checks
 from htmrs._utils.files import StrPath
 from htmrs._utils.progress import Progress, quietly
-from htmrs.ecg.annotation import NO_BEAT, Annotation
+from htmrs.ecg import stretches
+from htmrs.ecg.annotation import NO_BEAT, RHYTHMS, Annotation, Episode
 from htmrs.ecg.beats.adapted import AdaptedModel
-from htmrs.ecg.beats.adapter import Adapter
+from htmrs.ecg.beats.adapter import BEATS_AT_ONCE, Adapter
 from htmrs.ecg.beats.embedding import BRANCH
 from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel
-from htmrs.ecg.corrections import SOURCES, Correction, Given, added_by
+from htmrs.ecg.corrections import (
+    BEAT,
+    RHYTHM,
+    SOURCES,
+    WITHOUT_BEATS,
+    Correction,
+    Given,
+    Mark,
+    positions,
+)
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
 from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.labelling import checked_model, find_beats
+from htmrs.ecg.review import agenda, missed
 from htmrs.ecg.review.families import Family, gather
 from htmrs.ecg.review.perception import Perceiver, Perception
 from htmrs.ecg.review.query_strategy import query
 from htmrs.ecg.rhythm.level import RhythmLevel
-from htmrs.ecg.rhythm.survey import survey_between
+from htmrs.ecg.rhythm.marks import Marks, without_beats
+from htmrs.ecg.rhythm.survey import Survey, survey_between
 from htmrs.networks.branch import Branch
 
 # No heart beats again this soon, in seconds.
 _REFRACTORY = 0.1
 # One mark has neighbours in no more strips than this.
 _STRIPS_AT_ONCE = 2
+# In noise, beats are sought that look like a family with at least this share of the largest's size.
+_USUAL = 0.05
+_BY_RHYTHM, _BY_BEAT = SOURCES.index(RHYTHM), SOURCES.index(BEAT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +57,13 @@ class _State:
 
     corrections: tuple[Correction, ...]
     given: Given
+    marks: Marks
+    sources: NDArray[np.int8]
     perception: Perception
     adapter: Adapter
+    adapted: Floats
     beliefs: Floats
+    """Those `adapted` probabilities in the light of the rhythms."""
     annotation: Annotation
     outer: NDArray[np.intp]
     """Inside, each beat is there once, and those not added are in order. Callers' may not be."""
@@ -88,18 +108,14 @@ class Review:
         self.recording, self._general = recording, checked_model(model)
         self.journal = None if journal is None else Journal(journal, self._fingerprint)
         self._identity = identify(self._general, recording)
-        resumed = self.journal.beats() if self.journal and beats is None else None
-        found = (
-            survey_between(recording, *resumed)
-            if resumed
-            else find_beats(recording, beats, progress)
-        )
+        found = self._resumed() if beats is None else None
+        found = found or find_beats(recording, beats, progress)
         if not len(found.r_peaks):
             raise ValueError("there are no beats to review")
         distinct, outer, inner = np.unique(found.r_peaks, return_index=True, return_inverse=True)
         self._found, self._places = found, (outer, inner)
         if self.journal:
-            self.journal.begin(Detection(distinct, found.unreadable))
+            self.journal.begin(Detection(distinct, found.unreadable), found.arrests)
         self._alone = cache(lambda beat: Family(np.array([beat]), beat))
         self._level = RhythmLevel(recording, found, self._general)
         self._perceiver = Perceiver(
@@ -110,8 +126,16 @@ class Review:
             branch,
             progress,
         )
-        self._state = self._after((), self._perceiver.first)
+        self._state = self._after(())
         self.refresh()
+
+    def _resumed(self) -> Survey | None:
+        if not self.journal or not (stored := self.journal.beats()):
+            return None
+        (found, arrests), recording = stored, self.recording
+        if arrests is None:
+            return survey_between(recording, *found)
+        return Survey(*found, arrests, recording.fs, recording.duration)
 
     def __repr__(self) -> str:
         return f"Review({self.annotation}, {self.corrections} corrections)"
@@ -123,13 +147,33 @@ class Review:
 
     @property
     def sources(self) -> NDArray[np.str_]:
-        """Whether each label was given to the "beat" or its "family", or is from the "model"."""
-        return np.array(SOURCES)[self._state.given.sources[self._state.inner]]
+        """Where each label is from: "beat", "rhythm", "family" or "model"."""
+        return np.array(SOURCES)[self._state.sources[self._state.inner]]
+
+    @property
+    def decided(self) -> NDArray[np.bool_]:
+        """Whether each label is from the user, in any of those ways."""
+        return self._state.sources[self._state.inner] > 0
 
     @property
     def corrections(self) -> int:
-        """How many calls of `correct` and `add` stand."""
+        """How many actions stand, and can be undone."""
         return len(self._state.corrections)
+
+    @property
+    def history(self) -> tuple[Correction, ...]:
+        """Those actions, in order."""
+        return self._state.corrections
+
+    @property
+    def confirmed(self) -> NDArray[np.bool_]:
+        """Whether the user has marked the whole of each of `annotation.rhythms`."""
+        return agenda.confirmed(self.annotation.rhythms, self._state.marks, self.recording.fs)
+
+    @property
+    def agenda(self) -> NDArray[np.intp]:
+        """The places of all `annotation.rhythms`: serious and doubtful first, confirmed last."""
+        return agenda.ranked(self.annotation.rhythms, self.confirmed)
 
     @property
     def model(self) -> AdaptedModel:
@@ -173,7 +217,7 @@ class Review:
     def suggest(self, n: int = 1) -> list[int]:
         """The `n` beats whose labels would teach most, best first; fewer if few are left."""
         state, n = self._state, checks.whole(n, "n", least=0)
-        unlabelled = np.flatnonzero(state.given.sources == 0)
+        unlabelled = np.flatnonzero(state.sources == 0)
         embeddings, answered = state.perception.embeddings, state.given.examples
         chosen = query(embeddings, state.beliefs, unlabelled, answered, n)
         return list(state.outer[chosen].tolist())
@@ -202,32 +246,63 @@ class Review:
                 numbers = self.family_numbers[self._state.outer]
                 kin = np.flatnonzero(np.isin(numbers, numbers[named]))
         if len(named) or len(kin):
-            self._change((*self._state.corrections, Correction(str(label or NO_BEAT), named, kin)))
+            self._do(Correction(str(label or NO_BEAT), named, kin))
 
-    def add(self, sample: int) -> int:
-        """Add a beat that was missed, for the model to label. Returns its index, a new last one."""
-        sample, beats = checks.whole(sample, "the sample", least=0), self.annotation
-        if sample >= len(self.recording):
-            raise ValueError(f"sample {sample} is outside the {len(self.recording)} recorded")
-        reach = np.where(beats.labels == NO_BEAT, 1, _REFRACTORY * beats.fs)
-        if len(close := beats.times[np.abs(beats.samples - sample) < reach]):
-            raise ValueError(f"there is a mark at {close[0]:.2f} s already: label that one")
-        none = np.empty(0, np.intp)
-        self._change((*self._state.corrections, Correction(NO_BEAT, none, none, sample)))
-        return len(beats)
+    def add(self, sample: int, *more: int) -> int:
+        """Add one or more missed beats, for the model to label. Returns the first one's index."""
+        count, samples = len(self.annotation), [self._vacant(one) for one in (sample, *more)]
+        if (np.diff(sorted(samples)) < _REFRACTORY * self.recording.fs).any():
+            raise ValueError(f"beats must be {_REFRACTORY} s apart or more")
+        self._do(Correction(added=np.array(samples, np.int64)))
+        return count
+
+    def twins(self, beat: int) -> list[int]:
+        """The samples at which long intervals hold the shape of `beat`, best match first."""
+        seen = self._state.perception
+        samples = seen.beats.samples
+        real = np.concatenate([run.samples for run in seen.runs])
+        rr = np.concatenate([run.rr for run in seen.runs])
+        found = missed.twins(self.recording, real, rr, samples[self._inside(beat).item()])
+        # What the user has struck out is not offered again.
+        return list(self._apart_from(samples, found).tolist())
+
+    def move(self, beat: int, sample: int) -> None:
+        """Put a beat at another sample. It keeps its index, and any label that it was given."""
+        row = self._inside(beat).item()
+        self._do(Correction(moved=(row, self._vacant(sample, but=row))))
+
+    def mark(self, start_s: float, stop_s: float, name: str) -> None:
+        """Name the rhythm between two times, in seconds, over whatever was found or marked there.
+
+        The beats there follow, except those that were given a label of their own. Where there
+        were thought to be none, they are looked for.
+        """
+        self._mark([Mark(*self._span(start_s, stop_s), name)])
+
+    def resize(self, episode: Episode, start_s: float, stop_s: float) -> None:
+        """Mark one of `annotation.rhythms` with other ends. Its neighbours get what it gives up."""
+        rhythms, (start, stop) = self.annotation.rhythms, self._span(start_s, stop_s)
+        if episode not in rhythms:
+            raise ValueError("that episode is not among the review's, as they now stand")
+        place, (first, last) = rhythms.index(episode), self._span(episode.start_s, episode.stop_s)
+        around = [own.name for own in rhythms[max(place - 1, 0) : place + 2] if own != episode]
+        around = around or ["other" if episode.name == "sinus" else "sinus"]
+        freed = Mark(first, min(start, last), around[0]), Mark(max(stop, first), last, around[-1])
+        self._mark([*(x for x in freed if x.start < x.stop), Mark(start, stop, episode.name)])
 
     def undo(self) -> int | None:
-        """Take back the last correction. Returns one of its beats, or None if there was none.
+        """Take back the last action. Returns one of its beats, or None if there was none.
 
-        A beat that was added is gone then, so the nearest stands in for it.
+        For a rhythm, or a beat that was added and is gone then, the nearest stands in.
         """
         if not self._state.corrections:
             return None
         *others, last = self._state.corrections
         self._change(tuple(others))
-        if last.added is not None:
-            return int(np.abs(self.annotation.samples - last.added).argmin())
-        return int(self._state.outer[np.append(last.beats, last.kin)[0]])
+        if rows := [*last.beats[:1], *last.kin[:1], *(last.moved or ())[:1]]:
+            return int(self._state.outer[rows[0]])
+        sample = last.marks[-1].start if last.marks else last.added[0]
+        return int(np.abs(self.annotation.samples - sample).argmin())
 
     def refresh(self) -> None:
         """Take up what another process has written to the journal."""
@@ -239,7 +314,7 @@ class Review:
                     f"{self.journal.path} has the label {unknown[0]}, which this model lacks; "
                     "give the model that the review began with"
                 )
-            self._state = self._after(tuple(corrections), self._state.perception)
+            self._state = self._after(tuple(corrections), self._state)
             self.journal.revision = revision
 
     def defer(self) -> None:
@@ -258,10 +333,60 @@ class Review:
         """Do what was deferred, or the part for so many `strips` of about half an hour."""
         if not self.settled:
             seen = self._perceiver.caught_up(self._state.perception, strips)
-            self._state = self._after(self._state.corrections, seen)
+            self._state = self._after(self._state.corrections, self._state, seen)
+
+    def _span(self, start_s: float, stop_s: float) -> tuple[int, int]:
+        recording = self.recording
+        if isinstance(start_s, Real) and isinstance(stop_s, Real):
+            start, stop = np.rint(np.array([start_s, stop_s], float) * recording.fs)
+            if 0 <= start < stop <= len(recording):
+                return int(start), int(stop)
+        raise ValueError(
+            f"expected a start and a later stop between 0 and {recording.duration:.3f} seconds, "
+            f"got {start_s!r} and {stop_s!r}"
+        )
+
+    def _mark(self, marks: list[Mark]) -> None:
+        if not isinstance(name := marks[-1].name, str) or name not in RHYTHMS:
+            raise ValueError(f"expected one of {', '.join(RHYTHMS)}, got {name!r}")
+        beating = np.array([mark[:2] for mark in marks if mark.name not in WITHOUT_BEATS], np.int64)
+        blank = without_beats(self._state.marks.over(self._found))
+        # Under the user's own marks the beats are still there, and come back.
+        blank = stretches.overlap(blank, without_beats(self._found))
+        added = np.empty(0, np.int64)
+        if len(overruled := stretches.overlap(stretches.union(beating.reshape(-1, 2)), blank)):
+            common = [x for x in self._gathered if len(x) >= _USUAL * len(self._gathered[0])]
+            usual = [self.annotation.samples[family.typical] for family in common]
+            added = missed.beats_in(self.recording, overruled, usual)
+            added = self._apart_from(self.annotation.samples, added, missed.APART)
+        self._do(Correction(added=added, marks=tuple(marks)))
+
+    def _apart_from(
+        self, others: NDArray[np.int64], samples: NDArray[np.int64], seconds: float = _REFRACTORY
+    ) -> NDArray[np.int64]:
+        others, reach = np.sort(others, kind="stable"), seconds * self.recording.fs
+        first, stop = others.searchsorted(np.int64(reach) * np.array([[-1], [1]]) + samples)
+        return np.asarray(samples[first == stop])
+
+    def _vacant(self, sample: int, but: int | None = None) -> int:
+        """`sample`, if a beat can lie there. The one in row `but` is about to leave."""
+        sample, fs = checks.whole(sample, "the sample", least=0), self.recording.fs
+        if sample >= len(self.recording):
+            raise ValueError(f"sample {sample} is outside the {len(self.recording)} recorded")
+        if self._state.marks.cover(np.array([sample]), *WITHOUT_BEATS).any():
+            raise ValueError("that stretch is marked as having no beats: mark its rhythm first")
+        seen = self._state.perception
+        close = np.abs(seen.beats.samples - sample) < np.where(seen.real, _REFRACTORY * fs, 1)
+        if rows := [row for row in np.flatnonzero(close) if row != but]:
+            time = seen.beats.samples[rows[0]] / fs
+            raise ValueError(f"there is a mark at {time:.2f} s already: label that one")
+        return sample
+
+    def _do(self, correction: Correction) -> None:
+        self._change((*self._state.corrections, correction))
 
     def _change(self, corrections: tuple[Correction, ...]) -> None:
-        state = self._after(corrections, self._state.perception)
+        state = self._after(corrections, self._state)
         try:
             if self.journal and len(corrections) > self.corrections:
                 self.journal.append(corrections[-1])
@@ -272,40 +397,60 @@ class Review:
             raise
         self._state = state
 
-    def _after(self, corrections: tuple[Correction, ...], earlier: Perception) -> _State:
-        classes, added, (outer, inner) = self._general.classes, added_by(corrections), self._places
-        more = np.arange(len(added))
+    def _after(
+        self,
+        corrections: tuple[Correction, ...],
+        earlier: _State | None = None,
+        seen: Perception | None = None,
+    ) -> _State:
+        """What follows from `corrections`, with what still holds of the `earlier` and `seen`."""
+        classes, (outer, inner) = self._general.classes, self._places
+        samples = positions(self._found.r_peaks[outer], corrections)
+        more = np.arange(len(samples) - len(outer))
         outer, inner = np.append(outer, len(inner) + more), np.append(inner, len(outer) + more)
-        given = Given.of(corrections, len(outer), classes)
-        seen = self._perceiver.keeping(given.labels < len(classes), added, earlier)
-        if not self._deferring or len(seen.due) <= _STRIPS_AT_ONCE:
-            seen = self._perceiver.caught_up(seen)
-        taught = given.examples[seen.real[given.examples]]
-        adapter = Adapter.learn(
-            seen.embeddings[taught], seen.probabilities[taught], given.labels[taught]
-        )
-        beliefs = adapter.applied(seen.embeddings, seen.probabilities).copy("C")
-        rows = np.concatenate([run.rows for run in seen.runs])
-        r_peaks, evidence = np.concatenate([run.samples for run in seen.runs]), seen.evidence[rows]
-        beliefs[rows], af = self._level.feed_back(r_peaks, beliefs.take(rows, axis=0), evidence)
+        given = Given.of(corrections, len(samples), classes)
+        marks = Marks.of([mark for correction in corrections for mark in correction.marks])
+        survey = marks.over(self._found)
+        hidden = marks.cover(samples, *WITHOUT_BEATS) & (given.sources != _BY_BEAT)
 
-        decided, probabilities = np.flatnonzero(given.sources), beliefs.copy()
+        seen = seen or (earlier.perception if earlier else self._perceiver.first)
+        real = (given.labels < len(classes)) & ~hidden
+        seen = self._perceiver.keeping(real, Detection(samples, survey.breaks), seen)
+        if seen.due and (not self._deferring or len(seen.due) <= _STRIPS_AT_ONCE):
+            seen = self._perceiver.caught_up(seen)
+        adapter, adapted = _learned(given, seen, earlier)
+        rows = np.concatenate([run.rows for run in seen.runs])
+        r_peaks, evidence, beliefs = samples[rows], seen.evidence[rows], adapted.copy()
+        fed, af = self._level.feed_back(r_peaks, adapted.take(rows, axis=0), evidence, marks)
+        beliefs[rows] = fed
+
+        numbers = np.where(given.sources, given.labels, beliefs.argmax(axis=1))
+        sources, overruled = given.sources.copy(), None
+        numbers[hidden], sources[hidden] = len(classes), _BY_RHYTHM
+        if len(marks):
+            labels = numbers[rows]
+            implied = self._level.implied(r_peaks, labels, marks)
+            follow = np.flatnonzero((implied >= 0) & (sources[rows] != _BY_BEAT))
+            numbers[rows[follow]], sources[rows[follow]] = implied[follow], _BY_RHYTHM
+            overruled = follow[implied[follow] != labels[follow]]
+        decided, probabilities = np.flatnonzero(sources), beliefs.copy()
         certain = np.eye(len(classes) + 1, len(classes), dtype=np.float32)
-        probabilities[decided] = certain.take(given.labels[decided], axis=0)
-        numbers = np.where(given.sources, given.labels, probabilities.argmax(axis=1))
+        probabilities[decided] = certain.take(numbers[decided], axis=0)
+        final = probabilities.take(rows, axis=0)
         annotation = Annotation(
-            np.append(self._found.r_peaks, added),
+            samples[inner],
             np.array([*classes, NO_BEAT])[numbers[inner]],
             probabilities.take(inner, axis=0),
             classes,
-            self._found.unreadable,
+            survey.unreadable,
             self.recording.fs,
-            self._level.episodes(r_peaks, probabilities.take(rows, axis=0), af, evidence),
-            conduction=self._level.conduction(r_peaks, probabilities.take(rows, axis=0)),
+            self._level.episodes(r_peaks, final, af, evidence, marks, overruled),
+            conduction=self._level.conduction(r_peaks, final),
             model=self._identity,
             recording=self.recording,
         )
-        return _State(corrections, given, seen, adapter, beliefs, annotation, outer, inner)
+        learned = seen, adapter, adapted, beliefs
+        return _State(corrections, given, marks, sources, *learned, annotation, outer, inner)
 
     def _inside(self, beats: ArrayLike) -> NDArray[np.intp]:
         indices, count = np.atleast_1d(beats), len(self.annotation)
@@ -314,3 +459,25 @@ class Review:
         if len(outside := indices[(indices < -count) | (indices >= count)]):
             raise ValueError(f"there is no beat {outside[0]} among {count}")
         return np.unique(self._state.inner[indices.astype(np.intp)])
+
+
+def _learned(given: Given, seen: Perception, earlier: _State | None) -> tuple[Adapter, Floats]:
+    """The adapter for the `given` labels, and its probabilities for all the beats."""
+    embeddings, probabilities = seen.embeddings, seen.probabilities
+    taught = given.examples[seen.real[given.examples]]
+    if earlier:
+        before, changed = earlier.given, seen.changed_since(earlier.perception)
+        known = before.examples[earlier.perception.real[before.examples]]
+        if (
+            np.array_equal(taught, known)
+            and np.array_equal(given.labels[taught], before.labels[known])
+            and not changed[taught].any()
+        ):
+            adapter, adapted = earlier.adapter, np.resize(earlier.adapted, probabilities.shape)
+            # In the adapter's own batches, so that a resumed review rounds just as this one does.
+            for start in np.unique(np.flatnonzero(changed) // BEATS_AT_ONCE) * BEATS_AT_ONCE:
+                part = slice(start, start + BEATS_AT_ONCE)
+                adapted[part] = adapter.applied(embeddings[part], probabilities[part])
+            return adapter, adapted
+    adapter = Adapter.learn(embeddings[taught], probabilities[taught], given.labels[taught])
+    return adapter, adapter.applied(embeddings, probabilities).copy("C")

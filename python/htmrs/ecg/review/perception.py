@@ -1,8 +1,8 @@
-"""What a model makes of each beat of a recording, kept true as marks are struck out or added."""
+"""What a model makes of each beat, kept true as beats are struck out, added or moved."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,13 +17,22 @@ from htmrs.ecg.features import segments
 from htmrs.ecg.features.extraction import extract_features
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.definitions import stretches
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
 from htmrs.networks.branch import Branch
 
 # About four hours, spread over the recording. It bounds the time that a review takes to open.
 _STRIPS_TO_LEARN_FROM = 8
-# Beats farther than this from a false or added mark stay as they are, so labels do not flicker.
+# Beats farther than this from a change stay as they are, so labels do not flicker.
 _REACH = 16
+# They are judged among this many more on each side. On training records that was as accurate as
+# judging them in their whole strip, which takes several times as long.
+_CONTEXT = 200
+# What was seen around this many changes is remembered, since the next change to a strip needs it.
+_REMEMBERED = 64
+
+_Sight = tuple[Floats, Floats, NDArray[Any]]
+"""Some beats' probabilities, embeddings and evidence."""
 
 
 class _Run(NamedTuple):
@@ -34,12 +43,16 @@ class _Run(NamedTuple):
     rr: Floats
     near_a_change: NDArray[np.bool_]
 
+    def as_bytes(self) -> list[bytes]:
+        """To compare by, since NaN is unequal to itself."""
+        return [np.asarray(column).tobytes() for column in self]
+
 
 @dataclass(frozen=True, eq=False)
 class Perception:
-    """A row for each mark, the added ones last. Those that are no beats keep their first rows."""
+    """A row for each of `beats`, the added ones last. Those not `real` keep their first rows."""
 
-    added: NDArray[np.int64]
+    beats: Detection
     real: NDArray[np.bool_]
     runs: tuple[_Run, ...]
     probabilities: Floats
@@ -47,6 +60,16 @@ class Perception:
     evidence: NDArray[Any]
     due: tuple[int, ...] = ()
     """The runs that have changed, and are still to be looked at again."""
+
+    def changed_since(self, earlier: "Perception") -> NDArray[np.bool_]:
+        """Which rows may hold something else than they did."""
+        changed, shared = np.ones(len(self.real), bool), min(len(self.real), len(earlier.real))
+        changed[:shared] = self.real[:shared] != earlier.real[:shared]
+        for number, runs in enumerate(zip(self.runs, earlier.runs, strict=True)):
+            if number in earlier.due or runs[0].as_bytes() != runs[1].as_bytes():
+                rows = np.concatenate([run.rows[run.near_a_change] for run in runs])
+                changed[rows[rows < len(changed)]] = True
+        return changed
 
 
 class Perceiver:
@@ -62,75 +85,103 @@ class Perceiver:
         progress: Progress,
     ) -> None:
         self._recording, self._beats, self._model = recording, beats, model
-        self._level = level
+        self._level, self._remembered = level, lru_cache(_REMEMBERED)(self._look_at_bytes)
         count = len(beats.samples)
         self._spans = list(segments.spans(count, model.beats_a_strip))
-        self.first = self._blank(np.ones(count, bool), np.empty(0, np.int64))
+        self._untimed = np.isnan(
+            segments.rr_intervals(beats.samples, recording.fs, beats.unreadable)
+        )
+        self.first = self._blank(np.ones(count, bool), beats)
         runs = self.first.runs
         some = runs[:: -(-len(runs) // _STRIPS_TO_LEARN_FROM)]
-        strips = [self._cut(run) for run in progress(some, "Learning the patient")]
+        strips = [
+            segments.cut(recording, run.samples, run.rr)
+            for run in progress(some, "Learning the patient")
+        ]
         self.embedder = Embedder.learn(model, strips, branch)
         for run in progress(runs, "Labelling beats"):
-            self._look(self.first, run, slice(None))
+            _fill(self.first, run.rows, self._look(run.samples, run.rr, slice(None)))
 
-    def keeping(
-        self, real: NDArray[np.bool_], added: NDArray[np.int64], earlier: Perception
-    ) -> Perception:
-        """What is due with marks `added` at these samples, and only the `real` ones as beats."""
-        if np.array_equal(real, earlier.real) and np.array_equal(added, earlier.added):
+    def keeping(self, real: NDArray[np.bool_], beats: Detection, earlier: Perception) -> Perception:
+        """What is due with the marks and breaks of `beats`, and only the `real` ones as beats."""
+        if all(map(np.array_equal, (real, *beats), (earlier.real, *earlier.beats))):
             return earlier
-        new, due = self._blank(real, added), []
-        equal = partial(np.array_equal, equal_nan=True)
+        new, due, strays = self._blank(real, beats), [], []
         for number, (span, run) in enumerate(zip(self._spans, new.runs, strict=True)):
-            same = number not in earlier.due and all(map(equal, run, earlier.runs[number]))
+            same = number not in earlier.due and run.as_bytes() == earlier.runs[number].as_bytes()
             _copy(earlier if same else self.first, new, span)
             if same:
-                _copy(earlier, new, run.rows[run.rows >= span.stop])
+                strays.append(run.rows[(run.rows < span.start) | (run.rows >= span.stop)])
             elif run.near_a_change.any():
                 due.append(number)
+        if strays:
+            _copy(earlier, new, np.concatenate(strays))
         return replace(new, due=tuple(due))
 
     def caught_up(self, seen: Perception, most: int | None = None) -> Perception:
         """Look at the runs that are due, or at the `most` first. It fills in `seen`'s own rows."""
         for run in (seen.runs[number] for number in seen.due[:most]):
-            self._look(seen, run, run.near_a_change)
+            for part in _around_changes(run):
+                sight = self._remembered(*part.as_bytes()[1:])
+                _fill(seen, part.rows[part.near_a_change], sight)
         return replace(seen, due=() if most is None else seen.due[most:])
 
-    def _blank(self, real: NDArray[np.bool_], added: NDArray[np.int64]) -> Perception:
+    def _blank(self, real: NDArray[np.bool_], beats: Detection) -> Perception:
         classes = len(self._model.classes)
         return Perception(
-            added,
+            beats,
             real,
-            tuple(self._runs(real, added)),
+            tuple(self._runs(real, beats)),
             np.full((len(real), classes), 1 / classes, np.float32, order="F"),
             np.zeros((len(real), LENGTH), np.float32),
             np.zeros(len(real), EVIDENCE),
         )
 
-    def _runs(self, real: NDArray[np.bool_], added: NDArray[np.int64]) -> Iterator[_Run]:
-        found, unreadable = self._beats
-        r_peaks = np.append(found, added)
+    def _runs(self, real: NDArray[np.bool_], beats: Detection) -> Iterator[_Run]:
+        found, (r_peaks, breaks) = self._beats.samples, beats
         order = np.argsort(r_peaks, kind="stable")
-        near = ndimage.maximum_filter1d(real[order] != (order < len(found)), 2 * _REACH + 1)
         rows = order[real[order]]
         samples = r_peaks[rows]
-        rr = segments.rr_intervals(samples, self._recording.fs, unreadable)
+        rr = segments.rr_intervals(samples, self._recording.fs, breaks)
+        untimed, changed, first = np.zeros(len(real), bool), real.copy(), slice(len(found))
+        untimed[rows] = np.isnan(rr)
+        changed[first] = (
+            ~real[first] | (r_peaks[first] != found) | (untimed[first] != self._untimed)
+        )
+        near = ndimage.maximum_filter1d(changed[order], 2 * _REACH + 1)
         cuts = samples.searchsorted(found[[span.start for span in self._spans[1:]]])
         columns = rows, samples, rr, near[real[order]]
         return map(_Run, *(np.split(column, cuts) for column in columns))
 
-    def _cut(self, run: _Run) -> segments.Strip:
-        return segments.cut(self._recording, run.samples, run.rr)
+    def _look(
+        self, samples: NDArray[np.int64], rr: Floats, wanted: NDArray[np.bool_] | slice
+    ) -> _Sight:
+        """What is seen of the `wanted` ones among some consecutive beats."""
+        features = extract_features(segments.cut(self._recording, samples, rr))
+        probabilities, evidence = self._level.observe(samples, features)
+        embeddings = self.embedder.embed(features.strip, self._model.beliefs(features), wanted)
+        return probabilities[wanted], embeddings, evidence[wanted]
 
-    def _look(self, seen: Perception, run: _Run, wanted: NDArray[np.bool_] | slice) -> None:
-        """Fill in the rows of the `wanted` beats of a strip."""
-        features, rows = extract_features(self._cut(run)), run.rows[wanted]
-        probabilities, evidence = self._level.observe(run.samples, features)
-        seen.probabilities[rows], seen.evidence[rows] = probabilities[wanted], evidence[wanted]
-        beliefs = self._model.beliefs(features)
-        seen.embeddings[rows] = self.embedder.embed(features.strip, beliefs, wanted)
+    def _look_at_bytes(self, samples: bytes, rr: bytes, wanted: bytes) -> _Sight:
+        return self._look(
+            np.frombuffer(samples, np.int64),
+            np.frombuffer(rr, np.float32),
+            np.frombuffer(wanted, np.bool_),
+        )
+
+
+def _around_changes(run: _Run) -> Iterator[_Run]:
+    """The parts of a run that hold its changes, or all of it if they are most of it."""
+    needed = ndimage.maximum_filter1d(run.near_a_change, 2 * _CONTEXT + 1)
+    for first, stop in zip(*stretches(needed | (needed.mean() > 0.5)), strict=True):
+        yield _Run._make(column[first:stop] for column in run)
+
+
+def _fill(seen: Perception, rows: NDArray[np.intp] | slice, sight: _Sight) -> None:
+    seen.probabilities[rows], seen.embeddings[rows], seen.evidence[rows] = sight
 
 
 def _copy(source: Perception, target: Perception, rows: NDArray[np.intp] | slice) -> None:
-    for name in ("probabilities", "embeddings", "evidence"):
-        getattr(target, name)[rows] = getattr(source, name)[rows]
+    _fill(
+        target, rows, (source.probabilities[rows], source.embeddings[rows], source.evidence[rows])
+    )

@@ -1,5 +1,7 @@
 """The query strategy: choosing the beats whose labels would teach most."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,7 +29,8 @@ def query(
     Each is doubtful itself, and settles most about the other doubtful beats, beyond what the
     `answered` beats and the earlier choices settle.
     """
-    doubt = 1 + _LEAST_DOUBT - probabilities.max(axis=1)[unlabelled].astype(np.float64)
+    # Column by column, because numpy is slow along short rows.
+    doubt = 1 + _LEAST_DOUBT - reduce(np.maximum, probabilities.T)[unlabelled].astype(np.float64)
     drawn, weights = _sample(doubt)
     candidates, known = embeddings[unlabelled[drawn]], embeddings[answered[-_MOST_REMEMBERED:]]
     told = similarity(known, candidates)

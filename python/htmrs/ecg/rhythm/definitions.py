@@ -40,6 +40,7 @@ def find_episodes(
     beats: Beats, overlays: Sequence[Episode], duration: float
 ) -> tuple[Episode, ...]:
     """Episodes that cover `duration` seconds once. The `overlays` are in order, and all win."""
+    edges = np.array([(over.start_s, over.stop_s) for over in overlays]).reshape(-1)
     if not len(beats.times):
         starts, numbers = np.zeros(1), np.array([_NUMBER["unreadable"]])
         probability = np.ones(0, np.float32)
@@ -48,8 +49,9 @@ def find_episodes(
         changes = np.flatnonzero(np.diff(numbers)) + 1
         starts = np.append(0, (beats.times[changes - 1] + beats.times[changes]) / 2)
         numbers = numbers[np.append(0, changes)]
-        starts = _moved_into(overlays, starts, beats.times, changes)
-    edges = np.array([(over.start_s, over.stop_s) for over in overlays]).reshape(-1)
+        starts = _moved_to(edges, starts, beats.times, changes)
+        if overlays:
+            probability[edges.searchsorted(beats.times, "right") % 2 == 1] = 1
     cuts = np.unique(np.concatenate([starts, edges, [duration]]).clip(0, duration))
     inside, overlay = np.divmod(edges.searchsorted(cuts[:-1], "right"), 2)[::-1]
     numbers = numbers[starts.searchsorted(cuts[:-1], "right") - 1]
@@ -60,8 +62,7 @@ def find_episodes(
     kept = np.flatnonzero(np.diff(numbers, prepend=-1))
     cuts = np.append(cuts[kept], duration)
     rates, means = _rates(beats, cuts), _means(beats.times, probability, cuts)
-    rates[inside[kept] == 1] = np.nan
-    means = np.where((inside[kept] == 1) | np.isnan(means), certainties[kept], means)
+    means = np.where(np.isnan(means), certainties[kept], means)
     rows = zip(
         *(x.tolist() for x in (numbers[kept], cuts[:-1], cuts[1:], rates, means)), strict=True
     )
@@ -75,6 +76,19 @@ def plausibly_sinus(rr: Floats) -> Floats:
     """1 where the local rate is one that a sinus node can have, and else 0."""
     local = running(np.nan_to_num(rr, nan=0.8), 7)
     return ((local > _FASTEST_SINUS_RR) & (local < _SLOWEST_SINUS_RR)).astype(np.float32)
+
+
+def mostly_paced(aami: NDArray[np.str_]) -> NDArray[np.bool_]:
+    """Whether most of the beats around each are paced."""
+    if not (paced := aami == "Q").any():
+        return np.asarray(paced)
+    return np.asarray(ndimage.uniform_filter1d(paced.astype(np.float32), _PACED_BEATS) > 0.5)
+
+
+def in_runs(ectopic: NDArray[np.bool_], rr: Floats) -> NDArray[np.bool_]:
+    """Which of the `ectopic` beats are in a run, at any rate."""
+    fast, slow = _runs(ectopic, rr)
+    return fast | slow
 
 
 def stretches(where: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -101,12 +115,11 @@ def _by_beat(beats: Beats) -> tuple[NDArray[np.intp], Floats]:
 
     fast_atrial, slow_atrial = _runs(beats.aami == "S", beats.rr)
     fast_ventricular, slow_ventricular = _runs(ventricular, beats.rr)
-    paced = ndimage.uniform_filter1d((beats.aami == "Q").astype(np.float32), _PACED_BEATS)
     rule("other", slow_atrial)
     rule("trigeminy", within(*_cycles(ventricular, beats.rr, 3), count))
     rule("bigeminy", within(*_cycles(ventricular, beats.rr, 2), count))
     rule("svt", fast_atrial)
-    rule("paced", paced > 0.5)
+    rule("paced", mostly_paced(beats.aami))
     rule("af", beats.af > 0.5, beats.af)
     rule("idioventricular", slow_ventricular)
     rule("vt", fast_ventricular)
@@ -136,16 +149,15 @@ def _cycles(
     return at[first[enough]], at[last[enough]] + 1
 
 
-def _moved_into(
-    overlays: Sequence[Episode],
+def _moved_to(
+    edges: NDArray[np.float64],
     starts: NDArray[np.float64],
     times: NDArray[np.float64],
     changes: NDArray[np.intp],
 ) -> NDArray[np.float64]:
-    """A change of rhythm across an overlay happens at it, and leaves no sliver without a beat."""
-    begins = np.array([*(over.start_s for over in overlays), np.inf])
-    following = begins[begins.searchsorted(times[changes - 1], "right")]
-    return np.append(0, np.where(following < times[changes], following, starts[1:]))
+    """A change of rhythm at an overlay happens at its edge, and leaves no sliver without a beat."""
+    following = np.append(edges, np.inf)[edges.searchsorted(times[changes - 1], "right")]
+    return np.append(0, np.where(following <= times[changes], following, starts[1:]))
 
 
 def _rates(beats: Beats, cuts: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -15,6 +15,7 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm import atrial
 from htmrs.ecg.rhythm.beat_classes import BeatClasses
 from htmrs.ecg.rhythm.definitions import Beats, find_episodes, plausibly_sinus
+from htmrs.ecg.rhythm.marks import NO_MARKS, Marks
 from htmrs.ecg.rhythm.origin.judge import OriginJudge
 from htmrs.ecg.rhythm.p_waves import p_waves
 from htmrs.ecg.rhythm.survey import Survey
@@ -49,12 +50,30 @@ class RhythmLevel:
         return self._model.adapt(features, probabilities), evidence
 
     def feed_back(
-        self, r_peaks: NDArray[np.int64], probabilities: Floats, evidence: NDArray[Any]
+        self,
+        r_peaks: NDArray[np.int64],
+        probabilities: Floats,
+        evidence: NDArray[Any],
+        marks: Marks = NO_MARKS,
     ) -> tuple[Floats, Floats]:
         """All the beats' probabilities in the light of their rhythm, and each one's of AF."""
         af = atrial.fibrillation(evidence["af"], r_peaks / self._survey.fs)
+        fibrillating = ((af > 0.5) & ~marks.cover(r_peaks)) | marks.cover(r_peaks, "af")
         # No beat is early where there is no regular rhythm to be ahead of.
-        return self._classes.moved(probabilities, "S", "N", (af > 0.5).astype(np.float32)), af
+        return self._classes.moved(probabilities, "S", "N", fibrillating.astype(np.float32)), af
+
+    def implied(
+        self, r_peaks: NDArray[np.int64], labels: NDArray[np.intp], marks: Marks
+    ) -> NDArray[np.intp]:
+        """The label that a user's `marks` demand of each beat that has these `labels`, or -1."""
+        aami, implied = self._classes.aami, np.full(len(labels), -1)
+        rr = rr_intervals(r_peaks, self._survey.fs, marks.over(self._survey).breaks)
+        demanded = marks.implied(r_peaks, aami[labels], rr)
+        beats = np.flatnonzero(demanded != "")
+        for kind, first in zip(*np.unique(aami, return_index=True), strict=True):
+            ours = beats[demanded[beats] == kind]
+            implied[ours] = np.where(aami[labels[ours]] == kind, labels[ours], first)
+        return implied
 
     def conduction(self, r_peaks: NDArray[np.int64], probabilities: Floats) -> Conduction:
         """That of the usual beat, given all the beats' final `probabilities`."""
@@ -62,18 +81,30 @@ class RhythmLevel:
         return self._conduction.conduction(r_peaks, normal, paced)
 
     def episodes(
-        self, r_peaks: NDArray[np.int64], probabilities: Floats, af: Floats, evidence: NDArray[Any]
+        self,
+        r_peaks: NDArray[np.int64],
+        probabilities: Floats,
+        af: Floats,
+        evidence: NDArray[Any],
+        marks: Marks = NO_MARKS,
+        overruled: NDArray[np.intp] | None = None,
     ) -> tuple[Episode, ...]:
-        """The rhythms of all the beats, given their final `probabilities`."""
-        survey, best = self._survey, probabilities.argmax(axis=1)
+        """The rhythms of all the beats, given their final `probabilities` and a user's `marks`.
+
+        The beats whose labels a mark has `overruled` make no rhythm beyond it.
+        """
+        survey, best = marks.left_of(self._survey), probabilities.argmax(axis=1)
         beats = Beats(
             r_peaks / survey.fs,
-            rr_intervals(r_peaks, survey.fs, survey.breaks),
+            rr_intervals(r_peaks, survey.fs, marks.over(self._survey).breaks),
             self._classes.aami[best],
             probabilities[np.arange(len(best)), best],
             af,
             evidence["sinus"],
         )
+        if overruled is not None:
+            beats.aami[overruled] = "N"
         lost = (Episode("unreadable", *span) for span in (survey.unreadable / survey.fs).tolist())
-        overlays = sorted([*lost, *survey.arrests], key=lambda episode: episode.start_s)
+        overlays = [*lost, *survey.arrests, *marks.episodes(survey.fs)]
+        overlays.sort(key=lambda episode: episode.start_s)
         return find_episodes(beats, overlays, survey.duration)

@@ -29,13 +29,6 @@ export const count = (number, one, many = `${one}s`) =>
 
 export const largest = (numbers) => numbers.indexOf(Math.max(...numbers));
 
-/** A time from the start, as hours, minutes and seconds. */
-export function clock(seconds) {
-  const whole = Math.floor(seconds);
-  const two = (number) => String(Math.floor(number) % 60).padStart(2, "0");
-  return `${Math.floor(whole / 3600)}:${two(whole / 60)}:${two(whole)}`;
-}
-
 /** The value that `share` of the known `values` lie below. */
 export function quantile(values, share) {
   const known = Float32Array.from(values).filter(Number.isFinite).sort();
@@ -64,6 +57,22 @@ export function trace(pen, values, x, y, first = 0, last = values.length) {
     down = known;
   }
   pen.stroke();
+}
+
+/** Follows a pointer from when it is `down`. It ends in a `click`, or else in a `drop` after each `drag`. */
+export function follow(down, { click, drag, drop }) {
+  if (down.button !== 0) return;
+  const { target } = down;
+  let last;
+  target.setPointerCapture(down.pointerId);
+  target.onpointermove = (event) => {
+    if (last || Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) > 4) drag?.((last = event));
+  };
+  target.onlostpointercapture = () => {
+    target.onpointermove = null;
+    if (last) drop?.(last);
+    else click?.();
+  };
 }
 
 /** Has `draw` run before the next frame, once however often it is asked, and after a resize. */

@@ -1,21 +1,23 @@
-// The whole recording: the heart rate, and a lane for each label but the commonest.
+// The whole recording: the rhythms, the heart rate, and a lane for each label but the commonest.
 
-import { HIGHLIGHT, INK, MUTED, blank, clamp, clock, largest, painter, trace } from "./drawing.js";
+import { HIGHLIGHT, INK, MUTED, blank, clamp, follow, largest, painter, trace } from "./drawing.js";
 
-const [LEFT, RIGHT, TOP, FOOT, LANE] = [58, 12, 8, 17, 10];
+const [LEFT, RIGHT, TOP, FOOT, LANE, BAND] = [58, 12, 8, 17, 10, 9];
 const MOST_LANES = 5;
 const TICKS = [1, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400];
 
 export class Timeline {
-  /** `jump(seconds, label)` is called on a click or a drag, with a label's number in its lane. */
-  constructor(canvas, about, labels, jump) {
+  /** `on` has `visit(time, label)`, with a label's number in its lane, `sweep(stretch)` and `swept(stretch)`. */
+  constructor(canvas, about, labels, on) {
     Object.assign(this, { canvas, about, labels, view: [0, 0] });
     this.redraw = painter(canvas, () => this.draw());
-    canvas.onpointerdown = canvas.onpointermove = (event) => {
-      if (event.buttons !== 1 || !this.state) return;
-      const share = (event.offsetX - LEFT) / (canvas.clientWidth - LEFT - RIGHT);
-      const lane = Math.floor((event.offsetY - this.lanesTop) / LANE);
-      jump(clamp(share, 0, 1) * about.duration, this.lanes[lane] ?? -1);
+    const timeAt = (event) => clamp((event.offsetX - LEFT) / (canvas.clientWidth - LEFT - RIGHT), 0, 1) * about.duration;
+    const visit = (event) => on.visit(timeAt(event), this.lanes[Math.floor((event.offsetY - this.lanesTop) / LANE)]);
+    canvas.onpointerdown = (down) => {
+      const stretch = (event) => ({ start: Math.min(timeAt(down), timeAt(event)), stop: Math.max(timeAt(down), timeAt(event)) });
+      if (!this.state) return;
+      if (down.shiftKey) follow(down, { drag: (event) => on.sweep(stretch(event)), drop: (event) => on.swept(stretch(event)) });
+      else follow(down, { click: () => visit(down), drag: visit, drop: visit });
     };
   }
 
@@ -30,28 +32,33 @@ export class Timeline {
     this.redraw();
   }
 
-  mark(from, to) {
-    this.view = [from, to];
+  mark(changes) {
+    Object.assign(this, changes);
     this.redraw();
   }
 
   draw() {
     if (!this.state) return;
     const { pen, width, height } = blank(this.canvas);
-    const { duration, unreadable } = this.about;
+    const { duration, clock, rhythms } = this.about;
     const x = (time) => LEFT + (time / duration) * (width - LEFT - RIGHT);
     const bin = (index) => x((index / this.state.rates.length) * duration);
     const band = (from, to) => pen.fillRect(x(from), TOP, x(to) - x(from), height - TOP - FOOT);
 
     const every = TICKS.find((seconds) => x(seconds) - LEFT > 80) ?? duration;
-    for (let time = 0; x(time) < width - 50; time += every) {
+    for (const time of clock.ticks(0, duration, every)) {
       pen.fillStyle = "#e8ecf0";
       pen.fillRect(Math.round(x(time)), TOP, 1, height - TOP - 4);
       pen.fillStyle = MUTED;
-      pen.fillText(clock(time), x(time) + 4, height - 4);
+      if (x(time) < width - 56) pen.fillText(clock.short(time), x(time) + 4, height - 4);
     }
-    pen.fillStyle = "#8a96a566";
-    for (const [start, stop] of unreadable) band(start, stop);
+    this.state.band.forEach((rhythm, index) => {
+      const { name, colour } = rhythms[rhythm];
+      pen.fillStyle = name === "sinus" ? "#cfe3d3" : colour;
+      pen.fillRect(Math.floor(bin(index)), TOP, Math.ceil(bin(index + 1) - bin(index)) + 1, BAND);
+    });
+    pen.fillStyle = `${HIGHLIGHT}33`;
+    if (this.held) band(this.held.start, this.held.stop);
     this.drawRate(pen, bin);
     this.drawLanes(pen, bin);
 
@@ -67,13 +74,14 @@ export class Timeline {
     if (!known.length) return;
     const low = Math.floor(Math.min(...known) / 10) * 10;
     const high = Math.floor(Math.max(...known) / 10) * 10 + 10;
-    const y = (rate) => TOP + ((high - rate) / (high - low)) * (this.lanesTop - TOP - 5);
+    const top = TOP + BAND + 3;
+    const y = (rate) => top + ((high - rate) / (high - low)) * (this.lanesTop - top - 5);
     pen.strokeStyle = INK;
     pen.lineWidth = 1.1;
     trace(pen, rates, (index) => bin(index + 0.5), y);
     pen.textAlign = "right";
     pen.fillStyle = MUTED;
-    pen.fillText(`${high}/min`, LEFT - 6, TOP + 8);
+    pen.fillText(`${high}/min`, LEFT - 6, top + 5);
     pen.fillText(low, LEFT - 6, y(low));
   }
 
