@@ -39,8 +39,12 @@ _DRAWS = {
 }
 # The Challenge has a monitor sound within this many seconds of an event's onset.
 _ALARM_SECONDS = 10
+# A beat under this mean correlation with its neighbours is odd. Chosen by eye.
+_TYPICAL = 0.65
 
 Labels = NDArray[np.str_]
+_Rules = dict[str, NDArray[np.bool_]]
+"""The seconds of each class. An earlier class wins."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ def learn(examples: Sequence[Examples], branches: tuple[Branch, ...] = BRANCHES)
     return TraceModel.learn(pooled, np.concatenate([part.labels for part in examples]), branches)
 
 
-def notes_at(record: Path, times: NDArray[np.float64]) -> Labels:
+def notes_at(record: Path, times: NDArray[np.floating]) -> Labels:
     """The note of the rhythm that the record's annotators give each of the `times`."""
     starts, notes = read_rhythm_marks(record)
     return np.append("", notes)[starts.searchsorted(times, "right")]
@@ -141,61 +145,65 @@ def _labels(source: Source, chunk: Chunk) -> Labels:
     Annotators marked rhythms and alarms, but not artefact. That is model-labelled: it is what the
     detector cannot read, or reads as odd beats, in a heart that is known to have none.
     """
-    middles = np.arange(np.ceil(len(chunk.signal) / chunk.fs)) + 0.5
-    lost = stretches.covers(chunk.unreadable, (middles * chunk.fs).astype(np.int64))
-    times, evidence = chunk.r_peaks / chunk.fs, chunk.evidence
-
-    def near(where: NDArray[np.bool_], reach: float = 1) -> NDArray[np.intp]:
-        chosen = times[where]
-        return chosen.searchsorted(middles + reach) - chosen.searchsorted(middles - reach)
-
-    every, odd = np.ones(len(times), bool), evidence["typicality"] < 0.65
-    strange = odd & (evidence["correlation"] < 0.93)
-    plain = ~lost & (near(strange) == 0)
+    seconds = _Seconds(chunk)
     if source.database == "nstdb":
-        return np.full(len(middles), "artefact")
-    if source.database == "cinc2017":
-        normal = source.about["label"] == "N"
-        rules = {
-            "artefact": lost | (near(odd) >= 2),
-            "organised": normal & ~lost & (near(odd) == 0),
-        }
-    elif source.database == "cinc2015":
-        ventricular = source.about["alarm"].startswith("Ventricular")
-        true, late = source.about["true"] == "1", middles > middles[-1] - _ALARM_SECONDS
-        flutter = true and source.about["alarm"].endswith("Fib")
-        rules = {
-            "vf": flutter & (middles > middles[-1] - 4),
-            "artefact": (not true) & (lost | (late & (near(strange) >= 2))),
-            "organised": (not flutter) & (plain | (true & ventricular & late & ~lost)),
-        }
-    else:
-        notes = notes_at(source.path, middles)
-        steady = (notes == notes_at(source.path, middles - 0.7)) & (
-            notes == notes_at(source.path, middles + 0.7)
-        )
-        # vfdb's long stretches of VT go on into fibrillation without a new mark.
-        rr = np.diff(times, prepend=0)
-        even = np.abs(np.diff(rr, prepend=0)) < 0.12 * rr
-        regular = (near(even & (rr > 0.27), 2) >= 0.75 * near(every, 2)) & (near(every, 2) >= 6)
-        swings = ndimage.median_filter(_swings(chunk.signal, chunk.fs), 5)
-        tachycardia = (notes == "(VT") & (source.database == "vfdb")
-        lasting = ndimage.minimum_filter1d(tachycardia, 21)
-        chaotic = (
-            lasting & (ndimage.uniform_filter1d(lost.astype(float), 21) > 0.5) & (swings > 0.3)
-        )
-        rules = {
-            "vf": (steady & np.isin(notes, VF_NOTES)) | chaotic,
-            "artefact": steady & (notes == "(ASYS") & (swings < 0.2),
-            "organised": ~lost
-            & np.where(
-                tachycardia,
-                regular,
-                ~np.isin(notes, [*VF_NOTES, "(NOISE", "(ASYS", ""])
-                & (steady | ~ndimage.maximum_filter1d(np.isin(notes, VF_NOTES), 3)),
-            ),
-        }
+        return np.full(len(seconds.middles), "artefact")
+    label = {"cinc2017": _by_strip, "cinc2015": _by_alarm}.get(source.database, _by_rhythm)
+    rules = label(source, seconds)
     return np.select(list(rules.values()), list(rules), "")
+
+
+class _Seconds:
+    """What the detector made of each second of a record."""
+
+    def __init__(self, chunk: Chunk) -> None:
+        self.chunk, self.times = chunk, chunk.r_peaks / chunk.fs
+        self.middles = np.arange(np.ceil(len(chunk.signal) / chunk.fs)) + 0.5
+        self.lost = stretches.covers(chunk.unreadable, (self.middles * chunk.fs).astype(np.int64))
+
+    def beats(self, where: NDArray[np.bool_], reach: float = 1) -> NDArray[np.intp]:
+        """How many of these beats lie within `reach` seconds."""
+        times = self.times[where]
+        return times.searchsorted(self.middles + reach) - times.searchsorted(self.middles - reach)
+
+
+def _by_strip(source: Source, seconds: _Seconds) -> _Rules:
+    odd = seconds.beats(seconds.chunk.evidence["typicality"] < _TYPICAL)
+    normal = source.about["label"] == "N"
+    return {"artefact": seconds.lost | (odd >= 2), "organised": normal & (odd == 0)}
+
+
+def _by_alarm(source: Source, seconds: _Seconds) -> _Rules:
+    evidence, left = seconds.chunk.evidence, seconds.middles[-1] - seconds.middles
+    strange = seconds.beats((evidence["typicality"] < _TYPICAL) & (evidence["correlation"] < 0.93))
+    alarm, true, late = source.about["alarm"], source.about["true"] == "1", left < _ALARM_SECONDS
+    flutter, ventricular = true and alarm.endswith("Fib"), true and alarm.startswith("Ventricular")
+    return {
+        # The Challenge's flutter lasts 4 s or more.
+        "vf": flutter & (left < 4),
+        "artefact": (not true) & (seconds.lost | (late & (strange >= 2))),
+        "organised": (not flutter) & ~seconds.lost & ((strange == 0) | (ventricular & late)),
+    }
+
+
+def _by_rhythm(source: Source, seconds: _Seconds) -> _Rules:
+    before, notes, after = (notes_at(source.path, seconds.middles + at) for at in (-0.7, 0, 0.7))
+    steady, vf = (before == notes) & (notes == after), np.isin(notes, VF_NOTES)
+    swings = ndimage.median_filter(_swings(seconds.chunk.signal, seconds.chunk.fs), 5)
+    beating = ~np.isin(notes, [*VF_NOTES, "(NOISE", "(ASYS", ""])
+    beating &= steady | ~ndimage.maximum_filter1d(vf, 3)
+    # vfdb's long stretches of VT go on into fibrillation without a new mark.
+    tachycardia = (notes == "(VT") & (source.database == "vfdb")
+    rr = np.diff(seconds.times, prepend=0)
+    even, every = np.abs(np.diff(rr, prepend=0)) < 0.12 * rr, seconds.beats(rr >= 0, 2)
+    regular = (seconds.beats(even & (rr > 0.27), 2) >= 0.75 * every) & (every >= 6)
+    mostly_lost = ndimage.uniform_filter1d(seconds.lost.astype(float), 21) > 0.5
+    chaotic = ndimage.minimum_filter1d(tachycardia, 21) & mostly_lost & (swings > 0.3)
+    return {
+        "vf": (steady & vf) | chaotic,
+        "artefact": steady & (notes == "(ASYS") & (swings < 0.2),
+        "organised": ~seconds.lost & np.where(tachycardia, regular, beating),
+    }
 
 
 def _swings(trace: Floats, fs: float) -> Floats:
@@ -242,7 +250,7 @@ def _noise(
 ) -> tuple[Floats, NDArray[np.float64]]:
     """Faint noise with bursts, in beat heights, and each second's size on its cleanest lead."""
     (length, leads), second = shape, round(fs)
-    donor = noises[random.integers(len(noises))]
+    donor = noises[int(random.integers(len(noises)))]
     # Played at any speed, since hands and electrodes move at many.
     places = random.integers(len(donor)) + np.arange(length) * random.uniform(0.7, 2)
     noise = donor[places.astype(int) % len(donor)][:, random.permutation(2)[:leads]]

@@ -23,10 +23,12 @@ ASYSTOLE_SECONDS = 4.0
 """So long without a QRS complex is asystole, as bedside monitors have it (ANSI/AAMI EC13)."""
 # A P wave is at most this many mV high, and this share of a QRS complex. Anything under the first
 # of the two heights counts as flat.
-_FLAT_MV, _P_WAVE_MV, _P_WAVE_SHARE = 0.1, 0.5, 0.45
+_FLAT_MV, _P_WAVE_MV, _P_WAVE_SHARE = 0.15, 0.5, 0.45
 # At its steepest, a wave that would cover its height in the first of these is a QRS complex, and
 # one that needs the second is not. In between, it is one if within this factor of the patient's.
 _QRS_RISE_SECONDS, _SAME_RISE = (0.021, 0.025), 1.15
+# Restless waves of this many mV could hide beats.
+_CHAOS_MV = 0.2
 # A silence is compared with this many seconds beside it, after the last beat's T wave is over.
 _FLANK_SECONDS, _T_WAVE_SECONDS = 4, 0.6
 # The background noise may rise by the first factor. On a dead lead it falls by the second, and
@@ -62,10 +64,10 @@ class Silence:
         inside = self._measure(0, self._count)
         return not _shows_qrs(self._before if self.start else self._after, inside)
 
-    def still(self) -> Stretches:
-        """The parts in which a live lead shows a still heart."""
+    def still(self, *, after_vf: bool) -> Stretches:
+        """The parts in which a live lead shows a still heart. Fibrillation may fade slowly."""
         fs, count, brief = self.recording.fs, self._count, int(ASYSTOLE_SECONDS - 1)
-        stops = self.start > 0 and _follows_on(self._before, self._measure(0, brief))
+        stops = after_vf or (self.start > 0 and _follows_on(self._before, self._measure(0, brief)))
         resumes = self.stop < len(self.recording) and _follows_on(
             self._after, self._measure(count - brief, brief)
         )
@@ -74,7 +76,7 @@ class Silence:
         inside = self._measure(0, count)
         flank = self._before if stops else self._after
         # What lies beyond a dead stretch is not known to be on the patient.
-        dead = _dead(flank, inside).all(axis=1)
+        dead = np.asarray(_dead(flank, inside).all(axis=1))
         known = stops & (dead.cumsum() == 0) | resumes & (dead[::-1].cumsum()[::-1] == 0)
         still = known & ndimage.median_filter(_quiet(flank, inside), 5, mode="mirror")
         quiet = _Seconds(*(values[still] for values in inside))
@@ -146,7 +148,7 @@ def _shows_qrs(flank: _Seconds, inside: _Seconds) -> bool:
 
 def _is_chaotic(inside: _Seconds) -> bool:
     """Whether any lead has waves that could hide beats, among which no P wave stands out."""
-    return _mostly(np.isnan(inside.rise) & (inside.swing > 2 * _FLAT_MV))
+    return _mostly(np.isnan(inside.rise) & (inside.swing > _CHAOS_MV))
 
 
 def _mostly(where: NDArray[np.bool_]) -> bool:
@@ -154,8 +156,9 @@ def _mostly(where: NDArray[np.bool_]) -> bool:
 
 
 def _median(values: Floats) -> Floats:
-    """For each lead, of the seconds that are known."""
-    medians: Floats = np.ma.median(np.ma.masked_invalid(values), axis=0).filled(np.nan)
+    """For each lead, the lower median of the seconds that are known, or NaN."""
+    middle = (np.isfinite(values).sum(axis=0, keepdims=True) - 1) // 2
+    medians: Floats = np.take_along_axis(np.sort(values, axis=0), middle, axis=0)[0]
     return medians
 
 

@@ -51,12 +51,8 @@ def _crowded(chunk: Chunk) -> Stretches:
     passed_over = (evidence["rival"] > 0.7 * evidence["height"]) | (evidence["floor"] > 0.2)
     hurried = passed_over & (np.diff(chunk.r_peaks, prepend=0) < 3 * _RAPID_RR * fs)
     crowded = ndimage.uniform_filter1d(hurried.astype(np.float32), 7) > 0.5
-    suspect = np.vstack(
-        [
-            chunk.r_peaks[crowded, None].repeat(2, axis=1),
-            stretches.at_least(chunk.unreadable, 2 * fs),
-        ]
-    )
+    lost = stretches.at_least(chunk.unreadable, _FEWEST * _RAPID_RR * fs)
+    suspect = np.vstack([chunk.r_peaks[crowded, None].repeat(2, axis=1), lost])
     margin = round(2 * fs) * np.array([-1, 1])
     return stretches.union((suspect + margin).clip(0, len(chunk.signal)))
 

@@ -79,4 +79,4 @@ def _worth_asking(chunk: Chunk, own: range, rapid: Stretches) -> NDArray[np.intp
     seconds = own.start + np.flatnonzero(windows.doubtful(chunk)[own.start : own.stop])
     middles = ((seconds + 0.5) * chunk.fs).astype(np.int64).clip(0, len(chunk.signal) - 1)
     recorded = np.isfinite(chunk.signal[middles]).any(axis=1)
-    return seconds[recorded & ~stretches.covers(rapid, middles)]
+    return np.asarray(seconds[recorded & ~stretches.covers(rapid, middles)])

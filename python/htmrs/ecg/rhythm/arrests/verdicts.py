@@ -1,5 +1,7 @@
 """From the trace model's view of each second, and the silences, to stretches with a name."""
 
+from functools import cache
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -49,20 +51,29 @@ def judge(recording: Recording, scan: Scan, searched: Stretches) -> Verdicts:
     kept = ~stretches.covers(stretches.union(unreadable, vf), scan.r_peaks)
     r_peaks, amplitudes = scan.r_peaks[kept], scan.evidence["amplitude"][kept]
 
+    shortest = ASYSTOLE_SECONDS * scan.fs - 1
+
     def silences(beats: NDArray[np.int64]) -> Stretches:
-        every = stretches.overlap(stretches.between(beats, scan.length), searched)
-        return stretches.at_least(stretches.without(every, vf), ASYSTOLE_SECONDS * scan.fs - 1)
+        long = stretches.at_least(stretches.between(beats, scan.length), shortest)
+        if not len(long):
+            return long
+        return stretches.at_least(
+            stretches.without(stretches.overlap(long, searched), vf), shortest
+        )
 
-    def still(spans: Stretches) -> Stretches:
-        return stretches.union(*(Silence(recording, *span).still() for span in spans.tolist()))
+    @cache
+    def still(start: int, stop: int) -> Stretches:
+        return Silence(recording, start, stop).still(after_vf=start in vf[:, 1])
 
-    small = faint(amplitudes)
-    asystole = still(silences(r_peaks[~small])) if small.any() else stretches.NONE
+    # Beats that are small enough to be P waves are left out on trial.
+    asystole = stretches.union(*starmap(still, silences(r_peaks[~faint(amplitudes)]).tolist()))
     r_peaks = r_peaks[~stretches.covers(asystole, r_peaks)]
     rest = silences(r_peaks)
-    asystole = stretches.union(asystole, still(rest))
+    if not len(rest):
+        return Verdicts(r_peaks, unreadable, vf, asystole)
+    asystole = stretches.union(asystole, *starmap(still, rest.tolist()))
     # The detector has its own test of a pause, which a restless lead beside a clean one passes too.
-    clear = stretches.at_least(stretches.without(rest, unreadable), ASYSTOLE_SECONDS * scan.fs - 1)
+    clear = stretches.at_least(stretches.without(rest, unreadable), shortest)
     clear = clear[~stretches.covers(asystole, clear.sum(axis=1) // 2)]
     empty = np.array([Silence(recording, *span).is_empty() for span in clear.tolist()], bool)
     asystole, unreadable = (
@@ -74,6 +85,8 @@ def judge(recording: Recording, scan: Scan, searched: Stretches) -> Verdicts:
 
 def _fibrillation(scan: Scan) -> Stretches:
     """Fibrillation must be plain somewhere. It then lasts until something else is plain."""
+    if scan.seconds[:, CLASSES.index("vf")].max() <= 0.5:
+        return stretches.NONE
     organised, artefact, vf = scan.seconds.clip(1e-4).T
     ceiling = np.where(_monomorphic(scan), -1, _SUREST)
 
@@ -107,6 +120,8 @@ def _keeps_time(scan: Scan) -> NDArray[np.bool_]:
 def _bursts(scan: Scan) -> Stretches:
     """The surroundings of each run of odd beats in artefact. Beats that still look right stay."""
     artefact = scan.seconds[:, CLASSES.index("artefact")] > _ARTEFACT
+    if not artefact.any():
+        return stretches.NONE
     typicality = scan.evidence["typicality"]
     usual = ndimage.median_filter(typicality, 41)
     odd = typicality < _TYPICAL * usual

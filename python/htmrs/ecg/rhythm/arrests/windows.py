@@ -165,7 +165,7 @@ def _texture(waves: Floats) -> list[Floats]:
     ]
 
 
-def _beats(chunk: Chunk, middles: NDArray[np.float64], reach: float) -> Floats:
+def _beats(chunk: Chunk, middles: NDArray[np.floating], reach: float) -> Floats:
     """The rate and evenness of the beats within `reach` seconds, and their mean evidence."""
     times, evidence = chunk.r_peaks / chunk.fs, chunk.evidence
     first, last = times.searchsorted(middles - reach), times.searchsorted(middles + reach)
@@ -186,7 +186,7 @@ def _beats(chunk: Chunk, middles: NDArray[np.float64], reach: float) -> Floats:
     return np.hstack([counts / reach, np.where(counts, means, [absent for _, absent in values])])
 
 
-def _against_the_patient(chunk: Chunk, middles: NDArray[np.float64], sizes: Floats) -> Floats:
+def _against_the_patient(chunk: Chunk, middles: NDArray[np.floating], sizes: Floats) -> Floats:
     """The size of each window's middle against that of the 21 nearest beats."""
     if not len(chunk.r_peaks):
         return np.full((len(middles), 1), -1.5, np.float32)
