@@ -26,8 +26,10 @@ _SUREST, _COST_TO_BEGIN, _COST_ONCE_BEGUN = 4.0, 3.0, 5.0
 # Once it has begun its odds are this many times higher, and artefact, which may only hide it, says
 # this share as much against it as beats do.
 _ODDS_ONCE_BEGUN, _HIDING = 4.0, 0.25
-# The probability from which a second is artefact, and the typicality under which a beat in it goes.
-_ARTEFACT, _TYPICAL = 0.9, 0.8
+# A second is artefact from this probability. A beat in it is false if it has under this share of its
+# neighbours' typicality, is this many times as large, and is off time by more than this share.
+# Chosen on cinc2017's normal strips, and on DS1 with bursts of noise.
+_ARTEFACT, _TYPICAL, _LARGE, _ON_TIME = 0.9, 0.8, 1.5, 0.2
 # Flutter is faster than 210 a minute. Even beats are within this share of the local interval, and
 # those of one shape have this correlation.
 _FLUTTER_RR, _EVEN, _ALIKE = 60 / 210, 0.07, 0.95
@@ -104,28 +106,29 @@ def _fibrillation(scan: Scan) -> Stretches:
 def _monomorphic(scan: Scan) -> NDArray[np.bool_]:
     """The seconds in which one shape repeats evenly and slower than flutter, so beats count."""
     slow = np.diff(scan.r_peaks, prepend=0) > _FLUTTER_RR * scan.fs
-    plain = _keeps_time(scan) & slow & (scan.evidence["correlation"] > _ALIKE)
+    plain = _keeps_time(scan, _EVEN) & slow & (scan.evidence["correlation"] > _ALIKE)
     lasting = ndimage.uniform_filter1d(plain.astype(np.float32), 25) > 0.85
     return np.bincount(scan.second_of_each_beat[lasting], minlength=len(scan.seconds)) > 0
 
 
-def _keeps_time(scan: Scan) -> NDArray[np.bool_]:
-    """Whether the intervals on both sides of each beat are those of the beats around it."""
+def _keeps_time(scan: Scan, tolerance: float) -> NDArray[np.bool_]:
+    """Whether the intervals on both sides of each beat are within a share of the local one."""
     rr = np.diff(scan.r_peaks, prepend=0, append=scan.length)
     local = ndimage.median_filter(rr, 9)
-    even = np.abs(rr - local) < _EVEN * local
+    even = np.abs(rr - local) < tolerance * local
     return np.asarray(even[:-1] & even[1:])
 
 
 def _bursts(scan: Scan) -> Stretches:
-    """The surroundings of each run of odd beats in artefact. Beats that still look right stay."""
+    """The surroundings of each run of odd beats in artefact. Beats that are on time stay."""
     artefact = scan.seconds[:, CLASSES.index("artefact")] > _ARTEFACT
     if not artefact.any():
         return stretches.NONE
-    typicality = scan.evidence["typicality"]
-    usual = ndimage.median_filter(typicality, 41)
-    odd = typicality < _TYPICAL * usual
-    false = odd & artefact[scan.second_of_each_beat]
+    typicality, amplitude = scan.evidence["typicality"], scan.evidence["amplitude"]
+    odd = typicality < _TYPICAL * ndimage.median_filter(typicality, 41)
+    odd &= ~_keeps_time(scan, _ON_TIME)
+    large = amplitude > _LARGE * ndimage.median_filter(amplitude, 41)
+    false = odd & large & artefact[scan.second_of_each_beat]
     # An odd beat beside a false one is false too.
     first, last = runs(odd & ndimage.maximum_filter1d(false, 3))
     reach = round(_BEAT_REACH * scan.fs)
