@@ -26,8 +26,8 @@ _SUREST, _COST_TO_BEGIN, _COST_ONCE_BEGUN = 4.0, 3.0, 5.0
 # Once it has begun its odds are this many times higher, and artefact, which may only hide it, says
 # this share as much against it as beats do.
 _ODDS_ONCE_BEGUN, _HIDING = 4.0, 0.25
-# A second is artefact from this probability. A beat in it is false if it has under this share of its
-# neighbours' typicality, is this many times as large, and is off time by more than this share.
+# A second is artefact from this probability. A beat in it is false if it has under this share of
+# its neighbours' typicality, is this many times as large, and is off time by over this share.
 # Chosen on cinc2017's normal strips, and on DS1 with bursts of noise.
 _ARTEFACT, _TYPICAL, _LARGE, _ON_TIME = 0.9, 0.8, 1.5, 0.2
 # Flutter is faster than 210 a minute. Even beats are within this share of the local interval, and
