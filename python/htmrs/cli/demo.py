@@ -24,8 +24,9 @@ def demo(
     force: ForceOption = False,
     json: JsonOption = False,
 ) -> None:
-    """Learn pictures of simulated beats, then label a real ECG. Needs no data and no network."""
+    """Learn simulated beats, read a simulated printout, and label a real ECG. Needs no data."""
     from htmrs import ecg
+    from htmrs.ecg.io.printout import NEEDS_EXTRA, can_read_pages
     from htmrs.evaluation.demo import REAL_ECG, TEST_BEATS, demonstrate, real_ecg
     from htmrs.report.recording import recording_report
 
@@ -40,11 +41,17 @@ def demo(
         findings = ecg.Findings(ecg.annotate(real_ecg()))
         page = recording_report(findings, "the demo's ECG", credit=REAL_ECG)
         output.write(page.html())
+    trip = None
+    if can_read_pages():
+        from htmrs.evaluation.pages.demo import round_trip
+
+        with working("Printing, photographing and reading a page"):
+            trip = round_trip()
     if json:
         speed = {"fit_seconds": shown.fit_seconds, "pictures_a_second": shown.pictures_a_second}
         real = {"real_ecg": findings.summary() | {"credit": REAL_ECG, "report": str(report)}}
         simulated = {"data": "simulated", "accuracy_percent": shown.accuracy_percent}
-        return print_json(simulated | speed | real)
+        return print_json(simulated | speed | real | {"page": trip and trip._asdict()})
 
     kinds = "normal, LBBB, RBBB and ventricular"
     print(
@@ -58,6 +65,14 @@ def demo(
     )
     if pictures:
         print(f"\nWrote the pictures. Next: htmrs train {printable(pictures / 'simulated')}")
+    if trip:
+        print(
+            f"\nPrinted a simulated ECG, photographed it askew and in shadow, and read {trip.leads} "
+            f"leads back:\n{trip.beats} of its {trip.true_beats} beats, at a signal-to-noise "
+            f"ratio of {trip.median_db:.0f} dB."
+        )
+    else:
+        print(f"\nNo printout was read, since {NEEDS_EXTRA}")
     print(f"\n{textwrap.fill(REAL_ECG, 100)}\n")
     print_findings(findings)
     print(f"Wrote {printable(report)}")

@@ -13,6 +13,7 @@ SUBJECTS = (
     "atrial",
     "arrests",
     "conduction",
+    "pages",
     "review",
     "eeg",
     "motion",

@@ -25,9 +25,13 @@ def can_read_pages() -> bool:
     return all(map(find_spec, ("cv2", "pypdfium2")))
 
 
-def read(path: Path, wanted: Sequence[str], layout: str | None, speed: float | None) -> Page:
+def require_extra() -> None:
     if not can_read_pages():
         raise ValueError(NEEDS_EXTRA)
+
+
+def read(path: Path, wanted: Sequence[str], layout: str | None, speed: float | None) -> Page:
+    require_extra()
     from htmrs.ecg.paper.reading import read_page
 
     page = read_page(path, layout, speed)

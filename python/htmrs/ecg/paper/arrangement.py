@@ -19,6 +19,8 @@ from htmrs.ecg.paper.rows import Row, correlation, usual_span
 _MOST_STRIPS = 3
 EINTHOVEN, GOLDBERGER = {"I": 1, "II": -1, "III": 1}, {"aVR": 1, "aVL": 1, "aVF": 1}
 """The signs with which these leads sum to zero."""
+SKEWS = np.linspace(-0.018, 0.018, 73)
+"""Paper may run through a printer up to a degree askew, so that the print leans on the grid."""
 # A law's misfit is 0 if it holds, and about 1 among unrelated traces.
 _LAWFUL, _LEAD_OVER_RIVAL = 0.45, 0.12
 # Rows that were recorded together have their QRS complexes at the same places, at least this much.
@@ -74,11 +76,8 @@ def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
         if layout in (None, table) and 0 <= len(rows) - first - table.rows <= _MOST_STRIPS + 1
         for turned, way in ways.items()
     ]
-    misfits = [
-        (table.misfit(EINTHOVEN) + table.misfit(GOLDBERGER)) / 2
-        + _LEAD_OVER_RIVAL * (by_pulses is (not table.turned))
-        for table in tables
-    ]
+    doubts = [(by_pulses is (not table.turned)) + (len(table.rows) < len(rows)) for table in tables]
+    misfits = np.array(list(map(_lawlessness, tables))) + _LEAD_OVER_RIVAL * np.array(doubts)
     if tables:
         best, rival = [*sorted(misfits), np.inf][:2]
         if best < _LAWFUL and rival > best + _LEAD_OVER_RIVAL:
@@ -98,6 +97,11 @@ def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
         f"the layout of its {len(rows)} rows of trace is not clear: "
         f"name it with --layout ({', '.join(LAYOUTS)})"
     )
+
+
+def _lawlessness(table: Arrangement) -> float:
+    laws = (EINTHOVEN, GOLDBERGER)
+    return min(float(np.mean([table.misfit(law, skew) for law in laws])) for skew in SKEWS[::12])
 
 
 def _is_one_lead(rows: list[Row]) -> bool:

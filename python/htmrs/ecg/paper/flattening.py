@@ -4,6 +4,7 @@ Beats must line up from row to row within a few milliseconds, a tenth of a milli
 is not that exact, so the phase of the grid is measured in each large square, and followed.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from htmrs.ecg.paper.lattice import Lattice, project
-from htmrs.ecg.paper.page import PIXELS_PER_MM
+from htmrs.ecg.paper.page import PIXELS_PER_MM, Line
 
 SQUARE = 5 * PIXELS_PER_MM
 """A large square of the flattened page, in pixels."""
@@ -47,6 +48,13 @@ class Mesh(NamedTuple):
         places = cv2.resize(self.nodes.astype(np.float32), None, fx=square, fy=square)
         method = cv2.INTER_CUBIC if square == SQUARE else cv2.INTER_LINEAR
         return np.asarray(cv2.remap(picture, places, None, method), np.uint8)
+
+    def place(self, lines: Sequence[Line]) -> list[Line]:
+        """Where lines in the picture lie on the flattened page, if it was flat to begin with."""
+        flat = (np.indices(self.nodes.shape[:2])[::-1].reshape(2, -1).T + 0.5) * SQUARE - 0.5
+        nodes = self.nodes.reshape(-1, 2)
+        fitted = np.linalg.lstsq(np.column_stack([nodes, np.ones(len(nodes))]), flat)[0]
+        return [line @ fitted[:2] + fitted[2] for line in lines]
 
 
 def follow_grid(grid: NDArray[np.uint8], black: NDArray[np.uint8], lattice: Lattice) -> Mesh:

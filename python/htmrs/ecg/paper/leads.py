@@ -58,7 +58,7 @@ def cut_leads(page: Arrangement) -> list[Piece]:
         origin = begin + skew * (row.path.baseline - top) + repeated * (edges[column] - edges[0])
         span = slice(max(span.start, int(begin)), span.stop)
         # The lead holds its level through the few milliseconds that a separator hides.
-        reach = page.columns.margin + MM
+        reach = page.columns.margin
         start, stop = (
             max(edges[column], span.start - reach),
             min(edges[column + 1], span.stop + reach),
@@ -67,7 +67,7 @@ def cut_leads(page: Arrangement) -> list[Piece]:
         pieces.append(piece._replace(start=start + shift, stop=stop + shift))
     for number, (row, name) in enumerate(strips, 1):
         span = slice(
-            max(row.span.start, int(begin) + 2), min(row.span.stop, int(edges[-1]) + 3 * MM)
+            max(row.span.start, int(begin) + 2), min(row.span.stop, int(edges[-1]) + 2 * MM)
         )
         piece = _piece(
             name or f"{UNNAMED} {number}", row, span, begin + skew * (row.path.baseline - top)

@@ -5,42 +5,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pypdfium2
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from htmrs.ecg.paper.page import NoEcgError
+from htmrs.ecg.paper.page import Scan
+from htmrs.ecg.paper.pdf import pdf_pages
 
 MAX_PIXELS = 100_000_000
 """Far more than a phone's camera gives, or a scanner at 600 dpi."""
-MAX_PAGES = 20
-"""How many pages of a PDF are searched for an ECG."""
 # The longer side that a page is read at: an A4 page then has ten pixels in a millimetre.
 _SIDE = 3000
 
 
-def pictures_in(path: Path) -> Iterator[NDArray[np.uint8]]:
-    """Each page as an RGB array, shaped (height, width, 3)."""
+def scans_in(path: Path) -> Iterator[Scan]:
     if path.suffix.lower() == ".pdf":
-        yield from _pdf_pages(path)
+        yield from pdf_pages(path, _SIDE)
     else:
-        yield _picture(path)
-
-
-def _pdf_pages(path: Path) -> Iterator[NDArray[np.uint8]]:
-    try:
-        with path.open("rb") as file, pypdfium2.PdfDocument(file) as document:
-            for number in range(min(len(document), MAX_PAGES)):
-                page = document[number]
-                if "Made by htmrs" in page.get_textpage().get_text_range():
-                    raise NoEcgError("it is a report of htmrs: name the recording itself")
-                yield np.array(
-                    page.render(_SIDE / max(page.get_size()), rev_byteorder=True).to_numpy()[
-                        ..., :3
-                    ]
-                )
-    except pypdfium2.PdfiumError as error:
-        raise ValueError(f"the PDF is damaged, or needs a password ({error})") from None
+        yield Scan(_picture(path))
 
 
 def _picture(path: Path) -> NDArray[np.uint8]:

@@ -14,6 +14,16 @@ FS = 500
 PIXELS_PER_MM = 10
 """Of a flattened page."""
 
+Line = NDArray[np.float64]
+"""Points shaped (n, 2): x and y."""
+
+
+class Scan(NamedTuple):
+    """An RGB `picture` shaped (height, width, 3), and any `lines` that a PDF drew it with."""
+
+    picture: NDArray[np.uint8]
+    lines: Sequence[Line] = ()
+
 
 class NoEcgError(ValueError):
     """A picture or PDF shows no ECG."""

@@ -29,7 +29,7 @@ def find_pulses(columns: NDArray[np.uint8], path: Path) -> tuple[Pulse | None, P
     """The pulses at the left and at the right end of a row."""
     heights, last = path.heights, len(path.heights) - 1
     level = ndimage.maximum_filter1d(heights, 5) - ndimage.minimum_filter1d(heights, 5) <= 2
-    ends: list[Pulse | None] = [None, None]
+    ends: list[list[Pulse]] = [[], []]
     for start, stop in (stretches(level & (path.shades > INKED), 1) + np.array([-2, 2])).clip(
         0, last
     ):
@@ -48,5 +48,8 @@ def find_pulses(columns: NDArray[np.uint8], path: Path) -> tuple[Pulse | None, P
         side = columns[max(x - _SIDE, 0) : x + _SIDE, max(upper, 0) : lower]
         if np.mean(side.max(axis=0) > 0.7 * INKED) > 0.7:
             height = max(sides, key=lambda side: side * np.sign(inner))
-            ends[int(on_right)] = Pulse(int(start), int(stop), float(height))
-    return ends[0], ends[1]
+            ends[int(on_right)].append(Pulse(int(start), int(stop), float(height)))
+    left, right = (
+        max(end, key=lambda pulse: pulse.stop - pulse.start, default=None) for end in ends
+    )
+    return left, right

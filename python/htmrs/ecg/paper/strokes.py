@@ -11,13 +11,16 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.paths import INKED, REACH, Path
+from htmrs.ecg.paper.paths import INKED, Path
 
 # The edge of a stroke is where its shade falls to this share of that in its middle.
-_EDGE = 0.42
+_EDGE = 0.47
 _FADED = 0.6
 # Edges are read at this many places in each pixel.
 _FINER = 4
+# The part of a pixel that interpolation between columns adds to a stroke's width, and how a peak
+# is told from a slope. These were chosen on printed pages with known signals.
+_SPREAD, _PEAK_WIDTH, _PEAK_CONTRAST, _SMOOTHING = 0.15, 0.25 * MM, 3, 0.5
 # How far from the path the edge is looked for: past the tip of any peak that the path cuts short.
 _SEARCH = 16 * MM
 _TALLEST_LETTER = 5 * MM
@@ -39,24 +42,25 @@ def stroke_of(columns: NDArray[np.uint8], path: Path, others: list[Path]) -> Str
     usual = ndimage.median_filter(path.shades, 20 * MM + 1, mode="reflect")
     edge = np.maximum(_EDGE * usual, 0.8 * INKED)
     top, bottom = _passed(path)
-    room = np.full((2, len(top)), float(REACH))
-    for other in others:
-        their_top, their_bottom = _passed(other)
-        for side, gap in enumerate((top - their_bottom, their_top - bottom)):
-            room[side] = np.where(gap > 0, np.minimum(room[side], gap), room[side])
     ends, shared = [], np.zeros(len(top))
-    for start, direction, limit in ((top, -1, room[0]), (bottom, 1, room[1])):
+    for start, direction in ((top, -1), (bottom, 1)):
         length = _run_length(columns, start, direction, edge)
-        # Ink that runs on into another row is shared with it.
-        ends.append(start + direction * np.where(length >= limit, limit / 2, length))
-        shared += np.where(length >= limit, limit / 2, 0)
+        for other in others:
+            gap = direction * (_passed(other)[direction < 0] - start)
+            meets = (gap > 0) & (length >= gap)
+            if meets.any():
+                # Ink that runs on into another row belongs mostly to the taller spike.
+                ours, theirs = _travel(path) ** 2 + 1, _travel(other) ** 2 + 1
+                length = np.where(meets, gap * ours / (ours + theirs), length)
+                shared = np.where(meets, gap * np.minimum(ours, theirs) / (ours + theirs), shared)
+        ends.append(start + direction * length)
     return Stroke(ends[0], ends[1], shared)
 
 
 def without_letters(stroke: Stroke, path: Path, lettered: NDArray[np.bool_]) -> Stroke:
     """Where a name may touch the trace, the stroke is no taller than its steepness explains."""
     top, bottom = _passed(path)
-    travel = ndimage.maximum_filter1d(bottom, MM) - ndimage.minimum_filter1d(top, MM)
+    travel = _travel(path)
     usual = np.median((stroke.bottom - stroke.top)[path.span])
     allowed = 0.6 * usual + 3 * np.maximum(travel - usual, 0)
     above, below = (
@@ -83,15 +87,14 @@ def centre_line(stroke: Stroke, span: slice, radii: tuple[float, float]) -> tupl
     x = np.linspace(columns[0], columns[-1], (len(columns) - 1) * _FINER + 1)
     top, bottom = (np.interp(x, columns, edge[span]) for edge in (stroke.top, stroke.bottom))
     wide, tall = radii
-    # Half a pixel of the width is lost to the interpolation between columns.
-    reach = max(round((wide - 0.25) * _FINER), 1)
+    reach = max(round((wide - _SPREAD) * _FINER), 1)
     pen = tall * np.sqrt(1 - (np.arange(-reach, reach + 1) / (reach + 0.5)) ** 2)
     upper = ndimage.grey_dilation(top, structure=pen, mode="nearest")
     lower = ndimage.grey_erosion(bottom, structure=pen, mode="nearest")
     middle, filled = (upper + lower) / 2, np.maximum(lower - upper, 0) / 2
-    bulge = middle - ndimage.gaussian_filter1d(middle, 0.4 * MM * _FINER, mode="nearest")
-    y = middle + filled * np.tanh(4 * bulge / (filled + 1))
-    return x, ndimage.gaussian_filter1d(y, 0.4 * _FINER, mode="nearest")
+    bulge = middle - ndimage.gaussian_filter1d(middle, _PEAK_WIDTH * _FINER, mode="nearest")
+    y = middle + filled * np.tanh(_PEAK_CONTRAST * bulge / (filled + 1))
+    return x, ndimage.gaussian_filter1d(y, _SMOOTHING * _FINER, mode="nearest")
 
 
 def _passed(path: Path) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -99,6 +102,11 @@ def _passed(path: Path) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     entries = np.concatenate([path.heights[:1], path.heights[:-1]])
     entries += np.sign(path.heights - entries)
     return np.minimum(entries, path.heights), np.maximum(entries, path.heights)
+
+
+def _travel(path: Path) -> _Curve:
+    """How far the path climbs or falls within a millimetre."""
+    return np.asarray(ndimage.morphological_gradient(path.heights, MM + 1), float)
 
 
 def _run_length(

@@ -5,19 +5,17 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.paper.arrangement import GOLDBERGER, Arrangement, misfit_of
+from htmrs.ecg.paper.arrangement import GOLDBERGER, SKEWS, Arrangement, misfit_of
 from htmrs.ecg.paper.layouts import LEADS
 from htmrs.ecg.paper.rows import Row, correlation, steepest
 
-# Paper may run through a printer up to a degree askew, so that the print leans against the grid.
-_SKEWS = np.linspace(-0.018, 0.018, 73)
 # A strip whose misfit with a lead is below this is that lead.
 _SAME_LEAD = 0.45
 
 
 def lead_of_strip(page: Arrangement, strip: Row) -> str | None:
     """The lead of the table that a rhythm strip repeats, where the two overlap."""
-    misfits = [min(_misfit(page, strip, lead, skew) for skew in _SKEWS[::4]) for lead in LEADS]
+    misfits = [min(_misfit(page, strip, lead, skew) for skew in SKEWS[::4]) for lead in LEADS]
     return LEADS[np.argmin(misfits)] if min(misfits) < _SAME_LEAD else None
 
 
@@ -30,10 +28,10 @@ def find_skew(page: Arrangement, strips: list[tuple[Row, str | None]]) -> float:
     misfits = [
         page.misfit(GOLDBERGER, skew)
         + sum(_misfit(page, row, lead, skew) for row, lead in strips if lead)
-        for skew in _SKEWS
+        for skew in SKEWS
     ]
-    is_clear = min(misfits) < 0.85 * misfits[len(_SKEWS) // 2]
-    return float(_SKEWS[np.argmin(misfits)]) if is_clear else 0
+    is_clear = min(misfits) < 0.85 * misfits[len(SKEWS) // 2]
+    return float(SKEWS[np.argmin(misfits)]) if is_clear else 0
 
 
 def lines_up(page: Arrangement, strip: Row) -> bool:

@@ -1,0 +1,1 @@
+"""How faithfully printouts are traced."""

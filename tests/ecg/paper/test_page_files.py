@@ -1,0 +1,122 @@
+"""Printouts as files: their formats, and what the commands make of them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image
+
+from htmrs import ecg
+from htmrs.ecg.io.origin import reviewed_recording
+from htmrs.ecg.paper.layouts import LAYOUTS, LEADS
+from htmrs.ecg.review.folder import ReviewFolder
+from htmrs.ecg.synthetic.printing import Style, print_page
+from htmrs.evaluation.pages.scoring import lead_ratios
+
+
+@pytest.fixture(scope="module")
+def picture(truth):
+    return Image.fromarray(print_page(truth, Style(dpi=150)))
+
+
+@pytest.fixture(autouse=True)
+def _elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def worst_lead(path, truth):
+    return min(lead_ratios(ecg.read(path), truth, LAYOUTS["3x4"], ("II",)))
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"), [("a.JPG", "CMYK"), ("a.png", "P"), ("a.tif", "I;16"), ("a.bmp", "L")]
+)
+def test_pictures_in_any_format(name, mode, picture, truth):
+    deep = Image.fromarray(np.asarray(picture.convert("L")) * np.uint16(257))
+    (deep if mode == "I;16" else picture.convert(mode, dither=Image.Dither.NONE)).save(name)
+    assert worst_lead(name, truth) > 12
+
+
+def test_a_scanned_pdf_whose_first_page_is_a_cover(picture, truth):
+    Image.new("RGB", (600, 800), "white").save("a.pdf", save_all=True, append_images=[picture])
+    assert worst_lead("a.pdf", truth) > 12
+
+
+def test_a_drawn_pdf_gives_its_own_points(truth):
+    figure = Figure((280 / 25.4, 180 / 25.4))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 280), ylim=(180, 0), frame_on=False)
+    for step, width in ((1, 0.2), (5, 0.6)):
+        axes.vlines(np.arange(0, 280, step), 0, 180, "pink", linewidth=width)
+        axes.hlines(np.arange(0, 180, step), 0, 280, "pink", linewidth=width)
+    x = 15 + np.arange(5000) / 20
+    cells = [(n % 3, n, slice(n // 3 * 1250, (n // 3 + 1) * 1250)) for n in range(12)]
+    for row, lead, span in [*cells, (3, 1, slice(None))]:
+        (line,) = axes.plot(x[span], 35 + 35 * row - 10 * truth.signal[span, lead], "k", lw=0.8)
+        line.get_path().should_simplify = False
+    figure.savefig("a.pdf")
+    assert worst_lead("a.pdf", truth) > 28
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.pdf"])
+def test_a_file_that_is_cut_short(name, picture, cli):
+    picture.save(name)
+    Path(name).write_bytes(Path(name).read_bytes()[:5000])
+    assert cli("annotate", name).refused("damaged")
+    assert list(Path().iterdir()) == [Path(name)]
+
+
+def test_a_huge_page_is_refused_unread(cli):
+    Image.new("1", (10_001, 10_000)).save("a.png")
+    assert cli("annotate", "a.png").refused("at most 100 megapixels")
+
+
+def test_options_that_make_no_sense(picture, cli):
+    picture.save("a.png")
+    Path("a.csv").write_text("0\n")
+    assert cli("annotate", "a.png", "--layout", "4x4").refused("one of 3x4, 6x2, 12x1, single")
+    assert cli("annotate", "a.png", "--speed", "0").refused("5 to 100 mm/s")
+    assert cli("annotate", "a.csv", "--speed", "25").refused("for pictures and PDFs")
+
+
+def test_without_the_extra_a_message_says_what_to_install(picture, cli, monkeypatch):
+    monkeypatch.setattr("htmrs.ecg.io.printout.find_spec", lambda _: None)
+    picture.save("a.png")
+    assert cli("annotate", "a.png").refused('pip install "htmrs[paper]"')
+    assert cli("annotate", ".").refused('pip install "htmrs[paper]"')
+
+
+def test_annotate_keeps_the_signal_and_replaces_no_record(picture, cli):
+    picture.save("a.png")
+    Path("a.hea").write_text("mine")
+    files = json.loads(cli("annotate", "a.png", "--json").out)["files"]
+    kept, page = ecg.read(files["header"]), ecg.read("a.png")
+    assert kept.leads == LEADS
+    np.testing.assert_allclose(kept.signal, page.signal, atol=1e-3)
+    assert "what was traced from it" in Path(files["report"]).read_text()
+    assert Path("a.hea").read_text() == "mine"
+    Path(files["header"]).write_text("mine too")
+    assert cli("annotate", "a.png").refused("was changed since")
+
+
+def test_a_folder_passes_over_what_shows_no_ecg(picture, cli):
+    Path("in").mkdir()
+    picture.save("in/my scan.v2.jpg")
+    Image.new("RGB", (800, 600), "blue").save("in/sky.png")
+    assert cli("annotate", "in/my scan.v2.jpg", "--pdf", "-o", "in").status == 0
+    shutil.copy("in/my scan.v2.report.pdf", "in/renamed.pdf")
+    summary = json.loads(cli("annotate", "in", "--processes", 1, "--json").out)
+    assert [(e["file"], e["status"]) for e in summary["entries"]] == [
+        ("my scan.v2.jpg", "labelled")
+    ]
+    assert summary["passed_over"] == ["renamed.pdf", "sky.png"]
+
+
+def test_a_review_finds_its_page_again(picture):
+    picture.save("a.png")
+    folder = ReviewFolder("a.png", "out", speed=50, leads=["ii"])
+    folder.export()
+    again = reviewed_recording(Path("out/a.reviewed"))
+    assert (again.leads, round(again.duration)) == (("II",), 5)
