@@ -67,7 +67,7 @@ def demo(
         print(f"\nWrote the pictures. Next: htmrs train {printable(pictures / 'simulated')}")
     if trip:
         print(
-            f"\nPrinted a simulated ECG, photographed it askew and in shadow, and read {trip.leads} "
+            f"\nPrinted a simulated ECG, photographed it askew, and read {trip.leads} "
             f"leads back:\n{trip.beats} of its {trip.true_beats} beats, at a signal-to-noise "
             f"ratio of {trip.median_db:.0f} dB."
         )

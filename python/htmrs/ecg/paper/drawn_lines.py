@@ -1,4 +1,4 @@
-"""Taking a lead from the line that a PDF draws it with, whose corners are the samples themselves."""
+"""Taking a lead from the line that a PDF draws it with, whose corners are its samples."""
 
 from collections.abc import Iterator, Sequence
 
@@ -29,13 +29,16 @@ def exactly(piece: Piece, lines: Sequence[Line], step: float) -> Piece:
         covers = x[0] < piece.x[0] + MM and x[-1] > piece.x[-1] - MM
         if covers and np.median(np.abs(np.interp(piece.x, x, y) - piece.y)) < _SAME:
             # A line that goes on into the next lead is no more exact at the seam than the ink.
-            first = x[0] if x[0] > piece.start - 2 * MM else piece.x[0]
-            last = x[-1] if x[-1] < piece.stop + 2 * MM else piece.x[-1]
+            whole = x[0] > piece.start - 2 * MM and x[-1] < piece.stop + 2 * MM
+            first, last = (
+                (x[0], x[-1]) if whole else (max(piece.x[0], x[0]), min(piece.x[-1], x[-1]))
+            )
             # Samples that fall on the corners need the least interpolation.
             corner = x[np.searchsorted(x, first)]
             origin = corner - round((corner - piece.origin) / step) * step
-            places = np.arange(corner, min(last, x[-1]), step / 2)
-            return piece._replace(
+            places = np.arange(corner, last, step / 2)
+            piece = piece._replace(
                 x=places, y=CubicSpline(x, y)(places), origin=origin, trusted=True
             )
+            return piece._replace(start=first, stop=last) if whole else piece
     return piece

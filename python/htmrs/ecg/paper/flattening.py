@@ -51,8 +51,11 @@ class Mesh(NamedTuple):
 
     def place(self, lines: Sequence[Line]) -> list[Line]:
         """Where lines in the picture lie on the flattened page, if it was flat to begin with."""
-        flat = (np.indices(self.nodes.shape[:2])[::-1].reshape(2, -1).T + 0.5) * SQUARE - 0.5
-        nodes = self.nodes.reshape(-1, 2)
+        # The mesh is only a guess beyond the grid, so its rim is left out.
+        inner = tuple(slice(size // 5, -size // 5) for size in self.nodes.shape[:2])
+        squares = np.stack(np.indices(self.nodes.shape[:2])[::-1], axis=-1)
+        flat = (squares[inner].reshape(-1, 2) + 0.5) * SQUARE - 0.5
+        nodes = self.nodes[inner].reshape(-1, 2)
         fitted = np.linalg.lstsq(np.column_stack([nodes, np.ones(len(nodes))]), flat)[0]
         return [line @ fitted[:2] + fitted[2] for line in lines]
 

@@ -1,5 +1,6 @@
 """Cutting the rows of an upright page into leads, each at its place in time."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,20 +11,21 @@ from htmrs.ecg.paper.arrangement import Arrangement
 from htmrs.ecg.paper.flattening import SQUARE
 from htmrs.ecg.paper.layouts import LEADS, SINGLE
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
+from htmrs.ecg.paper.lettering import LETTERED
 from htmrs.ecg.paper.paths import INKED
 from htmrs.ecg.paper.rows import Row, usual_span
-from htmrs.ecg.paper.timing import columns_repeat, find_skew, lead_of_strip, lines_up
+from htmrs.ecg.paper.timing import column_starts, find_skew, lead_of_strip, lines_up
 
 UNNAMED = "ECG"
 """The name of a lead that the page does not give away."""
-# A lead's name is printed within this distance of its start.
-_LETTERED = 9 * MM
 # A lead is trusted if ink lies under this share of its path.
 _LEAST_INKED = 0.9
 # And if the ink that it may share with another row is less than this share of its own size.
 _MOST_SHARED = 0.5
 # A second, at the usual speed.
 _APART = 25 * MM
+# The most of a lead that a separator or the foot of a pulse hides.
+_HIDDEN = 2.5 * MM
 
 
 class Piece(NamedTuple):
@@ -48,33 +50,33 @@ def cut_leads(page: Arrangement) -> list[Piece]:
     layout, edges = page.layout, page.columns.edges
     if layout is SINGLE:
         return _wrapped(page.rows)
-    table, top = page.rows[: layout.rows], page.rows[0].path.baseline
     strips = [(row, lead_of_strip(page, row)) for row in page.rows[layout.rows :]]
-    skew, repeated = find_skew(page, strips), columns_repeat(page)
-    begin = max(edges[0], usual_span(table)[0])
+    skew, starts = find_skew(page, strips), column_starts(page)
+    first = usual_span(page.rows[: layout.rows])[0]
+    # Time starts with the first column, unless the picture's edge has cut that short.
+    begin = edges[0] if first < edges[0] + _HIDDEN else first
+
+    def placed(lead: str, row: Row, span: slice, bounds: Sequence[float], origin: float) -> Piece:
+        start, stop = max(bounds[0], begin), bounds[1]
+        shown = slice(max(span.start, int(start)), min(span.stop, int(stop) + 1))
+        # The lead holds its level through the few milliseconds that a separator or a pulse hides.
+        start = start if shown.start < start + _HIDDEN else shown.start
+        stop = min(stop if shown.stop > stop - _HIDDEN else shown.stop, row.span.stop)
+        lean = skew * (row.path.baseline - page.rows[0].path.baseline)
+        piece = _piece(lead, row, shown, origin + lean)
+        return piece._replace(start=start + lean, stop=stop + lean)
+
     pieces = []
     for number, lead in enumerate(LEADS):
-        (row, span), column = page.cell(lead), number // layout.rows
-        origin = begin + skew * (row.path.baseline - top) + repeated * (edges[column] - edges[0])
-        span = slice(max(span.start, int(begin)), span.stop)
-        # The lead holds its level through the few milliseconds that a separator hides.
-        reach = page.columns.margin
-        start, stop = (
-            max(edges[column], span.start - reach),
-            min(edges[column + 1], span.stop + reach),
-        )
-        piece, shift = _piece(lead, row, span, origin), skew * (row.path.baseline - top)
-        pieces.append(piece._replace(start=start + shift, stop=stop + shift))
+        column = number // layout.rows
+        origin = begin + edges[column] - edges[0] - starts[column]
+        pieces.append(placed(lead, *page.cell(lead), edges[column : column + 2].tolist(), origin))
+    end = max(edges[-1], edges[0] + starts[-1] + edges[1] - edges[0])
     for number, (row, name) in enumerate(strips, 1):
-        span = slice(
-            max(row.span.start, int(begin) + 2), min(row.span.stop, int(edges[-1]) + 2 * MM)
-        )
-        piece = _piece(
-            name or f"{UNNAMED} {number}", row, span, begin + skew * (row.path.baseline - top)
-        )
+        piece = placed(name or f"{UNNAMED} {number}", row, row.span, (begin, end), begin)
         if name or lines_up(page, row):
-            pieces.append(piece._replace(start=piece.start - 4))
-        elif row.has_beats and abs(row.span.start - begin) < _LETTERED:
+            pieces.append(piece)
+        elif row.has_beats and abs(row.span.start - begin) < LETTERED:
             # It was recorded apart from the table, so it follows it.
             earlier = max(other.stop - other.origin for other in pieces)
             pieces.append(piece._replace(origin=piece.start - earlier - _APART))
@@ -96,11 +98,9 @@ def _wrapped(rows: list[Row]) -> list[Piece]:
 
 
 def _piece(lead: str, row: Row, span: slice, origin: float) -> Piece:
-    if span.stop - span.start < 2 * _LETTERED:
+    if span.stop - span.start < 2 * LETTERED:
         return Piece(lead, np.empty(0), np.empty(0), 0, span.start, span.start, origin, False)
-    columns = np.arange(len(row.path.heights))
-    stroke = strokes.without_letters(row.stroke, row.path, columns < span.start + _LETTERED)
-    x, y = strokes.centre_line(stroke, span, row.radii)
+    x, y = strokes.centre_line(row.stroke, span, row.radii)
     trusted = np.mean(row.path.shades[span] > INKED) >= _LEAST_INKED
-    trusted &= np.sqrt(np.mean(stroke.shared[span] ** 2)) <= _MOST_SHARED * np.std(y)
+    trusted &= np.sqrt(np.mean(row.stroke.shared[span] ** 2)) <= _MOST_SHARED * np.std(y)
     return Piece(lead, x, y, row.path.baseline, span.start, span.stop, origin, bool(trusted))

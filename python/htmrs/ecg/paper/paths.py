@@ -39,6 +39,8 @@ _ALONG = np.tile(_along, 2).astype(np.float32)
 _TAKEN = DARKEST + 1
 # For each column and pixel of distance from the baseline, which keeps a path in its own row.
 _PULL = 0.0008
+# For each pixel of a spike that is climbed: enough to outweigh that pull.
+_REWARD = 0.03
 
 
 class Path(NamedTuple):
@@ -75,6 +77,30 @@ def find_paths(columns: NDArray[np.uint8]) -> list[Path]:
         and max(abs(path.start - start), abs(path.stop - stop)) < 3 * MM
     ]
     return _kept_apart(columns, sorted(waving + flat, key=lambda path: path.baseline))
+
+
+def climbing(
+    columns: NDArray[np.uint8], heights: NDArray[np.int64], near: int, far: int
+) -> NDArray[np.int64]:
+    """A short stretch of path again, now rewarded for ink that is `near` to `far` from its level."""
+    level = int(np.median(heights))
+    top = max(level - REACH // 2, 0)
+    band = np.array(columns[:, top : level + REACH // 2], order="C")
+    distance = np.abs(np.arange(band.shape[1]) + top - level)
+    # Here the upper half of the tables serves for that ink.
+    band[:, (near < distance) & (distance < far)] |= _TAKEN
+    across = np.tile(_across, 2).astype(np.float32)
+    along = np.concatenate([_along, _along - _REWARD * (_shades > 0.5)]).astype(np.float32)
+    return _core.cheapest_path(band, across, along, (_PULL * distance).astype(np.float32)) + top
+
+
+def blank_crossed(columns: NDArray[np.uint8], heights: NDArray[np.int64]) -> NDArray[np.int64]:
+    """How many pixels of blank paper a path climbs or falls across in each column."""
+    crossed = np.zeros(len(heights), np.int64)
+    for x in np.flatnonzero(np.abs(np.diff(heights)) > 2) + 1:
+        passed = columns[x, slice(*sorted(heights[x - 1 : x + 1]))]
+        crossed[x] = np.count_nonzero(passed % _TAKEN < INKED)
+    return crossed
 
 
 def stretches(mask: NDArray[np.bool_], bridged: int = 0) -> NDArray[np.int64]:
@@ -115,12 +141,9 @@ def _follow(columns: NDArray[np.uint8], baseline: int, reach: int) -> Path:
 def _without_strays(columns: NDArray[np.uint8], path: Path) -> Path:
     """Past the end of its trace, a path leaps over blank paper to whatever ink is near."""
     heights, start, stop = path.heights, path.start, path.stop
-    leaps = [
-        x
-        for x in np.flatnonzero(np.abs(np.diff(heights, prepend=heights[0])) > _LEAP).tolist()
-        if start < x < stop
-        and np.sum(columns[x, slice(*sorted(heights[x - 1 : x + 1]))] % _TAKEN < INKED) > _LEAP
-    ]
+    leaps = (
+        np.flatnonzero(blank_crossed(columns[path.span], heights[path.span]) > _LEAP) + start
+    ).tolist()
 
     def is_stray(first: int, last: int) -> bool:
         if np.median(np.abs(heights[first:last] - path.baseline)) <= _LEAP:
@@ -173,6 +196,7 @@ def _kept_apart(columns: NDArray[np.uint8], paths: list[Path]) -> list[Path]:
         marked = columns.copy()
         for other in paths:
             theirs = np.abs(other.heights - other.baseline) < np.abs(other.heights - path.baseline)
+            theirs[: other.start] = theirs[other.stop :] = False
             stroke = np.clip(
                 other.heights[theirs, None] + np.arange(-5, 6), 0, columns.shape[1] - 1
             )

@@ -42,7 +42,7 @@ def find_pulses(columns: NDArray[np.uint8], path: Path) -> tuple[Pulse | None, P
         inner = sides[0 if on_right else 1]
         inwards = slice(start - 2 * _NEAR, start) if on_right else slice(stop, stop + 2 * _NEAR)
         raised = np.median(heights[inwards]) - np.median(top)
-        if abs(inner) < 3.5 * MM or not 0.5 < raised / inner < 2:
+        if abs(inner) < 3.5 * MM or not 0.6 < raised / inner < 1.6:
             continue
         x, (upper, lower) = start if on_right else stop, sorted([top[2], top[2] + int(inner)])
         side = columns[max(x - _SIDE, 0) : x + _SIDE, max(upper, 0) : lower]

@@ -12,6 +12,7 @@ from htmrs.ecg.paper.calibration import NO_GRID, calibrate
 from htmrs.ecg.paper.drawn_lines import exactly, rightward
 from htmrs.ecg.paper.layouts import LEADS, Layout, layout_named
 from htmrs.ecg.paper.leads import Piece, cut_leads
+from htmrs.ecg.paper.lettering import past_names
 from htmrs.ecg.paper.loading import scans_in
 from htmrs.ecg.paper.page import FS, NoEcgError, Page, Scan, Trace
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
@@ -84,7 +85,8 @@ def _upright(sheet: Sheet, layout: Layout | None) -> tuple[Sheet, Arrangement]:
             if not (rows := find_rows(turned.ink)):
                 raise NoEcgError("it shows no ECG: there is no trace on its grid")
             arranged = arrange(rows, len(turned.ink), layout)
-            return turned.turned(2 * arranged.turned), arranged
+            upright = turned.turned(2 * arranged.turned)
+            return upright, past_names(arranged, upright.ink)
         except ValueError as fault:
             faults.append(fault)
     if not sheet.gridded:

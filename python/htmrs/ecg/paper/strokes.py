@@ -23,7 +23,6 @@ _FINER = 4
 _SPREAD, _PEAK_WIDTH, _PEAK_CONTRAST, _SMOOTHING = 0.15, 0.25 * MM, 3, 0.5
 # How far from the path the edge is looked for: past the tip of any peak that the path cuts short.
 _SEARCH = 16 * MM
-_TALLEST_LETTER = 5 * MM
 
 _Curve = NDArray[np.float64]
 
@@ -41,33 +40,21 @@ def stroke_of(columns: NDArray[np.uint8], path: Path, others: list[Path]) -> Str
     """The ink that touches the path in each column, short of that of the `others`."""
     usual = ndimage.median_filter(path.shades, 20 * MM + 1, mode="reflect")
     edge = np.maximum(_EDGE * usual, 0.8 * INKED)
-    top, bottom = _passed(path)
+    top, bottom = passed(path)
     ends, shared = [], np.zeros(len(top))
     for start, direction in ((top, -1), (bottom, 1)):
         length = _run_length(columns, start, direction, edge)
         for other in others:
-            gap = direction * (_passed(other)[direction < 0] - start)
-            meets = (gap > 0) & (length >= gap)
+            gap = direction * (passed(other)[direction < 0] - start)
+            meets = np.zeros(len(gap), bool)
+            meets[other.span] = ((gap > 0) & (length >= gap))[other.span]
             if meets.any():
                 # Ink that runs on into another row belongs mostly to the taller spike.
-                ours, theirs = _travel(path) ** 2 + 1, _travel(other) ** 2 + 1
+                ours, theirs = travel(path) ** 2 + 1, travel(other) ** 2 + 1
                 length = np.where(meets, gap * ours / (ours + theirs), length)
                 shared = np.where(meets, gap * np.minimum(ours, theirs) / (ours + theirs), shared)
         ends.append(start + direction * length)
     return Stroke(ends[0], ends[1], shared)
-
-
-def without_letters(stroke: Stroke, path: Path, lettered: NDArray[np.bool_]) -> Stroke:
-    """Where a name may touch the trace, the stroke is no taller than its steepness explains."""
-    top, bottom = _passed(path)
-    travel = _travel(path)
-    usual = np.median((stroke.bottom - stroke.top)[path.span])
-    allowed = 0.6 * usual + 3 * np.maximum(travel - usual, 0)
-    above, below = (
-        np.where(lettered & (beyond < _TALLEST_LETTER), np.minimum(beyond, allowed), beyond)
-        for beyond in (top - stroke.top, stroke.bottom - bottom)
-    )
-    return Stroke(np.subtract(top, above), np.add(bottom, below), stroke.shared)
 
 
 def pen_radii(stroke: Stroke, span: slice) -> tuple[float, float]:
@@ -97,14 +84,14 @@ def centre_line(stroke: Stroke, span: slice, radii: tuple[float, float]) -> tupl
     return x, ndimage.gaussian_filter1d(y, _SMOOTHING * _FINER, mode="nearest")
 
 
-def _passed(path: Path) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def passed(path: Path) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """The highest and the lowest pixel that the path passes in each column."""
     entries = np.concatenate([path.heights[:1], path.heights[:-1]])
     entries += np.sign(path.heights - entries)
     return np.minimum(entries, path.heights), np.maximum(entries, path.heights)
 
 
-def _travel(path: Path) -> _Curve:
+def travel(path: Path) -> _Curve:
     """How far the path climbs or falls within a millimetre."""
     return np.asarray(ndimage.morphological_gradient(path.heights, MM + 1), float)
 

@@ -6,11 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.paper.arrangement import GOLDBERGER, SKEWS, Arrangement, misfit_of
-from htmrs.ecg.paper.layouts import LEADS
+from htmrs.ecg.paper.layouts import LEADS, SECONDS, SPEED
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.rows import Row, correlation, steepest
 
 # A strip whose misfit with a lead is below this is that lead.
 _SAME_LEAD = 0.45
+# By how much each way of timing the columns must correlate better with a strip than the first.
+_CLEARLY = (0, 0.25, 0.02)
 
 
 def lead_of_strip(page: Arrangement, strip: Row) -> str | None:
@@ -34,12 +37,36 @@ def find_skew(page: Arrangement, strips: list[tuple[Row, str | None]]) -> float:
     return float(SKEWS[np.argmin(misfits)]) if is_clear else 0
 
 
+def column_starts(page: Arrangement) -> NDArray[np.float64]:
+    """How far into the page's time each column starts, in pixels.
+
+    That is where it is printed, unless a rhythm strip shows that all columns have the same seconds,
+    or were drawn a little closer together than their share of ten.
+    """
+    edges, count = page.columns.edges, page.layout.columns
+    printed, standard = edges[:-1] - edges[0], np.arange(count) * SECONDS * SPEED * MM / count
+    if len(page.rows) == page.layout.rows:
+        return np.zeros(count) if _columns_repeat(page) else printed
+    x = np.arange(int(edges[0]), int(edges[-1]))
+    table, column = np.take(_steepness(page), x, mode="clip"), np.searchsorted(edges[1:-1], x)
+
+    def agreement(starts: NDArray[np.float64]) -> float:
+        moments = np.rint(x + (starts - printed)[column]).astype(int)
+        return correlation(table, np.take(page.rows[-1].steepness, moments, mode="clip"))
+
+    options = [printed, np.zeros(count)] + [standard] * bool(
+        np.abs(standard - printed).max() < 3 * MM
+    )
+    gains = np.array([agreement(starts) - agreement(printed) for starts in options])
+    return options[np.argmax(gains - _CLEARLY[: len(options)])]
+
+
 def lines_up(page: Arrangement, strip: Row) -> bool:
     """Whether a strip has its beats where the table has them."""
     return correlation(strip.steepness[strip.span], _steepness(page)[strip.span]) > 0.5
 
 
-def columns_repeat(page: Arrangement) -> bool:
+def _columns_repeat(page: Arrangement) -> bool:
     """Whether every column shows the same seconds, as some machines print them.
 
     The beats then fall at the same places in each, which in a steady rhythm may be chance. It is
@@ -53,8 +80,9 @@ def columns_repeat(page: Arrangement) -> bool:
     beats = steepest(np.sum(columns, axis=0))
     if len(beats) < 2:
         return False
-    across = width - (beats[-1] - beats[0])
-    return bool(abs(across / np.median(np.diff(beats)) - 1) > 0.15)
+    # A beat on the edge of the columns may be hidden, which doubles the interval.
+    across = (width - (beats[-1] - beats[0])) / np.median(np.diff(beats))
+    return bool(min(abs(across - 1), abs(across - 2)) > 0.15)
 
 
 def _misfit(page: Arrangement, strip: Row, lead: str, skew: float) -> float:
