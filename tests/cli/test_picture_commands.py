@@ -138,6 +138,7 @@ def test_the_demo_says_that_it_is_simulated(cli, tmp_path, monkeypatch):
     assert "simulated" in outcome.out
     assert float(re.search(r"clean +([\d.]+)", outcome.out)[1]) > 98
     assert len(list(Path("shown/simulated").glob("*/*.png"))) == 300
+    assert re.search(r"read 12 leads back:\n(\d+) of its \1 beats", outcome.out)
     # Cardiologists marked 509 beats in the real ECG.
     assert 495 < int(re.search(r"(\d+) beats in 0:05:00", outcome.out)[1]) < 515
     assert "Moody &amp; Mark" in Path("htmrs-demo.report.html").read_text()

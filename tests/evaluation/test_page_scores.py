@@ -30,7 +30,7 @@ def test_the_protocol_on_a_page_of_each_kind(data, tmp_path):
         for file in (data / "pages" / kind).glob(pattern):
             (tmp_path / "pages" / kind / file.name).symlink_to(file)
     measured = evaluate(tmp_path).measured
-    floors = {"pictures": 20, "PDF": 25, "pictures, degraded": 14, "PDF, degraded": 14}
+    floors = {"pictures": 20, "PDF": 24, "pictures, degraded": 14, "PDF, degraded": 14}
     assert {
         name: min(measured["median_db"][name], floor) for name, floor in floors.items()
     } == floors

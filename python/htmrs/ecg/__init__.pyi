@@ -11,6 +11,8 @@ from .io.leads import MissingLeadError as MissingLeadError
 from .io.reading import read as read
 from .io.reference import read_reference as read_reference
 from .labelling import annotate as annotate
+from .paper.page import NoEcgError as NoEcgError
+from .paper.page import Page as Page
 from .recording import Recording as Recording
 from .review.engine import Review as Review
 from .rhythm.beat_times import find_rhythms as find_rhythms

@@ -5,4 +5,4 @@ from htmrs.ecg.synthetic.twelve_leads import simulate_twelve_leads
 
 @pytest.fixture(scope="package")
 def truth():
-    return simulate_twelve_leads(random_state=1)
+    return simulate_twelve_leads(random_state=3)

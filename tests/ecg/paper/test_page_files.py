@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib import rcParams
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -45,7 +46,8 @@ def test_a_scanned_pdf_whose_first_page_is_a_cover(picture, truth):
     assert worst_lead("a.pdf", truth) > 12
 
 
-def test_a_drawn_pdf_gives_its_own_points(truth):
+def test_a_drawn_pdf_gives_its_own_points(truth, monkeypatch):
+    monkeypatch.setitem(rcParams, "path.simplify", False)
     figure = Figure((280 / 25.4, 180 / 25.4))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 280), ylim=(180, 0), frame_on=False)
     for step, width in ((1, 0.2), (5, 0.6)):
@@ -54,8 +56,7 @@ def test_a_drawn_pdf_gives_its_own_points(truth):
     x = 15 + np.arange(5000) / 20
     cells = [(n % 3, n, slice(n // 3 * 1250, (n // 3 + 1) * 1250)) for n in range(12)]
     for row, lead, span in [*cells, (3, 1, slice(None))]:
-        (line,) = axes.plot(x[span], 35 + 35 * row - 10 * truth.signal[span, lead], "k", lw=0.8)
-        line.get_path().should_simplify = False
+        axes.plot(x[span], 35 + 35 * row - 10 * truth.signal[span, lead], "k", lw=0.8)
     figure.savefig("a.pdf")
     assert worst_lead("a.pdf", truth) > 28
 

@@ -114,12 +114,13 @@ def test_a_page_that_breaks_the_laws_of_the_leads_needs_its_layout(truth):
         trace_page(picture, "12x1")
 
 
-def test_the_picture_for_the_report_does_not_depend_on_the_name(truth):
-    first, second = (
-        trace_page(print_page(truth, Style(header=name))).picture for name in ("", "W" * 40)
-    )
-    assert first.shape == pytest.approx(second.shape, abs=2)
-    assert np.sum(first < 100) == pytest.approx(np.sum(second < 100), rel=0.02)
+def test_the_picture_for_the_report_has_no_margin(truth):
+    style = Style(header="Name: Jane Doe " * 6)
+    page = trace_page(print_page(truth, style))
+    assert min(ratios(page, truth, style)) > 12
+    # The name stands 26 mm above the first baseline, and the tallest peak 15 mm.
+    (first,) = (trace.points for trace in page.traces if trace.lead == "I")
+    assert np.median(first[:, 1]) < 200
 
 
 def _text():

@@ -11,6 +11,8 @@ from htmrs.ecg.paper.page import Line
 
 # A line is a trace if it is mostly within a pen's width of it.
 _SAME = 0.3 * MM
+# The scale that the grid gives is good to this share.
+_SCALE_ERROR = 0.001
 
 
 def rightward(lines: Sequence[Line]) -> Iterator[Line]:
@@ -24,21 +26,28 @@ def rightward(lines: Sequence[Line]) -> Iterator[Line]:
 
 def exactly(piece: Piece, lines: Sequence[Line], step: float) -> Piece:
     """`piece` as one of the `rightward` lines has it, if one does. `step` parts two samples."""
-    for line in lines if len(piece.x) else ():
-        x, y = line.T
-        covers = x[0] < piece.x[0] + MM and x[-1] > piece.x[-1] - MM
+    for x, y in (line.T for line in lines if len(piece.x)):
+        covers = x[0] < piece.x[0] + 2 * MM and x[-1] > piece.x[-1] - 2 * MM
         if covers and np.median(np.abs(np.interp(piece.x, x, y) - piece.y)) < _SAME:
-            # A line that goes on into the next lead is no more exact at the seam than the ink.
-            whole = x[0] > piece.start - 2 * MM and x[-1] < piece.stop + 2 * MM
-            first, last = (
-                (x[0], x[-1]) if whole else (max(piece.x[0], x[0]), min(piece.x[-1], x[-1]))
-            )
-            # Samples that fall on the corners need the least interpolation.
-            corner = x[np.searchsorted(x, first)]
-            origin = corner - round((corner - piece.origin) / step) * step
-            places = np.arange(corner, last, step / 2)
-            piece = piece._replace(
-                x=places, y=CubicSpline(x, y)(places), origin=origin, trusted=True
-            )
-            return piece._replace(start=first, stop=last) if whole else piece
+            return _along(piece, x, y, step)
     return piece
+
+
+def _along(piece: Piece, x: Line, y: Line, step: float) -> Piece:
+    origin, start, stop = piece.origin, piece.start, piece.stop
+    if x[0] > start - 3 * MM and x[-1] < stop + 3 * MM:
+        # The line is this lead and no other. If it fills the column, it knows the edges best.
+        origin += (x[0] - start) * (x[-1] - x[0] > stop - start - MM / 2)
+        first, last = start, stop = x[0], x[-1]
+    else:
+        first, last = max(piece.x[0], x[0]), min(piece.x[-1], x[-1])
+    # Samples that fall on the corners need the least interpolation.
+    corner, spacing = x[np.searchsorted(x, first)], np.mean(np.diff(x)) / step
+    if abs(np.rint(spacing) / spacing - 1) < _SCALE_ERROR:
+        x = corner + (x - corner) * np.rint(spacing) / spacing
+    origin = corner - round((corner - origin) / step) * step
+    places = np.arange(corner, last, step / 2)
+    # A program that drops the corners of straight stretches means them to be straight.
+    even = np.ptp(np.diff(x)) < 0.2 * spacing * step
+    heights = CubicSpline(x, y)(places) if even else np.interp(places, x, y)
+    return piece._replace(x=places, y=heights, start=start, stop=stop, origin=origin, trusted=True)

@@ -53,7 +53,7 @@ class Mesh(NamedTuple):
         """Where lines in the picture lie on the flattened page, if it was flat to begin with."""
         # The mesh is only a guess beyond the grid, so its rim is left out.
         inner = tuple(slice(size // 5, -size // 5) for size in self.nodes.shape[:2])
-        squares = np.stack(np.indices(self.nodes.shape[:2])[::-1], axis=-1)
+        squares = np.indices(self.nodes.shape[:2])[::-1].transpose(1, 2, 0)
         flat = (squares[inner].reshape(-1, 2) + 0.5) * SQUARE - 0.5
         nodes = self.nodes[inner].reshape(-1, 2)
         fitted = np.linalg.lstsq(np.column_stack([nodes, np.ones(len(nodes))]), flat)[0]

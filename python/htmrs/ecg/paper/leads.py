@@ -10,8 +10,8 @@ from htmrs.ecg.paper import strokes
 from htmrs.ecg.paper.arrangement import Arrangement
 from htmrs.ecg.paper.flattening import SQUARE
 from htmrs.ecg.paper.layouts import LEADS, SINGLE
-from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.lettering import LETTERED
+from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED
 from htmrs.ecg.paper.rows import Row, usual_span
 from htmrs.ecg.paper.timing import column_starts, find_skew, lead_of_strip, lines_up
@@ -60,7 +60,8 @@ def cut_leads(page: Arrangement) -> list[Piece]:
         start, stop = max(bounds[0], begin), bounds[1]
         shown = slice(max(span.start, int(start)), min(span.stop, int(stop) + 1))
         # The lead holds its level through the few milliseconds that a separator or a pulse hides.
-        start = start if shown.start < start + _HIDDEN else shown.start
+        in_a_beat = start == begin and np.ptp(row.rise[shown.start :][: 2 * MM]) > 2
+        start = start if shown.start < start + _HIDDEN and not in_a_beat else shown.start
         stop = min(stop if shown.stop > stop - _HIDDEN else shown.stop, row.span.stop)
         lean = skew * (row.path.baseline - page.rows[0].path.baseline)
         piece = _piece(lead, row, shown, origin + lean)
@@ -85,12 +86,13 @@ def cut_leads(page: Arrangement) -> list[Piece]:
 
 def _wrapped(rows: list[Row]) -> list[Piece]:
     pieces, elapsed = [], 0.0
+    usual = float(np.median([row.span.start + row.radii[0] - 0.5 for row in rows]))
     for row in rows:
         # The ink overhangs each end by the pen's radius, and a full row is whole large squares.
         length = row.span.stop - row.span.start - 2 * row.radii[0]
         whole = round(length / SQUARE) * SQUARE
         length = whole if abs(length - whole) < MM else length
-        start = (row.span.start + row.span.stop - 1 - length) / 2
+        start = usual if abs(row.span.start - usual) < MM else row.span.start
         piece = _piece(UNNAMED, row, row.span, start - elapsed)
         pieces.append(piece._replace(start=start, stop=start + length))
         elapsed += length

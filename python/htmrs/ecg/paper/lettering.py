@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from htmrs.ecg.paper import strokes
 from htmrs.ecg.paper.arrangement import Arrangement
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.paths import blank_crossed, climbing
+from htmrs.ecg.paper.paths import blank_crossed, climbing, stretches
 from htmrs.ecg.paper.rows import Row
 
 LETTERED = 10 * MM
@@ -40,11 +40,22 @@ def _with_hidden_spikes(
     for whole in (zone for zone in zones if zone.stop - zone.start == LETTERED):
         zone = slice(whole.start + _PAST_SEPARATOR, whole.stop)
         again = climbing(columns[zone], heights[zone], _TALLEST, room)
-        top, bottom = row.stroke.top[zone], row.stroke.bottom[zone]
-        missed = max(np.max(top - again), np.max(again - bottom)) > _TALLEST / 2
-        rejoins = np.abs(again - heights[zone])[[0, -1]].max() < MM
-        if missed and rejoins and blank_crossed(columns[zone], again).sum() < MM / 2:
-            heights[zone] = again
+        top, bottom = row.stroke.top[zone].min(), row.stroke.bottom[zone].max()
+        # A spike stays on ink, comes back to the path, and adds more height than a letter could.
+        for start, stop in stretches(np.abs(again - heights[zone]) > MM / 2, 2).tolist():
+            part = slice(max(start - 1, 0), stop + 1)
+            detour, old = again[part], heights[zone][part]
+            on_ink = (
+                blank_crossed(columns[zone][part], detour).sum()
+                < 0.12 * np.abs(np.diff(detour)).sum()
+            )
+            rejoins = np.abs(detour - old)[[0, -1]].max() < _TALLEST / 2
+            if (
+                on_ink
+                and rejoins
+                and max(top - detour.min(), detour.max() - bottom) > 0.8 * _TALLEST
+            ):
+                old[:] = detour
     if np.array_equal(heights, path.heights):
         return row
     path = path._replace(heights=heights)

@@ -34,7 +34,7 @@ _SHORTEST_ROW = 50 * MM
 _shades = np.arange(DARKEST + 1) / FULL
 _across = np.maximum(1 - _shades / 0.55, 0) ** 2 + 0.08 * (1 - _shades / _shades[-1])
 _along = 0.002 + 0.08 * np.maximum(1 - _shades / 0.3, 0) ** 2
-_ACROSS = np.concatenate([_across, np.maximum(_across, 0.7)]).astype(np.float32)
+_ACROSS = np.concatenate([_across, np.full_like(_across, _across[0])]).astype(np.float32)
 _ALONG = np.tile(_along, 2).astype(np.float32)
 _TAKEN = DARKEST + 1
 # For each column and pixel of distance from the baseline, which keeps a path in its own row.
@@ -82,7 +82,7 @@ def find_paths(columns: NDArray[np.uint8]) -> list[Path]:
 def climbing(
     columns: NDArray[np.uint8], heights: NDArray[np.int64], near: int, far: int
 ) -> NDArray[np.int64]:
-    """A short stretch of path again, now rewarded for ink that is `near` to `far` from its level."""
+    """A short stretch of path again, rewarded for ink that is `near` to `far` from its level."""
     level = int(np.median(heights))
     top = max(level - REACH // 2, 0)
     band = np.array(columns[:, top : level + REACH // 2], order="C")
@@ -128,7 +128,8 @@ def _follow(columns: NDArray[np.uint8], baseline: int, reach: int) -> Path:
     band = np.ascontiguousarray(columns[:, top : baseline + reach])
     pull = _PULL * np.abs(np.arange(band.shape[1]) + top - baseline)
     heights = _core.cheapest_path(band, _ACROSS, _ALONG, pull.astype(np.float32)) + top
-    shades = columns[np.arange(len(columns)), heights] % _TAKEN
+    shades = columns[np.arange(len(columns)), heights]
+    shades[shades >= _TAKEN] = 0
     pieces = stretches(shades > INKED, _SMALL_GAP)
     lined = np.zeros(len(columns), bool)
     for start, stop in pieces[np.diff(pieces)[:, 0] >= _NARROWEST_PIECE]:

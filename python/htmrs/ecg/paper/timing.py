@@ -12,8 +12,6 @@ from htmrs.ecg.paper.rows import Row, correlation, steepest
 
 # A strip whose misfit with a lead is below this is that lead.
 _SAME_LEAD = 0.45
-# By how much each way of timing the columns must correlate better with a strip than the first.
-_CLEARLY = (0, 0.25, 0.02)
 
 
 def lead_of_strip(page: Arrangement, strip: Row) -> str | None:
@@ -54,11 +52,14 @@ def column_starts(page: Arrangement) -> NDArray[np.float64]:
         moments = np.rint(x + (starts - printed)[column]).astype(int)
         return correlation(table, np.take(page.rows[-1].steepness, moments, mode="clip"))
 
-    options = [printed, np.zeros(count)] + [standard] * bool(
+    best = printed
+    if (
         np.abs(standard - printed).max() < 3 * MM
-    )
-    gains = np.array([agreement(starts) - agreement(printed) for starts in options])
-    return options[np.argmax(gains - _CLEARLY[: len(options)])]
+        and agreement(standard) > agreement(printed) + 0.02
+    ):
+        best = standard
+    # In a steady rhythm the columns may repeat by chance, but then they fit the strip either way.
+    return np.zeros(count) if agreement(np.zeros(count)) > max(2 * agreement(best), 0.6) else best
 
 
 def lines_up(page: Arrangement, strip: Row) -> bool:
