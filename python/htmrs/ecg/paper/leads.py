@@ -21,7 +21,8 @@ UNNAMED = "ECG"
 # A lead is trusted if ink lies under this share of its path.
 _LEAST_INKED = 0.9
 # And if the ink that it may share with another row is less than this share of its own size.
-_MOST_SHARED = 0.5
+# On printed pages with known signals, most leads past that were under 10 dB.
+_MOST_SHARED = 0.18
 # A second, at the usual speed.
 _APART = 25 * MM
 # The most of a lead that a separator or the foot of a pulse hides.
