@@ -1,7 +1,6 @@
 """A review: the user labels a few beats and marks rhythms, and the rest follows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from numbers import Real
 
@@ -14,60 +13,30 @@ from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg import stretches
 from htmrs.ecg.annotation import NO_BEAT, RHYTHMS, Annotation, Episode
 from htmrs.ecg.beats.adapted import AdaptedModel
-from htmrs.ecg.beats.adapter import BEATS_AT_ONCE, Adapter
 from htmrs.ecg.beats.embedding import BRANCH
-from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.corrections import (
-    BEAT,
-    RHYTHM,
     SOURCES,
     WITHOUT_BEATS,
     Correction,
-    Given,
     Mark,
-    positions,
 )
 from htmrs.ecg.detection import Detection
-from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
 from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.labelling import checked_model, find_beats
 from htmrs.ecg.review import agenda, missed
 from htmrs.ecg.review.families import Family, gather
-from htmrs.ecg.review.perception import Perceiver, Perception
 from htmrs.ecg.review.query_strategy import query
-from htmrs.ecg.rhythm.level import RhythmLevel
-from htmrs.ecg.rhythm.marks import Marks, without_beats
+from htmrs.ecg.review.state import Deriver
+from htmrs.ecg.rhythm.marks import without_beats
 from htmrs.ecg.rhythm.survey import Survey, survey_between
 from htmrs.networks.branch import Branch
 
 # No heart beats again this soon, in seconds.
 _REFRACTORY = 0.1
-# One mark has neighbours in no more strips than this.
-_STRIPS_AT_ONCE = 2
 # In noise, beats are sought that look like a family with at least this share of the largest's size.
 _USUAL = 0.05
-_BY_RHYTHM, _BY_BEAT = SOURCES.index(RHYTHM), SOURCES.index(BEAT)
-
-
-@dataclass(frozen=True, eq=False)
-class _State:
-    """All that follows from some corrections. A change that fails leaves the old one in place."""
-
-    corrections: tuple[Correction, ...]
-    given: Given
-    marks: Marks
-    sources: NDArray[np.int8]
-    perception: Perception
-    adapter: Adapter
-    adapted: Floats
-    beliefs: Floats
-    """Those `adapted` probabilities in the light of the rhythms."""
-    annotation: Annotation
-    outer: NDArray[np.intp]
-    """Inside, each beat is there once, and those not added are in order. Callers' may not be."""
-    inner: NDArray[np.intp]
 
 
 class Review:
@@ -90,8 +59,6 @@ class Review:
     1
     """
 
-    _deferring = False
-
     def __init__(
         self,
         recording: object,
@@ -107,26 +74,16 @@ class Review:
         recording = recording_from(recording, fs, leads)
         self.recording, self._general = recording, checked_model(model)
         self.journal = None if journal is None else Journal(journal, self._fingerprint)
-        self._identity = identify(self._general, recording)
         found = self._resumed() if beats is None else None
         found = found or find_beats(recording, beats, progress)
         if not len(found.r_peaks):
             raise ValueError("there are no beats to review")
-        distinct, outer, inner = np.unique(found.r_peaks, return_index=True, return_inverse=True)
-        self._found, self._places = found, (outer, inner)
+        self._found = found
         if self.journal:
-            self.journal.begin(Detection(distinct, found.unreadable), found.arrests)
+            self.journal.begin(Detection(np.unique(found.r_peaks), found.unreadable), found.arrests)
         self._alone = cache(lambda beat: Family(np.array([beat]), beat))
-        self._level = RhythmLevel(recording, found, self._general)
-        self._perceiver = Perceiver(
-            recording,
-            Detection(distinct, found.breaks),
-            self._general,
-            self._level,
-            branch,
-            progress,
-        )
-        self._state = self._after(())
+        self._deriver = Deriver(recording, found, self._general, branch, progress)
+        self._state = self._deriver.after(())
         self.refresh()
 
     def _resumed(self) -> Survey | None:
@@ -178,7 +135,7 @@ class Review:
     @property
     def model(self) -> AdaptedModel:
         """The model with what it has learned so far, for this patient's next recording."""
-        review = self._perceiver.embedder, self._state.adapter
+        review = self._deriver.perceiver.embedder, self._state.adapter
         return AdaptedModel.of(self._general, review, to=[self._fingerprint])
 
     @cached_property
@@ -205,7 +162,7 @@ class Review:
 
     @cached_property
     def _gathered(self) -> tuple[Family, ...]:
-        first, outer = self._perceiver.first, self._state.outer
+        first, outer = self._deriver.perceiver.first, self._state.outer
         gathered = gather(first.embeddings, first.probabilities.argmax(axis=1))
         return tuple(Family(outer[family.beats], int(outer[family.typical])) for family in gathered)
 
@@ -314,7 +271,7 @@ class Review:
                     f"{self.journal.path} has the label {unknown[0]}, which this model lacks; "
                     "give the model that the review began with"
                 )
-            self._state = self._after(tuple(corrections), self._state)
+            self._state = self._deriver.after(tuple(corrections), self._state)
             self.journal.revision = revision
 
     def defer(self) -> None:
@@ -322,7 +279,7 @@ class Review:
 
         That takes a second on a day, which a page should not wait for.
         """
-        self._deferring = True
+        self._deriver.deferring = True
 
     @property
     def settled(self) -> bool:
@@ -332,8 +289,8 @@ class Review:
     def settle(self, strips: int | None = None) -> None:
         """Do what was deferred, or the part for so many `strips` of about half an hour."""
         if not self.settled:
-            seen = self._perceiver.caught_up(self._state.perception, strips)
-            self._state = self._after(self._state.corrections, self._state, seen)
+            seen = self._deriver.perceiver.caught_up(self._state.perception, strips)
+            self._state = self._deriver.after(self._state.corrections, self._state, seen)
 
     def _span(self, start_s: float, stop_s: float) -> tuple[int, int]:
         recording = self.recording
@@ -386,7 +343,7 @@ class Review:
         self._change((*self._state.corrections, correction))
 
     def _change(self, corrections: tuple[Correction, ...]) -> None:
-        state = self._after(corrections, self._state)
+        state = self._deriver.after(corrections, self._state)
         try:
             if self.journal and len(corrections) > self.corrections:
                 self.journal.append(corrections[-1])
@@ -397,61 +354,6 @@ class Review:
             raise
         self._state = state
 
-    def _after(
-        self,
-        corrections: tuple[Correction, ...],
-        earlier: _State | None = None,
-        seen: Perception | None = None,
-    ) -> _State:
-        """What follows from `corrections`, with what still holds of the `earlier` and `seen`."""
-        classes, (outer, inner) = self._general.classes, self._places
-        samples = positions(self._found.r_peaks[outer], corrections)
-        more = np.arange(len(samples) - len(outer))
-        outer, inner = np.append(outer, len(inner) + more), np.append(inner, len(outer) + more)
-        given = Given.of(corrections, len(samples), classes)
-        marks = Marks.of([mark for correction in corrections for mark in correction.marks])
-        survey = marks.over(self._found)
-        hidden = marks.cover(samples, *WITHOUT_BEATS) & (given.sources != _BY_BEAT)
-
-        seen = seen or (earlier.perception if earlier else self._perceiver.first)
-        real = (given.labels < len(classes)) & ~hidden
-        seen = self._perceiver.keeping(real, Detection(samples, survey.breaks), seen)
-        if seen.due and (not self._deferring or len(seen.due) <= _STRIPS_AT_ONCE):
-            seen = self._perceiver.caught_up(seen)
-        adapter, adapted = _learned(given, seen, earlier)
-        rows = np.concatenate([run.rows for run in seen.runs])
-        r_peaks, evidence, beliefs = samples[rows], seen.evidence[rows], adapted.copy()
-        fed, af = self._level.feed_back(r_peaks, adapted.take(rows, axis=0), evidence, marks)
-        beliefs[rows] = fed
-
-        numbers = np.where(given.sources, given.labels, beliefs.argmax(axis=1))
-        sources, overruled = given.sources.copy(), None
-        numbers[hidden], sources[hidden] = len(classes), _BY_RHYTHM
-        if len(marks):
-            labels = numbers[rows]
-            implied = self._level.implied(r_peaks, labels, marks)
-            follow = np.flatnonzero((implied >= 0) & (sources[rows] != _BY_BEAT))
-            numbers[rows[follow]], sources[rows[follow]] = implied[follow], _BY_RHYTHM
-            overruled = follow[implied[follow] != labels[follow]]
-        decided, probabilities = np.flatnonzero(sources), beliefs.copy()
-        certain = np.eye(len(classes) + 1, len(classes), dtype=np.float32)
-        probabilities[decided] = certain.take(numbers[decided], axis=0)
-        final = probabilities.take(rows, axis=0)
-        annotation = Annotation(
-            samples[inner],
-            np.array([*classes, NO_BEAT])[numbers[inner]],
-            probabilities.take(inner, axis=0),
-            classes,
-            survey.unreadable,
-            self.recording.fs,
-            self._level.episodes(r_peaks, final, af, evidence, marks, overruled),
-            conduction=self._level.conduction(r_peaks, final),
-            model=self._identity,
-            recording=self.recording,
-        )
-        learned = seen, adapter, adapted, beliefs
-        return _State(corrections, given, marks, sources, *learned, annotation, outer, inner)
-
     def _inside(self, beats: ArrayLike) -> NDArray[np.intp]:
         indices, count = np.atleast_1d(beats), len(self.annotation)
         if indices.ndim != 1 or (len(indices) and indices.dtype.kind not in "iu"):
@@ -459,25 +361,3 @@ class Review:
         if len(outside := indices[(indices < -count) | (indices >= count)]):
             raise ValueError(f"there is no beat {outside[0]} among {count}")
         return np.unique(self._state.inner[indices.astype(np.intp)])
-
-
-def _learned(given: Given, seen: Perception, earlier: _State | None) -> tuple[Adapter, Floats]:
-    """The adapter for the `given` labels, and its probabilities for all the beats."""
-    embeddings, probabilities = seen.embeddings, seen.probabilities
-    taught = given.examples[seen.real[given.examples]]
-    if earlier:
-        before, changed = earlier.given, seen.changed_since(earlier.perception)
-        known = before.examples[earlier.perception.real[before.examples]]
-        if (
-            np.array_equal(taught, known)
-            and np.array_equal(given.labels[taught], before.labels[known])
-            and not changed[taught].any()
-        ):
-            adapter, adapted = earlier.adapter, np.resize(earlier.adapted, probabilities.shape)
-            # In the adapter's own batches, so that a resumed review rounds just as this one does.
-            for start in np.unique(np.flatnonzero(changed) // BEATS_AT_ONCE) * BEATS_AT_ONCE:
-                part = slice(start, start + BEATS_AT_ONCE)
-                adapted[part] = adapter.applied(embeddings[part], probabilities[part])
-            return adapter, adapted
-    adapter = Adapter.learn(embeddings[taught], probabilities[taught], given.labels[taught])
-    return adapter, adapter.applied(embeddings, probabilities).copy("C")

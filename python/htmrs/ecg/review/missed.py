@@ -24,7 +24,7 @@ APART = 0.25
 _TWIN, _USUAL, _SIZE = 0.85, 0.75, 2
 # An interval may hide a twin if it is this long against those around it, or against the one that
 # hid the beat. The longest are searched, which bounds the work.
-_LONG, _AS_LONG, _MOST_INTERVALS, _LONGEST_SECONDS = 1.3, 0.8, 40, 6
+_LONG, _AS_LONG, _MOST_INTERVALS, _LONGEST_SECONDS = 1.3, 0.8, 30, 6
 # The detector gets this many seconds of context. Signal is read ten minutes at a time.
 _MARGIN, _SECONDS_A_READ = 10, 600
 

@@ -89,8 +89,8 @@ export class Disclosure {
       pen.fillRect(x(start), top, x(stop) - x(start), tall);
     };
     const shown = piece.episodes.filter(({ start, stop, rhythm }) => x(stop) > x(start) && this.about.rhythms[rhythm].name !== "sinus");
-    for (const episode of shown) shade(episode, `${this.about.rhythms[episode.rhythm].colour}1f`);
-    if (this.held) shade(this.held, `${HIGHLIGHT}${this.held.rhythm === undefined ? "55" : "14"}`);
+    for (const episode of shown) shade(episode, `${this.about.rhythms[episode.rhythm].colour}17`);
+    if (this.held && this.held.rhythm === undefined) shade(this.held, `${HIGHLIGHT}55`);
     stroke(from, from + row, INK, 0.7);
     for (const { time, label } of piece.beats) {
       const odd = label !== this.usual && this.labels[label].value && time > from && time < from + row;

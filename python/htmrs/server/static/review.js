@@ -315,7 +315,8 @@ const turn = (wanted) =>
     if (wanted === view) return;
     if (wanted === "beats") return select(await get("neighbour", { milliseconds: Math.round(1000 * strip.centre), step: 0 }));
     if (held) return hold(held, strip.centre, wanted);
-    await (wanted === "episodes" ? open(episodes.place) : pick(strip.centre, strip.centre, wanted));
+    // One who has gone to a place stays there.
+    await (wanted === "episodes" && asked ? open(episodes.place) : pick(strip.centre, strip.centre, wanted));
   });
 
 const pan = (time) => act(() => hold(held, clamp(time, 0, about.duration)));

@@ -182,7 +182,7 @@ export class Strip {
     const half = Math.max(4 / square, 3) * SQUARE_SECONDS;
     const time = this.twin ?? (this.held ? undefined : this.beat?.time);
     if (time !== undefined) shade({ start: time - half, stop: time + half }, `${HIGHLIGHT}30`, BAND);
-    if (this.held) shade(this.held, `${HIGHLIGHT}22`, BAND);
+    if (this.held) shade(this.held, `${HIGHLIGHT}30`, BAND, this.held.rhythm === undefined ? height : HEAD);
     const gain = this.drawLeads(pen, width, height, x, square);
     this.drawBeats(pen, x, square);
     this.drawHandles(pen, height, x);
