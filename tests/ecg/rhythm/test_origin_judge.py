@@ -81,3 +81,7 @@ def test_bundle_branch_block_in_a_new_patient_stays_normal_at_a_faster_rate(data
     result = ecg.annotate(ecg.Recording(signal, 360 * 1.5))
     assert result.counts["N"] > 0.85 * len(result)
     assert "vt" not in names(result)
+
+
+def test_a_steady_idioventricular_rhythm_is_not_taken_for_pacing(data):
+    assert ecg.annotate(data / "mitdb/207").counts["Q"] < 10

@@ -16,6 +16,8 @@ from htmrs.ecg.rhythm.origin.families import Family
 _P_TO_T, _SPIKE = slice(BEFORE - 64, BEFORE + 80), slice(BEFORE - 40, BEFORE + 16)
 # In millivolts, about one step of a recorder's converter.
 _TINY = 0.004
+# Of `FamilyFeatures.spikes`: more than twice what is explained. Empirical.
+_PLAIN_SPIKE = 1.2
 
 
 class FamilyFeatures(NamedTuple):
@@ -29,6 +31,11 @@ class FamilyFeatures(NamedTuple):
     shape: Floats
     spike_size: Floats
     timing: Floats
+
+    @property
+    def has_spike(self) -> NDArray[np.bool_]:
+        """Whether each family's QRS complex has a bend that plainly exceeds its waves and noise."""
+        return self.spikes.max(axis=(1, 2)) > _PLAIN_SPIKE
 
 
 def family_features(families: Sequence[Family], beats: MedianBeats) -> FamilyFeatures:

@@ -48,7 +48,8 @@ class OriginJudge:
         if not families:
             return probabilities
         beats = median_beats(self._recording, [r_peaks[family.typical] for family in families])
-        origins = self._model.probabilities(family_features(families, beats))
+        features = family_features(families, beats)
+        origins = self._model.probabilities(features)
         by_beat = np.zeros((len(r_peaks), len(_SURE)), np.float32)
         for family, sure in zip(families, origins * (origins > _SURE), strict=True):
             by_beat[family.beats] = sure
@@ -59,6 +60,11 @@ class OriginJudge:
                 _is_irregular(family, strip.rr) or self._is_like_slower_beats(waves)
             ):
                 ventricular[family.beats] = 0
+        # A steady idioventricular rhythm is like pacing, so only a spike can turn V into Q.
+        ectopic = self._classes.share(probabilities, "V") > 0.5
+        for family, has_spike in zip(families, features.has_spike, strict=True):
+            if not has_spike and ectopic[family.beats].mean() > 0.5:
+                paced[family.beats] = 0
         moved = self._classes.moved
         if np.count_nonzero(ventricular + paced) > len(r_peaks) / 2:
             # The beat model then took these for normal, and the conducted ones for odd.
