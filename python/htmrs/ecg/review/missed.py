@@ -23,8 +23,8 @@ APART = 0.25
 # The correlation of a twin, and that of a usual beat in noise. Both are within this factor in size.
 _TWIN, _USUAL, _SIZE = 0.85, 0.75, 2
 # An interval may hide a twin if it is this long against those around it, or against the one that
-# hid the beat. The longest are searched, which bounds the work.
-_LONG, _AS_LONG, _MOST_INTERVALS, _LONGEST_SECONDS = 1.3, 0.8, 30, 6
+# hid the beat. Those most like that one are searched, which bounds the work.
+_LONG, _AS_LONG, _MOST_INTERVALS, _LONGEST_SECONDS = 1.3, 0.8, 40, 6
 # The detector gets this many seconds of context. Signal is read ten minutes at a time.
 _MARGIN, _SECONDS_A_READ = 10, 600
 
@@ -38,8 +38,10 @@ def twins(
     rr, place = np.nan_to_num(rr), r_peaks.searchsorted(sample)
     hid, lengths = rr[place : place + 2].sum(), rr / running(rr, 9).clip(APART)
     long = np.flatnonzero((lengths > _LONG) | (rr > _AS_LONG * hid))
-    long = long[rr[long] < _LONGEST_SECONDS]
-    long = long[np.argsort(-lengths[long], kind="stable")[:_MOST_INTERVALS]]
+    long = long[(rr[long] > 0) & (rr[long] < _LONGEST_SECONDS)]
+    length = max(lengths[place : place + 2].sum(), 1)
+    unlike = np.abs(np.log(rr[long] / max(hid, APART))) + np.abs(np.log(lengths[long] / length))
+    long = long[np.argsort(unlike, kind="stable")[:_MOST_INTERVALS]]
     apart = round(APART * recording.fs)
     spans = np.column_stack([r_peaks[long - 1] + apart, r_peaks[long] - apart])
     return _lookalikes(recording, [sample], spans, _TWIN)

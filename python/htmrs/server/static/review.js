@@ -116,6 +116,7 @@ function offerTwins(samples, shown = false) {
   $("twins").replaceChildren(`${count(twins.length, "twin")} `, element("kbd", {}, "T"));
   $("twins").hidden = atTwin || !twins.length;
   $("twin-actions").hidden = !atTwin;
+  $("scale").hidden = atTwin;
   document.querySelector("main").inert = atTwin;
 }
 
@@ -250,7 +251,7 @@ const decideTwins = (many, wanted) =>
     twins = twins.slice(many);
     if (twins.length) return showTwin();
     await select(beat.index);
-    // Only the longest intervals were searched, and now others are the longest.
+    // Only some intervals were searched, and now it is the turn of others.
     await findTwins();
   });
 
