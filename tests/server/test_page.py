@@ -36,6 +36,8 @@ class Page:
 
     def open(self, url):
         self.driver.get("about:blank")
+        # Reading the log empties it of what an earlier page left.
+        self.driver.get_log("browser")
         self.driver.get(url)
         self.settle()
 
