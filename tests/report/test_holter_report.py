@@ -106,6 +106,11 @@ def test_a_strip_of_one_rhythm_says_so_first(piece, expected):
     assert next(blocks(report(annotated(piece)), Statement)) == expected
 
 
+def test_a_range_of_rates_says_that_it_leaves_out_asystole():
+    said = [statement.text for statement in blocks(report(eventful()), Statement)]
+    assert any(re.search(r"range \d+ to \d+ outside asystole\.$", text) for text in said)
+
+
 def test_the_cards_give_each_finding_at_its_clock_time():
     document = report(eventful(datetime(2024, 3, 5, 8, 30)))
     cards = {card.title: {row[0]: row[1:] for row in card.rows} for card in blocks(document, Facts)}

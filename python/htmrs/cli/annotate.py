@@ -214,14 +214,13 @@ def print_findings(findings: "Findings", date: bool = False) -> None:
     """The report's sentences, of which the dangerous come first, and then the counts."""
     from htmrs.ecg.rhythm.findings import clock_time
     from htmrs.report.holter.statements import NOT_LOOKED_FOR, statements
-    from htmrs.report.holter.wording import Clock
+    from htmrs.report.holter.wording import Clock, counted, length
 
     beats = findings.annotation
     for statement in statements(findings, Clock.of(beats.recording, dated=date)):
         print("! " * (statement.tone == "danger") + printable(statement.text))
     print(NOT_LOOKED_FOR)
-    lost = clock_time(findings.unreadable.seconds.sum())
-    print(
-        f"\n{len(beats):,} beats in {clock_time(findings.duration)}, of which {lost} is unreadable"
-    )
+    lost = findings.unreadable.seconds.sum()
+    share = f"of which {length(lost)} is unreadable" if lost else "all of it readable"
+    print(f"\n{counted(len(beats), 'beat')} in {clock_time(findings.duration)}, {share}")
     _print_counts(beats.counts)

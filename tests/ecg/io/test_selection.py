@@ -60,7 +60,7 @@ def test_another_signal_is_left_out_or_refused(read, lead, look):
 def test_an_arrest_is_analysed_with_a_note(read, arrest):
     recording = read([OTHERS[Look.PULSE], arrest])
     assert recording.channels_used == ("channel 2",)
-    assert "may be none" in recording.notes[0]
+    assert "may be another signal" in recording.notes[0]
     assert read([arrest], "II").notes == ()
 
 

@@ -50,7 +50,7 @@ def recording_of(
     }
     if looks and _is_in_doubt(chosen, looks, leads.is_named_as_ecg(channels[chosen[0]])):
         doubts = "; ".join(f"{labels[i]} {looks[i].value}" for i in chosen)
-        recording.notes += (f"This was read as an ECG, but may be none: {doubts}.",)
+        recording.notes += (f"This was read as an ECG, but may be another signal: {doubts}.",)
     return recording
 
 

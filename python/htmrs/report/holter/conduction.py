@@ -43,7 +43,8 @@ def conduction(study: Study) -> Iterator[Block]:
         drawing.text(place * (width + _GAP), _NAME - 1, plain(lead, 16), INK, size=2.8, bold=True)
     caption = "A quarter second of the usual beat, each lead scaled to its frame."
     if found.name != "unknown":
-        caption += f" Probability {found.probability:.0%}."
+        chance = "over 99%" if found.probability > 0.99 else f"{found.probability:.0%}"
+        caption += f" Probability {chance}."
     if weights.any():
         caption += " Amber marks the regions that spoke for it."
     yield Picture(drawing, f"Conduction. {sentence(found)}", caption)

@@ -133,6 +133,9 @@ def _main_rhythm(findings: Findings) -> Iterator[Statement]:
         words.append(f"{name} {_share_of_time(findings, main)}.")
     if findings.mean_rate:
         spread = f", range {rates.min():.0f} to {rates.max():.0f}" if len(rates) else ""
+        # The mean counts the time in asystole, so it can lie below the range.
+        if spread and len(findings.episodes["asystole"]):
+            spread += " outside asystole"
         shown = spread if findings.duration > 3 * RATE_SECONDS else ""
         words.append(f"Mean rate {per_minute(findings.mean_rate)}{shown}.")
     if words:

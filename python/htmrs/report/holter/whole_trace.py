@@ -38,8 +38,10 @@ def whole_trace(study: Study) -> Iterator[Block]:
     room = _HEIGHT - _CONDUCTION * conduction.is_shown(study)
     height = min((room - labels) // len(rows) // 5 * 5, _HIGHEST_ROW)
     spans = [np.diff(paper.extent(trace))[0] for row in rows for trace in row.leads.values()]
-    # As on any printout, a tall complex may reach into the next row.
-    gain = paper.gain_for(max(spans, default=0), 1.5 * height)
+    # As on any printout of twelve leads, a tall complex may reach into the next row. In other
+    # layouts it would cover the beats' labels.
+    reach = 1.5 if any(len(row.leads) > 1 for row in rows) else 1
+    gain = paper.gain_for(max(spans, default=0), reach * height)
     widest = max(float(row.scale(row.scale.stop)) for row in rows)
     drawing = Drawing(5 * math.ceil(widest / 5), height * len(rows) + labels)
     tops = (np.cumsum([height + LABELS * row.labelled for row in rows]) - height).tolist()
