@@ -1,5 +1,6 @@
 """Where the data sets are: in the user's data folder, or else downloaded from PhysioNet."""
 
+import csv
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -33,6 +34,26 @@ def local_folder(name: str, data: StrPath | None = None) -> Path | None:
     if root.resolve().name == name:
         return root
     raise ValueError(f"the data folder {root} has no subfolder named {name}")
+
+
+def required_folder(database: str, data: StrPath | None) -> Path:
+    """As `local_folder`, for a data set that the user must supply."""
+    if (folder := local_folder(database, data)) is None:
+        raise ValueError(
+            f"{database} is not downloaded by htmrs: put it in FOLDER/{database} and pass "
+            "--data FOLDER (or set HTMRS_DATA)"
+        )
+    return folder
+
+
+def read_labels(folder: Path, *columns: str) -> list[dict[str, str]]:
+    """The rows of a data set's `labels.csv`, which must have these columns."""
+    path = folder / "labels.csv"
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file, restval=""))
+    if not rows or not set(columns) <= rows[0].keys():
+        raise ValueError(f"{path} must have rows with the columns {', '.join(columns)}")
+    return rows
 
 
 def physionet_records(

@@ -1,6 +1,5 @@
 """PTB-XL: twelve-lead records of ten seconds, each with its diagnoses."""
 
-import csv
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.io.reading import read
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.survey import detect
-from htmrs.evaluation.datasets import local_folder
+from htmrs.evaluation.datasets import read_labels, required_folder
 
 CREDIT = "Data: PTB-XL (Wagner et al. 2020), from PhysioNet (Goldberger et al. 2000)."
 FOLDS = 5
@@ -41,13 +40,8 @@ class Record:
 
 def load(data: StrPath | None = None, progress: Progress = quietly) -> list[Record]:
     """The records that `ptbxl/labels.csv` lists, with their beats detected."""
-    if (folder := local_folder("ptbxl", data)) is None:
-        raise ValueError(
-            "put PTB-XL's records and their labels.csv in FOLDER/ptbxl, and pass --data FOLDER "
-            "(or set HTMRS_DATA)"
-        )
-    with (folder / "labels.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
+    folder = required_folder("ptbxl", data)
+    rows = read_labels(folder, "record", "patient_id", "codes", "weight")
     records, folds = [], _folds(rows)
     for row in progress(rows, "Reading PTB-XL"):
         stored = read(folder / row["record"])

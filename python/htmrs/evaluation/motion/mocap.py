@@ -1,6 +1,5 @@
 """The CMU motion-capture trials: joint angles, 120 frames a second."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
-from htmrs.evaluation.datasets import local_folder
+from htmrs.evaluation.datasets import local_folder, read_labels
 
 # The rate at which CMU captured the trials.
 FRAMES_A_SECOND = 120
@@ -35,10 +34,7 @@ def load(data: StrPath | None = None) -> list[Trial]:
             "put .amc trials from mocap.cs.cmu.edu in FOLDER/cmu-mocap, list each one's file, "
             "subject and label in labels.csv there, and pass --data FOLDER (or set HTMRS_DATA)"
         )
-    with (folder / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file, restval=""))
-    if not rows or not {"file", "subject", "label"} <= rows[0].keys():
-        raise ValueError(f"{folder / 'labels.csv'} must list each trial's file, subject and label")
+    rows = read_labels(folder, "file", "subject", "label")
     return [
         Trial(row["file"], row["subject"], row["label"], read_angles(folder / row["file"]))
         for row in rows

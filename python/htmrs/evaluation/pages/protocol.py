@@ -11,9 +11,9 @@ from htmrs import ecg
 from htmrs._utils.files import StrPath
 from htmrs.ecg.io.printout import require_extra
 from htmrs.ecg.paper.layouts import LAYOUTS
+from htmrs.evaluation.datasets import required_folder
 from htmrs.evaluation.pages.scoring import einthoven_correlation, lead_ratios
 from htmrs.evaluation.result import Result, cell
-from htmrs.evaluation.rhythms.beat_series import required_folder
 from htmrs.io.kinds import is_page
 from htmrs.jobs import HERE, Jobs
 

@@ -15,11 +15,11 @@ from htmrs.ecg.rhythm.atrial_training import UNKNOWN, Timed, learn_timing
 from htmrs.ecg.rhythm.beat_times import rhythms_by
 from htmrs.ecg.rhythm.definitions import stretches
 from htmrs.evaluation.beats.splits import DS1, DS2
-from htmrs.evaluation.datasets import physionet_records
+from htmrs.evaluation.datasets import physionet_records, required_folder
 from htmrs.evaluation.metrics import Confusion, percent
 from htmrs.evaluation.result import Result, cell
 from htmrs.evaluation.rhythms.atrial_data import CREDIT, always_timed, timed
-from htmrs.evaluation.rhythms.beat_series import BeatSeries, load, read_series, required_folder
+from htmrs.evaluation.rhythms.beat_series import BeatSeries, load, read_series
 from htmrs.evaluation.rhythms.markov_chain import MEMORIES
 from htmrs.jobs import HERE, Jobs
 

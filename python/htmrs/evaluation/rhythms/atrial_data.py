@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from htmrs import ecg
@@ -16,8 +15,8 @@ from htmrs.ecg.features import segments
 from htmrs.ecg.rhythm.atrial import AtrialModel
 from htmrs.ecg.rhythm.atrial_training import UNKNOWN, Timed, Traced, learn_signal, learn_timing
 from htmrs.evaluation.beats.splits import DS1
-from htmrs.evaluation.datasets import physionet_records
-from htmrs.evaluation.rhythms.beat_series import BeatSeries, load, read_series, required_folder
+from htmrs.evaluation.datasets import physionet_records, read_labels, required_folder
+from htmrs.evaluation.rhythms.beat_series import BeatSeries, load, read_series
 
 CREDIT = (
     "Data: the MIT-BIH Arrhythmia and Atrial Fibrillation Databases (Moody & Mark 2001, 1983), the "
@@ -44,7 +43,7 @@ def in_af(notes: NDArray[np.str_]) -> NDArray[np.int8]:
 
 
 def timed(series: BeatSeries) -> Timed:
-    rr = np.diff(series.times, prepend=np.nan).astype(np.float32)
+    rr = series.rr
     return Timed(np.where(rr < 4, rr, np.nan), series.labels, in_af(series.rhythms))
 
 
@@ -99,8 +98,7 @@ def learn_from_all(data: StrPath | None = None, progress: Progress = quietly) ->
 
 
 def _labels(folder: Path, column: str) -> list[tuple[str, str]]:
-    table = pd.read_csv(folder / "labels.csv", dtype=str).sort_values("record")
-    return list(zip(table["record"], table[column], strict=True))
+    return sorted((row["record"], row[column]) for row in read_labels(folder, "record", column))
 
 
 def _traced(

@@ -12,7 +12,7 @@ from htmrs._utils.files import StrPath
 from htmrs.ecg.io.labelled import relabel
 from htmrs.ecg.io.reference import AAMI, read_reference
 from htmrs.ecg.io.rhythm_marks import read_rhythm_marks
-from htmrs.evaluation.datasets import local_folder
+from htmrs.evaluation.datasets import required_folder
 
 # The annotators of each WFDB database's beats and of its rhythms. nsr2db is all sinus rhythm.
 _ANNOTATORS = {"afdb": ("qrs", "atr"), "nsr2db": ("ecg", None)}
@@ -32,6 +32,11 @@ class BeatSeries:
     rhythms: NDArray[np.str_]
     """The WFDB note of each beat's rhythm, such as "(AFIB", or "" where it is unknown."""
 
+    @property
+    def rr(self) -> NDArray[np.float32]:
+        """The seconds since the beat before, and NaN for the first beat."""
+        return np.diff(self.times, prepend=np.nan).astype(np.float32)
+
 
 def load(database: str, data: StrPath | None = None) -> list[BeatSeries]:
     """The records of afdb, ltafdb, nsr2db or vitaldb that the data folder holds."""
@@ -40,15 +45,6 @@ def load(database: str, data: StrPath | None = None) -> list[BeatSeries]:
         return [_vitaldb(file) for file in sorted(folder.glob("Annotation_file_*.csv"))]
     annotators = _ANNOTATORS.get(database, ("atr", "atr"))
     return [read_series(file.with_suffix(""), *annotators) for file in sorted(folder.glob("*.hea"))]
-
-
-def required_folder(database: str, data: StrPath | None) -> Path:
-    if (folder := local_folder(database, data)) is None:
-        raise ValueError(
-            f"{database} is not downloaded by htmrs: put it in FOLDER/{database} and pass "
-            "--data FOLDER (or set HTMRS_DATA)"
-        )
-    return folder
 
 
 def read_series(record: Path, beats: str = "atr", rhythms: str | None = "atr") -> BeatSeries:

@@ -17,7 +17,7 @@ def learn_from_beat_times(data: StrPath | None = None) -> TimingNetwork:
 
 
 def _timed(series: BeatSeries) -> Timed:
-    rr = np.diff(series.times, prepend=np.nan).astype(np.float32)
+    rr = series.rr
     rr[rr >= _GAP] = np.nan
     labels = series.labels.astype("U2")
     labels[np.isin(series.rhythms, ["(AFIB", "(AFL"]) & (labels != "V")] = FIBRILLATION

@@ -1,6 +1,5 @@
 """What the trace model learns from: augmented excerpts of records, labelled second by second."""
 
-import csv
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from htmrs.ecg.rhythm.arrests import windows
 from htmrs.ecg.rhythm.arrests.model import BRANCHES, CLASSES, TraceModel
 from htmrs.ecg.rhythm.arrests.windows import Windows
 from htmrs.evaluation.beats.splits import DS1, NOISE
-from htmrs.evaluation.rhythms.beat_series import required_folder
+from htmrs.evaluation.datasets import read_labels, required_folder
 from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
 
@@ -75,8 +74,7 @@ def sources(database: str, data: StrPath | None = None) -> list[Source]:
     """The records in order of name, dealt into folds in turn."""
     folder = required_folder(database, data).resolve()
     if database.startswith("cinc"):
-        with (folder / "labels.csv").open(newline="", encoding="utf-8") as file:
-            rows = {row["record"]: row for row in csv.DictReader(file)}
+        rows = {row["record"]: row for row in read_labels(folder, "record")}
     else:
         listed = {"mitdb": DS1, "nstdb": [*NOISE, "bw"]}.get(database)
         rows = {name: {} for name in listed or [file.stem for file in folder.glob("*.hea")]}

@@ -8,10 +8,10 @@ from htmrs._utils.files import StrPath
 from htmrs.ecg.io.rhythm_marks import read_rhythm_marks
 from htmrs.ecg.rhythm.survey import survey
 from htmrs.evaluation.beats.splits import DS2
+from htmrs.evaluation.datasets import required_folder
 from htmrs.evaluation.metrics import Confusion
 from htmrs.evaluation.result import Result, cell
 from htmrs.evaluation.rhythms import trace_examples
-from htmrs.evaluation.rhythms.beat_series import required_folder
 from htmrs.evaluation.rhythms.trace_examples import FOLDS, VF_NOTES, Source, notes_at
 from htmrs.evaluation.rhythms.trace_models import CREDIT, Models, trained
 from htmrs.jobs import HERE, Jobs
