@@ -7,6 +7,13 @@ Stretches = NDArray[np.int64]
 NONE: Stretches = np.empty((0, 2), np.int64)
 
 
+def runs_of(mask: NDArray[np.bool_], bridged: int = 0) -> Stretches:
+    """The runs of True, with gaps of up to `bridged` closed."""
+    runs = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    reach = np.array([0, bridged])
+    return np.asarray(union(runs + reach) - reach)
+
+
 def union(*lists: Stretches) -> Stretches:
     """All that any of them covers. These need not be in order, and may overlap."""
     rows = np.concatenate([NONE, *lists])

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from htmrs.ecg.paper import strokes
 from htmrs.ecg.paper.arrangement import Arrangement
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.paths import blank_crossed, climbing, stretches
+from htmrs.ecg.paper.paths import blank_crossed, climbing
 from htmrs.ecg.paper.rows import Row
+from htmrs.ecg.stretches import runs_of
 
 LETTERED = 10 * MM
 """A lead's name is printed within this distance of its start."""
@@ -42,7 +43,7 @@ def _with_hidden_spikes(
         again = climbing(columns[zone], heights[zone], _TALLEST, room)
         top, bottom = row.stroke.top[zone].min(), row.stroke.bottom[zone].max()
         # A spike stays on ink, comes back to the path, and adds more height than a letter could.
-        for start, stop in stretches(np.abs(again - heights[zone]) > MM / 2, 2).tolist():
+        for start, stop in runs_of(np.abs(again - heights[zone]) > MM / 2, 2).tolist():
             part = slice(max(start - 1, 0), stop + 1)
             detour, old = again[part], heights[zone][part]
             on_ink = (

@@ -10,6 +10,7 @@ from scipy import ndimage
 from htmrs import _core
 from htmrs.ecg.paper.ink import DARKEST, FULL
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
+from htmrs.ecg.stretches import runs_of
 
 REACH = 45 * MM
 """How far from its baseline a trace is followed: 4.5 mV at the usual gain."""
@@ -103,15 +104,6 @@ def blank_crossed(columns: NDArray[np.uint8], heights: NDArray[np.int64]) -> NDA
     return crossed
 
 
-def stretches(mask: NDArray[np.bool_], bridged: int = 0) -> NDArray[np.int64]:
-    """The (start, stop) of each run of True, with gaps of up to `bridged` closed."""
-    runs = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    apart = runs[1:, 0] - runs[:-1, 1] > bridged
-    return np.concatenate(
-        [runs[:1, 0], np.column_stack([runs[:-1, 1], runs[1:, 0]])[apart].ravel(), runs[-1:, 1]]
-    ).reshape(-1, 2)
-
-
 def _candidate_baselines(columns: NDArray[np.uint8]) -> list[int]:
     """Heights near which ink runs across much of the page, the clearest first."""
     width = len(columns) // MM * MM
@@ -130,11 +122,11 @@ def _follow(columns: NDArray[np.uint8], baseline: int, reach: int) -> Path:
     heights = _core.cheapest_path(band, _ACROSS, _ALONG, pull.astype(np.float32)) + top
     shades = columns[np.arange(len(columns)), heights]
     shades[shades >= _TAKEN] = 0
-    pieces = stretches(shades > INKED, _SMALL_GAP)
+    pieces = runs_of(shades > INKED, _SMALL_GAP)
     lined = np.zeros(len(columns), bool)
     for start, stop in pieces[np.diff(pieces)[:, 0] >= _NARROWEST_PIECE]:
         lined[start:stop] = True
-    runs = stretches(lined, _LONGEST_GAP).tolist()
+    runs = runs_of(lined, _LONGEST_GAP).tolist()
     start, stop = max(runs, key=lambda run: run[1] - run[0], default=(0, 0))
     return _without_strays(columns, Path(baseline, heights, shades, start, stop))
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.paths import INKED, Path, stretches
+from htmrs.ecg.paper.paths import INKED, Path
+from htmrs.ecg.stretches import runs_of
 
 # A pulse lies within this distance of where its row's ink ends, on either side of that place.
 _NEAR = 16 * MM
@@ -30,7 +31,7 @@ def find_pulses(columns: NDArray[np.uint8], path: Path) -> tuple[Pulse | None, P
     heights, last = path.heights, len(path.heights) - 1
     level = ndimage.maximum_filter1d(heights, 5) - ndimage.minimum_filter1d(heights, 5) <= 2
     ends: list[list[Pulse]] = [[], []]
-    for start, stop in (stretches(level & (path.shades > INKED), 1) + np.array([-2, 2])).clip(
+    for start, stop in (runs_of(level & (path.shades > INKED), 1) + np.array([-2, 2])).clip(
         0, last
     ):
         on_right = abs(stop - path.stop) < abs(start - path.start)

@@ -9,8 +9,9 @@ from scipy import ndimage
 
 from htmrs.ecg.paper import strokes
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.paths import INKED, Path, find_paths, stretches
+from htmrs.ecg.paper.paths import INKED, Path, find_paths
 from htmrs.ecg.paper.pulses import Pulse, find_pulses
+from htmrs.ecg.stretches import runs_of
 
 # The line that leads into and out of a pulse, with the pen's own width.
 _FOOT = 13 * MM // 10
@@ -129,6 +130,6 @@ def _between(path: Path, left: Pulse | None, right: Pulse | None) -> slice:
     """The trace without its pulses, and without the blank paper that parts it from them."""
     start = max(path.start, left.stop + _FOOT) if left else path.start
     stop = min(path.stop, right.start - _FOOT) if right else path.stop
-    pieces = stretches(path.shades[start:stop] > INKED, 3) + start
+    pieces = runs_of(path.shades[start:stop] > INKED, 3) + start
     long = pieces[np.diff(pieces)[:, 0] > 1.5 * MM]
     return slice(int(long[0, 0]), int(long[-1, 1])) if len(long) else slice(start, stop)
