@@ -21,7 +21,7 @@ def require_extra() -> None:
     if missing := [package for package in ("torch", "hmmlearn") if not find_spec(package)]:
         raise ModuleNotFoundError(
             f"the neural networks need {' and '.join(missing)}, which the extra 'baselines' "
-            "brings: pip install 'htmrs[baselines]'",
+            'brings: pip install "htmrs[baselines]"',
             name=missing[0],
         )
 

@@ -37,7 +37,7 @@ def test_a_strip_is_read_in_millivolts_without_its_calibration_pulse(minute, tmp
 def test_without_the_extra_the_message_names_it(minute, tmp_path, monkeypatch):
     write_aecg(tmp_path / "a.xml", minute.signal[:3600])
     monkeypatch.setitem(sys.modules, "ecgdatakit", None)
-    with pytest.raises(ValueError, match=r"pip install 'htmrs\[devices\]'"):
+    with pytest.raises(ValueError, match=r'pip install "htmrs\[devices\]"'):
         ecg.read(tmp_path / "a.xml")
 
 

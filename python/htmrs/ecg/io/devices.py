@@ -21,7 +21,7 @@ def open_source(path: Path) -> Source:
         import pydicom  # noqa: F401
     except ImportError:
         raise ValueError(
-            "it looks like a hospital recorder's file, which needs: pip install 'htmrs[devices]'"
+            'it looks like a hospital recorder\'s file, which needs: pip install "htmrs[devices]"'
         ) from None
     if path.stat().st_size > MAX_FILE_BYTES:
         raise ValueError("it is over 1 GiB: save it as EDF or WFDB")
