@@ -18,7 +18,7 @@ def without_torch(monkeypatch):
 
 @pytest.mark.usefixtures("without_torch")
 def test_the_missing_extra_is_named(cli):
-    with pytest.raises(ImportError, match=r"pip install 'htmrs\[baselines\]'"):
+    with pytest.raises(ImportError, match=r'pip install "htmrs\[baselines\]"'):
         from htmrs.baselines import NeuralClassifier  # noqa: F401
     assert cli("evaluate", "beats", "--model", "tcn").refused("htmrs[baselines]")
     assert rivals.chosen(["htm"], None, "beats", "beats") == []
