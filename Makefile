@@ -19,9 +19,10 @@ test: install .venv/.group-test
 	$(PYTEST)
 
 # The lowest versions that pyproject.toml allows go first on the path, so nothing is compiled again.
-# Plugins are named, since those of the newer versions behind them would not load.
+# Plugins are named, since those of the newer versions behind them would not load. The tests on
+# real data are left out, since they are slow and test the models rather than the libraries.
 test-lowest: install .venv/.group-test .venv/.lowest
-	PYTHONPATH=$(VIRTUAL_ENV)/lowest $(PYTEST) --disable-plugin-autoload -p xdist \
+	HTMRS_DATA= PYTHONPATH=$(VIRTUAL_ENV)/lowest $(PYTEST) --disable-plugin-autoload -p xdist \
 		--ignore tests/baselines -k 'not htmrs.baselines'
 
 # PyPI's torch for Linux brings CUDA with it, and takes 6 GB.

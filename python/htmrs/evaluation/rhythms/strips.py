@@ -24,7 +24,8 @@ _TIMING_ALONE = "without P waves"
 _METHOD = (
     "cinc2017 in three folds, every third strip. A strip is AF if over half of its readable time "
     "is. Each fold's atrial model is trained on the other two, with DS1 and PTB-XL. A false alarm "
-    'is "vf", "asystole" or three V beats in a row in a normal strip, by the built-in models.'
+    'is "vf", "asystole" or three V beats in a row in a normal strip, by the built-in models. '
+    "The model that tells artefact has learned from the first two folds."
 )
 
 
@@ -40,9 +41,7 @@ def scored(
     rows: dict[str, Any] = {}
     for found in jobs.map(partial(_folds, strips, timed, traced), list(MEMORIES), "Training"):
         rows |= {name: confusion.by_class()["True"] for name, confusion in found.items()}
-    normal = [strip.annotation for strip in strips if strip.label == "N"]
-    alarms = sum(any(episode.name in _DANGEROUS for episode in x.rhythms) for x in normal)
-    false_alarms = percent(alarms, len(normal))
+    alarms = {"all": _false_alarms(strips), "third fold": _false_alarms(strips[2::FOLDS])}
     scores = [[name, *(cell(row[x]) for x in ("se", "ppv", "f1"))] for name, row in rows.items()]
     return Result(
         "strips",
@@ -51,12 +50,18 @@ def scored(
         {
             "Atrial fibrillation, %": (["model", "Se", "+P", "F1"], scores),
             "False alarms": (
-                ["normal strips", "with an alarm", "%"],
-                [[cell(len(normal)), cell(alarms), cell(false_alarms)]],
+                ["strips", "normal", "with an alarm", "%"],
+                [[name, *map(cell, row.values())] for name, row in alarms.items()],
             ),
         },
-        {"af": rows, "normal_strips": len(normal), "false_alarms_percent": false_alarms},
+        {"af": rows, "false_alarms": alarms},
     )
+
+
+def _false_alarms(strips: Sequence[HandHeld]) -> dict[str, float | None]:
+    normal = [strip.annotation for strip in strips if strip.label == "N"]
+    alarms = sum(any(episode.name in _DANGEROUS for episode in x.rhythms) for x in normal)
+    return {"normal": len(normal), "alarms": alarms, "percent": percent(alarms, len(normal))}
 
 
 def _folds(

@@ -35,7 +35,7 @@ class FamilyFeatures(NamedTuple):
     @property
     def has_spike(self) -> NDArray[np.bool_]:
         """Whether each family's QRS complex has a bend that plainly exceeds its waves and noise."""
-        return self.spikes.max(axis=(1, 2)) > _PLAIN_SPIKE
+        return np.asarray(self.spikes.max(axis=(1, 2)) > _PLAIN_SPIKE)
 
 
 def family_features(families: Sequence[Family], beats: MedianBeats) -> FamilyFeatures:
