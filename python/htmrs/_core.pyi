@@ -11,6 +11,7 @@ __all__ = [
     "add_time_adjacency", "backend", "cheapest_path",
     "compare_with_template", "cortical", "detect_qrs",
     "get_num_threads", "last_above", "learn_coincidences", "nearest", "propagate",
+    "running_mean",
     "running_percentile", "segments", "set_num_threads", "temporal_groups", "viterbi_margins",
 ]  # fmt: skip
 
@@ -95,6 +96,7 @@ class TopNode:
     @staticmethod
     def restore(stored: _Stored) -> TopNode: ...
 
+def running_mean(series: NDArray[np.float32], width: int) -> NDArray[np.float32]: ...
 def running_percentile(
     series: NDArray[np.float32], width: int, percentile: int
 ) -> NDArray[np.float32]: ...

@@ -36,6 +36,12 @@ def without(ours: Stretches, theirs: Stretches) -> Stretches:
     return union(pieces[covers(ours, pieces[:, 0]) & ~covers(theirs, pieces[:, 0])])
 
 
+def touching(ours: Stretches, theirs: Stretches) -> Stretches:
+    """Those of the first list that have something in common with the second."""
+    begun = theirs[:, 0].searchsorted(ours[:, 1])
+    return ours[begun > theirs[:, 1].searchsorted(ours[:, 0], side="right")]
+
+
 def covers(stretches: Stretches, samples: NDArray[np.int64]) -> NDArray[np.bool_]:
     """Whether each of `samples` lies in one of the stretches."""
     return np.asarray(stretches.ravel().searchsorted(samples, side="right") % 2 == 1)

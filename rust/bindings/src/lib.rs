@@ -17,11 +17,13 @@ mod _core {
     #[pymodule_export]
     use crate::cortical::cortical;
     #[pymodule_export]
-    use crate::ecg::beats::{compare_with_template, last_above, running_percentile};
+    use crate::ecg::beats::compare_with_template;
     #[pymodule_export]
     use crate::ecg::paper::cheapest_path;
     #[pymodule_export]
     use crate::ecg::qrs::detect_qrs;
+    #[pymodule_export]
+    use crate::ecg::running::{last_above, running_mean, running_percentile};
     #[pymodule_export]
     use crate::ecg::segments::segments;
     #[pymodule_export]

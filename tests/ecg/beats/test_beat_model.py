@@ -10,7 +10,7 @@ from scipy.signal import resample_poly
 import htmrs
 from htmrs import ecg
 from htmrs.ecg.beats.model import DEFAULT_MODEL, default_model
-from htmrs.ecg.features import neighbours, segments
+from htmrs.ecg.features import segments
 from htmrs.ecg.io.reference import AAMI
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -159,13 +159,6 @@ def test_a_run_of_v_beats_in_a_short_strip_is_found(patient):
 def test_beats_out_of_order_are_refused(case):
     with pytest.raises(ValueError, match="ascending"):
         probabilities(case[0], [900, 300])
-
-
-@pytest.mark.parametrize("count", [1, 2, 7, 50])
-def test_running_percentiles_match_their_definition(count):
-    values = np.random.default_rng(count).random(count, np.float32)
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values, 10, "symmetric"), 21)
-    np.testing.assert_array_equal(neighbours.running(values, 21, 25), np.sort(windows)[:, 5])
 
 
 def test_labelling_does_not_import_scikit_learn():

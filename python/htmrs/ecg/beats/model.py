@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import ndimage
 
 from htmrs._utils import checks, storage
 from htmrs._utils.files import StrPath
@@ -15,6 +14,7 @@ from htmrs.ecg.beats.timing import TimingNetwork
 from htmrs.ecg.features import names
 from htmrs.ecg.features.extraction import Features, features_by_strip
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import running_mean
 from htmrs.ecg.recording import Recording
 from htmrs.networks.signal.network import Inputs, SignalNetwork
 
@@ -106,7 +106,7 @@ class BeatModel:
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         # A doubtful beat more likely belongs to a class that this patient is showing much of.
         counts = np.array(list(self.counts.values()), np.float32)
-        nearby = ndimage.uniform_filter1d(probabilities, _NEARBY, axis=0)
+        nearby = running_mean(probabilities, _NEARBY, axis=0)
         probabilities *= np.sqrt((nearby + _RARE) / (counts / counts.sum() + _RARE))
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         if {"N", "S"} <= set(self.classes):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from htmrs.ecg.features.neighbours import Floats, ScaledFeatures, running, shifted
+from htmrs.ecg.features.neighbours import Floats, ScaledFeatures, shifted
 from htmrs.ecg.features.templates import Comparison
+from htmrs.ecg.filters import running_median, running_percentile
 
 
 def morphology_features(compared: Comparison) -> ScaledFeatures:
@@ -16,13 +17,13 @@ def morphology_features(compared: Comparison) -> ScaledFeatures:
 
     def relative(residual: Floats) -> Floats:
         """The logarithm of a residual over those of the quieter beats nearby."""
-        return overall(np.log(residual / (running(residual, 61, 35) + 1e-3) + 0.3))
+        return overall(np.log(residual / (running_percentile(residual, 61, 35) + 1e-3) + 0.3))
 
     p_correlation = overall(sums["P correlation"])
     p_residual, qrs_residual = relative(sums["P residual"]), relative(sums["QRS residual"])
-    p_correlation_nearby = running(p_correlation, 41, 60)
+    p_correlation_nearby = running_percentile(p_correlation, 41, 60)
     # In fibrillation the template has no P wave that stands out from the scatter, in any lead.
-    scatter = running(sums["late P residual"], 31, 30)
+    scatter = running_percentile(sums["late P residual"], 31, 30)
     p_clarity = np.log((sums["template late P"] + 1e-4) / (scatter + 1e-4)).max(axis=0)
     # Size over steepness is a width that needs no onset or end to be found.
     width, template_width = (
@@ -45,7 +46,7 @@ def morphology_features(compared: Comparison) -> ScaledFeatures:
         "p_correlation_nearby": (p_correlation_nearby, 1),
         "p_clarity": (p_clarity - 0.5, 2),
         "p_residual": (p_residual - 2, 2.5),
-        "p_residual_nearby": (running(p_residual, 7) - 1, 1.5),
+        "p_residual_nearby": (running_median(p_residual, 7) - 1, 1.5),
         "bare_p_correlation": (overall(sums["bare P correlation"]), 1),
         "bare_p_residual": (relative(sums["bare P residual"]) - 2, 2.5),
         "noise": (np.log(overall(compared.noise) / 0.04 + 1e-6), 2),

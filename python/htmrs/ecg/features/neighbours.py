@@ -1,21 +1,13 @@
-"""Statistics over the beats around each beat."""
+"""Looking from each beat to those before and after it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from htmrs import _core
-from htmrs._utils import checks
 
 Floats = NDArray[np.float32]
 ScaledFeatures = dict[str, tuple[Floats, float]]
 """By name, a value for each beat, and the size at which it begins to level off."""
-
-
-def running(values: Floats, beats: int, percentile: int = 50) -> Floats:
-    """A percentile of the odd number of `beats` around each, mirrored at the ends."""
-    if values.ndim > 1:
-        return np.stack([running(row, beats, percentile) for row in values])
-    return _core.running_percentile(checks.packed(values, np.float32), beats, percentile)
 
 
 def shifted(values: Floats, by: int) -> Floats:

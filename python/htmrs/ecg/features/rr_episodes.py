@@ -7,8 +7,9 @@ degrees, and flutter comes and goes amid fibrillation.
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.features.neighbours import Floats, ScaledFeatures, nearest_above, running, shifted
+from htmrs.ecg.features.neighbours import Floats, ScaledFeatures, nearest_above, shifted
 from htmrs.ecg.features.rr_intervals import RRSeries
+from htmrs.ecg.filters import running_percentile
 
 # Differences of logarithms: an interval a quarter longer ends an episode, and a fifth is a jump.
 _BREAK, _JUMP = 0.22, 0.18
@@ -28,7 +29,7 @@ def episode_features(rr: RRSeries) -> ScaledFeatures:
         "rr_before_episode": (began * (_at(rr.smoothed, start - 2) - log_rr), 0.4),
         "rr_after_episode": (ended * (_at(rr.smoothed, stop + 2) - log_rr), 0.4),
         "episode_variability": (np.divide(inside + 0.03, length, dtype=np.float32), 0.05),
-        "rr_irregularity_nearby": (running(rr.irregularity, 301, 85), 0.1),
+        "rr_irregularity_nearby": (running_percentile(rr.irregularity, 301, 85), 0.1),
         "rr_over_strip": (log_rr - np.sort(log_rr)[last * 85 // 100], 0.5),
     }
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from htmrs.ecg.features.neighbours import Floats, ScaledFeatures, running, shifted
+from htmrs.ecg.features.neighbours import Floats, ScaledFeatures, shifted
+from htmrs.ecg.filters import running_median, running_percentile
 
 # In seconds: 300 and 20 beats a minute bound what a heart keeps up, and 75 is a resting rate.
 _SHORTEST, _LONGEST, _RESTING = 0.2, 3.0, 0.8
@@ -34,7 +35,7 @@ def rr_series(rr: Floats) -> RRSeries:
     log_rr, latest = np.log(seconds), np.maximum(np.cumsum(known) - 1, 0)
 
     def around(values: Floats, beats: int, percentile: int = 50) -> Floats:
-        by_beat: Floats = running(values, beats, percentile)[latest]
+        by_beat: Floats = running_percentile(values, beats, percentile)[latest]
         return by_beat
 
     # An early beat and its pause average out, so pairs give the local RR even in bigeminy.
@@ -42,8 +43,8 @@ def rr_series(rr: Floats) -> RRSeries:
     local_rr = around(pairs, 17)
     before = np.where(known, log_rr[latest], local_rr)
     earlier, after = np.append(local_rr[0], before[:-1]), np.append(before[1:], local_rr[-1])
-    smoothed = running(before, 5)
-    later, longest = np.append(after[1:], local_rr[-1]), running(before, 9, 100)
+    smoothed = running_median(before, 5)
+    later, longest = np.append(after[1:], local_rr[-1]), running_percentile(before, 9, 100)
 
     def deviation(expected: Floats, beats: int, percentile: int) -> Floats:
         """How far from `expected` an interval is, in units of the patient's scatter about it."""
@@ -55,7 +56,7 @@ def rr_series(rr: Floats) -> RRSeries:
     # Bigeminy and trigeminy repeat after two or three beats. Fibrillation never does.
     changes = [np.abs(log_rr - shifted(log_rr, -lag)) for lag in (1, 2, 3)]
     variability = [around(change, 41, 40) for change in changes]
-    irregularity, long_rr = np.minimum.reduce(variability), running(pairs, 301)
+    irregularity, long_rr = np.minimum.reduce(variability), running_median(pairs, 301)
     features = {
         "pre_rr": (before - local_rr, 0.3),
         "post_rr": (after - local_rr, 0.3),
@@ -72,7 +73,7 @@ def rr_series(rr: Floats) -> RRSeries:
         "rr_over_slow_beats": (before - around(log_rr, 301, 85), 0.6),
         "rr_over_quarter_hour": (before - around(log_rr, 901, 60), 0.4),
         "rr_deviation_from_last": (deviation(shifted(log_rr, -1), 101, 25), 8),
-        "rr_deviation": (deviation(running(log_rr, 61, 60), 61, 30), 8),
+        "rr_deviation": (deviation(running_percentile(log_rr, 61, 60), 61, 30), 8),
         "rr_long_deviation": (deviation(long_rr, 301, 40), 6),
         "rr_long_deviation_when_steady": (deviation(long_rr, 301, 20), 8),
         "rr_variability": (variability[0], 0.2),

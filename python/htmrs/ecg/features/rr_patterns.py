@@ -1,10 +1,10 @@
 """How well a sequence memory foresees a patient's RR intervals: bigeminy yes, fibrillation no."""
 
 import numpy as np
-from scipy import ndimage
 
 from htmrs.ecg.features.neighbours import ScaledFeatures, shifted
 from htmrs.ecg.features.rr_intervals import RRSeries
+from htmrs.ecg.filters import running_mean
 from htmrs.networks.sequence_memory import SequenceMemory
 
 # A symbol says how far an interval is from the local RR, in logarithms: about 5%, 13% or 30%.
@@ -20,5 +20,5 @@ def pattern_features(rr: RRSeries) -> ScaledFeatures:
     return {
         "rr_surprise": (surprise, 3),
         "rr_surprise_after": (shifted(surprise, 1), 3),
-        "rr_surprise_nearby": (ndimage.uniform_filter1d(surprise, 31), 2),
+        "rr_surprise_nearby": (running_mean(surprise, 31), 2),
     }

@@ -6,9 +6,10 @@ import numpy as np
 
 from htmrs import _core
 from htmrs._utils import checks
-from htmrs.ecg.features.neighbours import Floats, running
+from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.rr_episodes import steady_beats
 from htmrs.ecg.features.rr_intervals import RRSeries
+from htmrs.ecg.filters import running_percentile
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,6 @@ def compare_with_template(segments: Floats, rr: RRSeries) -> Comparison:
         steady_beats(rr).view(np.uintp),
     )
     sums = dict(zip(names, table.T.copy(), strict=True))
-    noise = running(sums["P residual"] + sums["QRS residual"], 9, 25)
+    noise = running_percentile(sums["P residual"] + sums["QRS residual"], 9, 25)
     trust = sums["readable"] / (noise + 0.01)
     return Comparison(beats, residuals, sums, noise, trust / (trust.sum(axis=0) + 1e-20))

@@ -10,7 +10,8 @@ from scipy import signal
 
 from htmrs.ecg import stretches
 from htmrs.ecg.detection import Chunk
-from htmrs.ecg.features.neighbours import Floats, running
+from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import running_median
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.stretches import Stretches
 
@@ -36,7 +37,7 @@ def twins(
     if len(r_peaks) < 2:
         return np.empty(0, np.int64)
     rr, place = np.nan_to_num(rr), r_peaks.searchsorted(sample)
-    hid, lengths = rr[place : place + 2].sum(), rr / running(rr, 9).clip(APART)
+    hid, lengths = rr[place : place + 2].sum(), rr / running_median(rr, 9).clip(APART)
     long = np.flatnonzero((lengths > _LONG) | (rr > _AS_LONG * hid))
     long = long[(rr[long] > 0) & (rr[long] < _LONGEST_SECONDS)]
     length = max(lengths[place : place + 2].sum(), 1)

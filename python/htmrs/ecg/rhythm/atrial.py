@@ -19,8 +19,9 @@ from scipy import ndimage, special
 from htmrs import _core
 from htmrs._utils import storage
 from htmrs._utils.files import StrPath
-from htmrs.ecg.features.neighbours import Floats, running, shifted
+from htmrs.ecg.features.neighbours import Floats, shifted
 from htmrs.ecg.features.segments import Strip
+from htmrs.ecg.filters import running_median
 from htmrs.ecg.rhythm.definitions import stretches, within
 from htmrs.ecg.rhythm.p_waves import PWaves
 from htmrs.ecg.rhythm.rr_memories import ALPHABETS, BLOCK, RHYTHMS, RRMemories, block_centres
@@ -130,8 +131,8 @@ def signal_features(
     columns = [
         timing.evidence(rr, ventricular)[at] / 4,
         5 * ndimage.uniform_filter1d(np.isnan(rr).astype(np.float32), 10 * BLOCK)[at],
-        (running(log_rr, 15)[at] + 0.35) / 0.5,
-        (np.log(running(np.abs(log_rr - shifted(log_rr, -1)), 15)[at] + 0.01) + 2.6) / 1.2,
+        (running_median(log_rr, 15)[at] + 0.35) / 0.5,
+        (np.log(running_median(np.abs(log_rr - shifted(log_rr, -1)), 15)[at] + 0.01) + 2.6) / 1.2,
         np.full(len(at), np.log(min(len(rr), 40) / 20)),
     ]
     return np.hstack([np.tanh(np.column_stack(columns), dtype=np.float32), waves.features])

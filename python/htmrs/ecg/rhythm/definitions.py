@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs.ecg.annotation import RHYTHMS, Episode
-from htmrs.ecg.features.neighbours import Floats, running
+from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import running_median
 
 # As Holter reports define them: three beats make a run, three cycles make bigeminy or trigeminy,
 # and over 100 a minute is tachycardia.
@@ -74,7 +75,7 @@ def find_episodes(
 
 def plausibly_sinus(rr: Floats) -> Floats:
     """1 where the local rate is one that a sinus node can have, and else 0."""
-    local = running(np.nan_to_num(rr, nan=0.8), 7)
+    local = running_median(np.nan_to_num(rr, nan=0.8), 7)
     return ((local > _FASTEST_SINUS_RR) & (local < _SLOWEST_SINUS_RR)).astype(np.float32)
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import linalg, ndimage
 
-from htmrs.ecg.features.neighbours import Floats, running
+from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import LENGTH, QRS, Strip
+from htmrs.ecg.filters import running_median, running_percentile
 from htmrs.ecg.rhythm.rr_memories import BLOCK
 
 # Points of a segment: 250 to 60 ms before the centre of the QRS complex, and the later part of
@@ -49,7 +50,10 @@ def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
     waves[missing], sizes[missing] = 0, 1e-5
     rr = np.nan_to_num(strip.rr, nan=0.8)
     present, conducted = ~missing[..., 0], ~missing[..., 0] & ~ventricular[:, None]
-    on_time = conducted * np.where(rr < _EARLY * running(rr, 15, 60), _EARLY_WEIGHT, 1)[:, None]
+    on_time = (
+        conducted
+        * np.where(rr < _EARLY * running_percentile(rr, 15, 60), _EARLY_WEIGHT, 1)[:, None]
+    )
 
     p = _Sums(waves[:, :, 0], on_time)
     coherence = p.coherence(4)
@@ -72,7 +76,7 @@ def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
         ]
     )
     # Noise can hide a P wave, so only a quiet trace shows that there is none.
-    size = running((np.exp(typical) * np.sqrt(coherence.clip(0.1))).max(axis=1), 9)
+    size = running_median((np.exp(typical) * np.sqrt(coherence.clip(0.1))).max(axis=1), 9)
     seen = np.repeat(size**4 / (size**4 + _SMALLEST**4), BLOCK)[:count]
     return PWaves(np.tanh(features.astype(np.float32)), seen)
 

@@ -10,7 +10,8 @@ from typing import Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.features.neighbours import Floats, running, shifted
+from htmrs.ecg.features.neighbours import Floats, shifted
+from htmrs.ecg.filters import running_median
 from htmrs.networks.sequence_memory import SequenceMemory
 
 FIBRILLATION, SINUS, ECTOPY = RHYTHMS = range(3)
@@ -77,7 +78,7 @@ class RRMemories:
             return means
 
         columns = [
-            (running(log_rr, 15)[at] + 0.35) / 0.5,
+            (running_median(log_rr, 15)[at] + 0.35) / 0.5,
             np.full(len(at), np.log(min(len(log_rr), 65) / 25) / 2),
         ]
         table = np.column_stack([*columns, mean(-10, 0), mean(0, 10), mean(-32, 32)])
@@ -96,5 +97,5 @@ def _symbols(log_rr: Floats) -> NDArray[np.intp]:
     # The intervals of ectopic beats recur, and those of fibrillation seldom do.
     nearest = np.min([np.abs(log_rr - shifted(log_rr, -lag)) for lag in range(1, 7)], axis=0)
     novelty = np.digitize(nearest, [0.012, 0.035, 0.09])
-    prematurity = np.digitize(log_rr - running(log_rr, 15), [-0.1, 0.1])
+    prematurity = np.digitize(log_rr - running_median(log_rr, 15), [-0.1, 0.1])
     return np.stack([change, novelty * 3 + prematurity])

@@ -1,9 +1,7 @@
 //! Features of a run of heartbeats.
 
-use htmrs_core::ecg::beats::{self, FEATURES, LENGTH, Run};
-use numpy::{
-    PyArray1, PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray3, PyUntypedArrayMethods,
-};
+use htmrs_core::ecg::beats::{FEATURES, LENGTH, Run};
+use numpy::{PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use crate::arrays::{values, zeros};
@@ -11,22 +9,6 @@ use crate::call::detached;
 
 type Series<'py> = PyReadonlyArray1<'py, f32>;
 type ByLead<'py> = Bound<'py, PyArray3<f32>>;
-
-#[pyfunction]
-pub fn running_percentile<'py>(
-    series: Series<'py>,
-    width: usize,
-    percentile: usize,
-) -> PyResult<Bound<'py, PyArray1<f32>>> {
-    let (py, series) = (series.py(), values(&series)?);
-    let ranked = detached(py, || beats::running_percentile(series, width, percentile))?;
-    Ok(PyArray1::from_vec(py, ranked))
-}
-
-#[pyfunction]
-pub fn last_above<'py>(series: Series<'py>, margin: f32) -> PyResult<Bound<'py, PyArray1<i64>>> {
-    Ok(PyArray1::from_vec(series.py(), beats::last_above(values(&series)?, margin)))
-}
 
 /// The scaled beats, their residuals from the template, their features, and the features' names.
 #[pyfunction]

@@ -3,5 +3,6 @@
 pub mod beats;
 pub mod paper;
 pub mod qrs;
+pub mod running;
 pub mod segments;
 pub mod viterbi;

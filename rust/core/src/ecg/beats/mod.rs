@@ -4,10 +4,8 @@
 //! results. docs/results.md says on which records the beat model's settings were chosen.
 
 mod comparison;
-mod neighbours;
 mod template;
 mod wave;
 
 pub use comparison::{FEATURES, Features, Run};
-pub use neighbours::{last_above, running_percentile};
 pub use wave::{LENGTH, Wave};

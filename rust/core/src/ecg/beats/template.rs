@@ -1,7 +1,7 @@
 //! The template: the patient's dominant beat, as it drifts.
 
-use super::neighbours::mirrored;
 use super::wave::{LENGTH, QRS, Wave, energy};
+use crate::ecg::running::mirrored;
 use crate::simd::Simd;
 
 /// The latest of this many beats in a row is seldom ectopic, even where most beats are.
