@@ -3,16 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy import ndimage
 from scipy.interpolate import CubicSpline
 
 from htmrs.ecg.paper.leads import Piece
+from htmrs.ecg.paper.page import FS, Line
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
-from htmrs.ecg.paper.page import Line
 
 # A line is a trace if it is mostly within a pen's width of it.
 _SAME = 0.3 * MM
 # The scale that the grid gives is good to this share.
 _SCALE_ERROR = 0.001
+# No electrocardiograph records under 200 samples a second, so such a line's points are averages.
+_COARSE = FS / 200
+# Gives back the height that averaging takes from peaks. It was chosen on PTB-XL's other records.
+_UNAVERAGE = (0.02, -0.13, 1.22, -0.13, 0.02)
 
 
 def rightward(lines: Sequence[Line]) -> Iterator[Line]:
@@ -46,8 +51,13 @@ def _along(piece: Piece, x: Line, y: Line, step: float) -> Piece:
     if abs(np.rint(spacing) / spacing - 1) < _SCALE_ERROR:
         x = corner + (x - corner) * np.rint(spacing) / spacing
     origin = corner - round((corner - origin) / step) * step
-    places = np.arange(corner, last, step / 2)
+    places = np.arange(corner, last + step / 4, step / 2)
     # A program that drops the corners of straight stretches means them to be straight.
     even = np.ptp(np.diff(x)) < 0.2 * spacing * step
+    if even and spacing > _COARSE:
+        y = ndimage.convolve1d(y, _UNAVERAGE, mode="nearest")
+        # The samples that went into its first and last points lie beyond its ends.
+        beyond = np.rint(spacing) * step
+        origin, start, stop = origin - beyond, start - beyond, stop + beyond
     heights = CubicSpline(x, y)(places) if even else np.interp(places, x, y)
     return piece._replace(x=places, y=heights, start=start, stop=stop, origin=origin, trusted=True)
