@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
 
 from htmrs.ecg.annotation import Conduction
 from htmrs.ecg.conduction.median_beat import RATE
@@ -17,6 +16,7 @@ from htmrs.ecg.conduction.template import (
 )
 from htmrs.ecg.conduction.template_picture import draw_template
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import logistic
 from htmrs.ecg.recording import Recording
 from htmrs.networks.image.network import Network
 
@@ -67,9 +67,9 @@ def name_of(template: Template, pacing: float, network: Network) -> tuple[str, f
     shares = dict(zip(SHAPES, (odds / odds.sum()).tolist(), strict=True))
     excess = template.qrs_ms - _COMPLETE_MS
     if not template.leads[RIGHT_CHEST]:
-        narrow = shares["other"] * float(expit(-(excess + _MARGIN_MS) / _PRECISION_MS))
+        narrow = shares["other"] * float(logistic(-(excess + _MARGIN_MS) / _PRECISION_MS))
         return ("narrow", narrow) if narrow > _SURE else ("unknown", 0.0)
-    complete = float(expit((excess + 0.5) / _PRECISION_MS))
+    complete = float(logistic((excess + 0.5) / _PRECISION_MS))
     if excess < 0:
         return "narrow", 1 - complete
     if not _points_away_from_right_chest(template):

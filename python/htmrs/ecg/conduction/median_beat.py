@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs import _core
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import running_max, running_mean, running_median
 from htmrs.ecg.recording import Recording
 
 RATE, BEFORE, LENGTH = 250, 80, 190
@@ -88,7 +88,9 @@ def _windows(recording: Recording, r_peaks: NDArray[np.int64]) -> Floats:
     raw = np.stack(pieces, axis=1)
     if (width := round(step)) > 1:
         # Averaging, where picking samples would miss a spike.
-        raw = ndimage.convolve1d(raw, np.full(width, 1 / width))
+        missing = np.isnan(raw)[..., ::-1]
+        means = running_mean(np.where(missing, 0, raw[..., ::-1]), width)
+        raw = np.where(running_max(missing, width), np.nan, means)[..., ::-1]
     before = whole.astype(np.intp) - span[0]
     left, right = raw.take(before, axis=2), raw.take(before + 1, axis=2)
     windows: Floats = left + (right - left) * part.astype(np.float32)
@@ -99,7 +101,7 @@ def _centred(windows: Floats) -> tuple[Floats, Floats]:
     """The waves and the spikes around each QRS complex, both shaped (beats, leads, LENGTH)."""
     leads, beats, size = windows.shape
     missing = np.isnan(windows)
-    smooth = ndimage.median_filter(np.where(missing, 0, windows).ravel(), _SPIKE_POINTS)
+    smooth = running_median(np.where(missing, 0, windows).ravel(), _SPIKE_POINTS)
     smooth[missing.ravel()] = np.nan
     smooth = smooth.reshape(leads, -1)
     centres = np.arange(beats) * size - _OFFSETS[0]

@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs.ecg.conduction.median_beat import BEFORE, QRS, MedianBeats
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import running_max
 
 # A lead whose beats scatter by this many millivolts has half the say of a clean one. Empirical.
 _NOISY = 0.1
@@ -34,7 +34,7 @@ def spatial_velocity(waves: Floats) -> Floats:
 def qrs_bounds(velocity: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The first and the last point of each beat's QRS complex."""
     highest = velocity[:, QRS].max(axis=1, keepdims=True)
-    lasting = ndimage.maximum_filter1d(velocity, _STILL_POINTS)
+    lasting = running_max(velocity, _STILL_POINTS)
 
     def next_still(start: NDArray[np.intp], side: int, reach: int) -> NDArray[np.intp]:
         outwards = np.take_along_axis(lasting, start[:, None] + side * np.arange(reach), axis=1)
