@@ -7,7 +7,7 @@ RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -type f)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: install demo test test-lowest test-baselines lint bench model check-install clean
+.PHONY: install demo test test-lowest test-baselines test-arm lint bench model check-install clean
 
 install: .venv/.built
 
@@ -28,6 +28,13 @@ test-lowest: install .venv/.group-test .venv/.lowest
 # PyPI's torch for Linux brings CUDA with it, and takes 6 GB.
 test-baselines: install .venv/.group-test .venv/.baselines
 	$(BIN)/pytest tests/baselines tests/test_docstrings.py -k baselines
+
+# The core's tests on 64-bit Arm, under emulation. ARM_TESTS='' runs all, not just the vectorised parts.
+ARM_TESTS ?= simd:: node:: ecg:: network::
+test-arm:
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
+		cargo test --locked -p htmrs-core --lib --target aarch64-unknown-linux-gnu -- $(ARM_TESTS)
 
 lint: install .venv/.group-lint
 	$(BIN)/ruff check
@@ -63,6 +70,7 @@ clean:
 
 .venv/.built: .venv/.tools pyproject.toml $(RUST_SOURCES)
 	$(BIN)/maturin develop --release --locked --extras paper
+	$(BIN)/python -m compileall -q python
 	touch $@
 
 .venv/.baselines: .venv/.built

@@ -8,12 +8,15 @@ import sys
 import numpy as np
 import pytest
 import sleepecg
-import wfdb.processing
 
 from htmrs import ecg
+from htmrs.ecg.detection import chunks
+from htmrs.evaluation.beats.splits import DS1, NOISE
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
 
 FS = 360
+HALF_HOUR = 1800 * FS
+NOISE_MV = 0.15
 PEER = """
 import sys, sleepecg, wfdb
 record = wfdb.read_record(sys.argv[1], layout="uniform")
@@ -43,15 +46,43 @@ def day(tmp_path_factory):
     return folder / "day"
 
 
-@pytest.mark.parametrize("name", ["htmrs", "sleepecg", "xqrs"])
-def test_finding_beats(race, name):
-    lead = sleepecg.get_toy_ecg()[0]
+@pytest.fixture(scope="module", params=["clean", "noisy"])
+def leads(request):
+    """Half an hour of one lead from each of six patients, and whether noise was added."""
+    rng = np.random.default_rng(0)
+    if os.environ.get("HTMRS_DATA"):
+        records = physionet_records("mitdb", DS1[::4])
+        signals = [ecg.read(path).signal[:HALF_HOUR, 0] for path in records]
+        noise = sum(
+            ecg.read(path).signal[:HALF_HOUR, 0] for path in physionet_records("nstdb", NOISE)
+        )
+    else:
+        signals = [np.tile(sleepecg.get_toy_ecg()[0], 6)] * 6
+        noise = np.convolve(rng.normal(size=HALF_HOUR), np.hanning(30), "same")
+    noise = (request.param == "noisy") * NOISE_MV * (noise - noise.mean()) / noise.std()
+    return np.array(signals, float) + noise, request.param
+
+
+@pytest.mark.parametrize("name", ["htmrs", "sleepecg"])
+@pytest.mark.parametrize("seconds", [30, 300, 10_800])
+@pytest.mark.parametrize("judged", [True, False], ids=["detect", "detector"])
+def test_finding_beats(race, leads, name, seconds, judged):
+    """`ecg.detect` also judges artefact, fibrillation and silences, as the peer does not."""
+    signals, condition = leads
+    pieces = [lead[: seconds * FS] for lead in signals] if seconds < 1800 else [signals.ravel()]
+
+    def ours(piece):
+        recording = ecg.Recording(piece, FS)
+        if judged:
+            return ecg.detect(recording).samples
+        return np.concatenate([chunk.r_peaks for chunk, *_ in chunks(recording, [(0, seconds)])])
+
     contenders = {
-        "htmrs": lambda: ecg.detect(ecg.Recording(lead, FS)).samples,
-        "sleepecg": lambda: sleepecg.detect_heartbeats(lead, FS),
-        "xqrs": lambda: wfdb.processing.xqrs_detect(lead, FS, verbose=False),
+        "htmrs": lambda: [ours(piece) for piece in pieces],
+        "sleepecg": lambda: [sleepecg.detect_heartbeats(piece, FS) for piece in pieces],
     }
-    assert len(race("find the beats of 5 minutes", name, contenders)) > 400
+    work = f"{'ecg.detect' if judged else 'the detector alone'}, {len(pieces)} x {seconds} s, {condition}"
+    assert all(len(beats) > seconds / 2 for beats in race(work, name, contenders))
 
 
 @pytest.mark.benchmark(min_rounds=3)

@@ -59,6 +59,7 @@ impl Simd for Avx2 {
         mul_add(a: F, b: F, c: F) -> F = _mm256_fmadd_ps(a, b, c);
         add_words(a: I, b: I) -> I = _mm256_add_epi32(a, b);
         sub_words(a: I, b: I) -> I = _mm256_sub_epi32(a, b);
+        and_words(a: I, b: I) -> I = _mm256_and_si256(a, b);
         min_words(a: I, b: I) -> I = _mm256_min_epi32(a, b);
         max_words(a: I, b: I) -> I = _mm256_max_epi32(a, b);
         shift_left(a: I, bits: I) -> I = _mm256_sllv_epi32(a, bits);
@@ -68,6 +69,8 @@ impl Simd for Avx2 {
         as_float(bits: I) -> F = _mm256_castsi256_ps(bits);
         if_less(a: I, b: I, then: I, otherwise: I) -> I =
             _mm256_blendv_epi8(otherwise, then, _mm256_cmpgt_epi32(b, a));
+        if_below(a: F, b: F, then: F, otherwise: F) -> F =
+            _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps::<_CMP_LT_OQ>(a, b));
         dot(sum: I, a: I, b: I) -> I = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
         dot16(sum: I, a: I, b: I) -> I = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
         dot7(sum: I, a: I, b: I) -> I =
@@ -111,6 +114,29 @@ impl Simd for Avx2 {
             };
         }
         result
+    }
+
+    #[inline(always)]
+    fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::F; 4] {
+        let mut columns = [self.splat(0.0); 4];
+        for half in 0..2 {
+            // SAFETY: `self` proves that the CPU has the instructions.
+            unsafe {
+                let mut pairs = [_mm256_setzero_ps(); 4];
+                for (pair, row) in pairs.iter_mut().zip(8 * half..) {
+                    *pair =
+                        _mm256_set_m128(bytemuck::cast(*rows[row + 4]), bytemuck::cast(*rows[row]));
+                }
+                let [a, b, c, d] = pairs;
+                let low = (_mm256_unpacklo_ps(a, c), _mm256_unpacklo_ps(b, d));
+                let high = (_mm256_unpackhi_ps(a, c), _mm256_unpackhi_ps(b, d));
+                columns[0][half] = _mm256_unpacklo_ps(low.0, low.1);
+                columns[1][half] = _mm256_unpackhi_ps(low.0, low.1);
+                columns[2][half] = _mm256_unpacklo_ps(high.0, high.1);
+                columns[3][half] = _mm256_unpackhi_ps(high.0, high.1);
+            }
+        }
+        columns
     }
 
     #[inline(always)]

@@ -57,6 +57,7 @@ impl Simd for Avx512 {
         mul_add(a: F, b: F, c: F) -> F = _mm512_fmadd_ps(a, b, c);
         add_words(a: I, b: I) -> I = _mm512_add_epi32(a, b);
         sub_words(a: I, b: I) -> I = _mm512_sub_epi32(a, b);
+        and_words(a: I, b: I) -> I = _mm512_and_si512(a, b);
         min_words(a: I, b: I) -> I = _mm512_min_epi32(a, b);
         max_words(a: I, b: I) -> I = _mm512_max_epi32(a, b);
         shift_left(a: I, bits: I) -> I = _mm512_sllv_epi32(a, bits);
@@ -66,6 +67,8 @@ impl Simd for Avx512 {
         as_float(bits: I) -> F = _mm512_castsi512_ps(bits);
         if_less(a: I, b: I, then: I, otherwise: I) -> I =
             _mm512_mask_blend_epi32(_mm512_cmplt_epi32_mask(a, b), otherwise, then);
+        if_below(a: F, b: F, then: F, otherwise: F) -> F =
+            _mm512_mask_blend_ps(_mm512_cmp_ps_mask::<_CMP_LT_OQ>(a, b), otherwise, then);
         dot(sum: I, unsigned: I, signed: I) -> I = _mm512_dpbusd_epi32(sum, unsigned, signed);
         dot16(sum: I, a: I, b: I) -> I = _mm512_dpwssd_epi32(sum, a, b);
         dot7(sum: I, a: I, b: I) -> I = _mm512_dpbusd_epi32(sum, a, b);
@@ -99,6 +102,29 @@ impl Simd for Avx512 {
         let high = self.add_words(low, self.splat_word(8));
         // SAFETY: `self` proves that the CPU has the instruction.
         unsafe { [_mm512_permutex2var_epi32(a, low, b), _mm512_permutex2var_epi32(a, high, b)] }
+    }
+
+    #[inline(always)]
+    fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::F; 4] {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe {
+            let mut fours = [_mm512_setzero_ps(); 4];
+            for (row, four) in fours.iter_mut().enumerate() {
+                *four = _mm512_castps128_ps512(bytemuck::cast(*rows[row]));
+                *four = _mm512_insertf32x4::<1>(*four, bytemuck::cast(*rows[row + 4]));
+                *four = _mm512_insertf32x4::<2>(*four, bytemuck::cast(*rows[row + 8]));
+                *four = _mm512_insertf32x4::<3>(*four, bytemuck::cast(*rows[row + 12]));
+            }
+            let [a, b, c, d] = fours;
+            let low = (_mm512_unpacklo_ps(a, c), _mm512_unpacklo_ps(b, d));
+            let high = (_mm512_unpackhi_ps(a, c), _mm512_unpackhi_ps(b, d));
+            [
+                _mm512_unpacklo_ps(low.0, low.1),
+                _mm512_unpackhi_ps(low.0, low.1),
+                _mm512_unpacklo_ps(high.0, high.1),
+                _mm512_unpackhi_ps(high.0, high.1),
+            ]
+        }
     }
 
     #[inline(always)]

@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+#[cfg(target_arch = "aarch64")]
+use super::neon::Neon;
 use super::portable::Portable;
 use super::{LANES, Simd, Words};
 #[cfg(target_arch = "x86_64")]
@@ -18,6 +20,12 @@ pub enum Backend {
     /// AVX-512 with VNNI.
     #[cfg(target_arch = "x86_64")]
     Avx512(Avx512),
+    /// NEON, which every 64-bit Arm CPU has.
+    #[cfg(target_arch = "aarch64")]
+    Neon(Neon<false>),
+    /// NEON with its dot products.
+    #[cfg(target_arch = "aarch64")]
+    NeonDot(Neon<true>),
 }
 
 /// Evaluates `body` with `simd` bound to the back end, compiled for its instructions.
@@ -32,6 +40,13 @@ macro_rules! vectorised {
             ),
             #[cfg(target_arch = "x86_64")]
             $crate::simd::Backend::Avx512($simd) => $simd.enable(
+                #[inline(always)]
+                || $body,
+            ),
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Backend::Neon($simd) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Backend::NeonDot($simd) => $simd.enable(
                 #[inline(always)]
                 || $body,
             ),
@@ -50,6 +65,10 @@ impl Backend {
             Avx512::detect().map(Self::Avx512),
             #[cfg(target_arch = "x86_64")]
             Avx2::detect().map(Self::Avx2),
+            #[cfg(target_arch = "aarch64")]
+            Neon::detect().map(Self::NeonDot),
+            #[cfg(target_arch = "aarch64")]
+            Neon::detect().map(Self::Neon),
             Some(Self::PORTABLE),
         ];
         candidates.into_iter().flatten().collect()
@@ -70,7 +89,7 @@ impl Backend {
         })
     }
 
-    /// `"avx512"`, `"avx2"` or `"portable"`.
+    /// `"avx512"`, `"avx2"`, `"neon-dot"`, `"neon"` or `"portable"`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable(_) => "portable",
@@ -78,16 +97,20 @@ impl Backend {
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
             Self::Avx512(_) => "avx512",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => "neon",
+            #[cfg(target_arch = "aarch64")]
+            Self::NeonDot(_) => "neon-dot",
         }
     }
 
-    fn fingerprint(self) -> [Words; 8] {
+    fn fingerprint(self) -> [Words; 11] {
         vectorised!(self, |simd| use_every_operation(simd))
     }
 }
 
 #[inline(always)]
-fn use_every_operation<S: Simd>(s: S) -> [Words; 8] {
+fn use_every_operation<S: Simd>(s: S) -> [Words; 11] {
     let ramp = |start: i32, step: i32| -> [i32; LANES] {
         std::hint::black_box(std::array::from_fn(|lane| start + step * lane as i32))
     };
@@ -96,7 +119,16 @@ fn use_every_operation<S: Simd>(s: S) -> [Words; 8] {
     let extreme = s.splat_word(if S::BYTES_PER_WORD == 4 { 0x80 } else { 0xff80 });
     let bytes = s.load_words(&ramp(0x7f7f_7f7f, -0x0102_0304));
     let [low, high] = s.interleave(a, b);
+    let table = [0, 20, 50, 90].map(|start| s.floats(s.to_float(s.load_words(&ramp(start, 1)))));
+    let rows = super::flat(&table).as_chunks().0;
+    let columns = s.columns(std::array::from_fn(|lane| &rows[lane]));
+    let nan = s.splat(std::hint::black_box(f32::NAN));
     [
+        s.words(s.to_bits(
+            s.div(s.sub(columns[0], s.sqrt(columns[1])), s.mul_add(columns[2], y, columns[3])),
+        )),
+        s.words(s.and_words(bytes, s.to_bits(s.if_below(x, y, s.abs(s.sub(x, y)), x)))),
+        s.words(s.to_bits(s.if_below(nan, y, y, s.add(s.min(nan, x), s.max(nan, y))))),
         s.words(s.dot(s.dot16(b, a, s.splat_word(-3)), a, extreme)),
         s.words(s.dot7(s.splat_word(s.less_mask(a, b).into()), bytes, bytes)),
         s.words(s.if_less(a, b, low, high)),

@@ -10,6 +10,9 @@ mod avx2;
 #[allow(unsafe_code)]
 mod avx512;
 mod backend;
+#[cfg(target_arch = "aarch64")]
+#[allow(unsafe_code)]
+mod neon;
 mod portable;
 
 use std::ops::{Deref, DerefMut};
@@ -83,10 +86,13 @@ pub trait Simd: Copy {
     fn words(self, vector: Self::I) -> Words;
     fn add_words(self, a: Self::I, b: Self::I) -> Self::I;
     fn sub_words(self, a: Self::I, b: Self::I) -> Self::I;
+    fn and_words(self, a: Self::I, b: Self::I) -> Self::I;
     fn min_words(self, a: Self::I, b: Self::I) -> Self::I;
     fn max_words(self, a: Self::I, b: Self::I) -> Self::I;
     /// `then` where `a < b`, and `otherwise` elsewhere.
     fn if_less(self, a: Self::I, b: Self::I, then: Self::I, otherwise: Self::I) -> Self::I;
+    /// The same for floats. A comparison with NaN gives `otherwise`.
+    fn if_below(self, a: Self::F, b: Self::F, then: Self::F, otherwise: Self::F) -> Self::F;
     fn shift_left(self, a: Self::I, bits: Self::I) -> Self::I;
     /// `sum` plus, in each word, the products of `unsigned`'s parts with `signed`'s.
     fn dot(self, sum: Self::I, unsigned: Self::I, signed: Self::I) -> Self::I;
@@ -96,6 +102,8 @@ pub trait Simd: Copy {
     fn dot7(self, sum: Self::I, a: Self::I, b: Self::I) -> Self::I;
     /// `a0 b0 a1 b1 ...`, as two vectors.
     fn interleave(self, a: Self::I, b: Self::I) -> [Self::I; 2];
+    /// The four columns of a table that has a row for each lane.
+    fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::F; 4];
 
     /// A bit for each lane, the first lowest, that is set where `a < b`.
     fn less_mask(self, a: Self::I, b: Self::I) -> u16;
@@ -114,6 +122,11 @@ pub trait Simd: Copy {
     #[inline(always)]
     fn floats(self, vector: Self::F) -> Floats {
         bytemuck::cast(self.words(self.to_bits(vector)))
+    }
+
+    #[inline(always)]
+    fn abs(self, a: Self::F) -> Self::F {
+        self.as_float(self.and_words(self.to_bits(a), self.splat_word(i32::MAX)))
     }
 
     /// The sum of the lanes. Every back end adds them in the same order.
@@ -156,6 +169,25 @@ pub trait Simd: Copy {
         }
         let exponent = self.shift_left(self.to_bits(rounded), self.splat_word(23));
         self.as_float(self.add_words(self.to_bits(result), exponent))
+    }
+
+    /// The natural logarithm of a positive, normal number, to six digits and alike on every back end.
+    #[inline(always)]
+    fn ln(self, x: Self::F) -> Self::F {
+        // The power of two that leaves a factor between the root of a half and that of two.
+        let least = self.to_bits(self.splat(std::f32::consts::FRAC_1_SQRT_2));
+        let power =
+            self.and_words(self.sub_words(self.to_bits(x), least), self.splat_word(-1 << 23));
+        let (factor, one) =
+            (self.as_float(self.sub_words(self.to_bits(x), power)), self.splat(1.0));
+        let ratio = self.div(self.sub(factor, one), self.add(factor, one));
+        let mut series = self.splat(2.0 / 7.0);
+        for coefficient in [2.0 / 5.0, 2.0 / 3.0, 2.0] {
+            series = self.add(self.mul(series, self.mul(ratio, ratio)), self.splat(coefficient));
+        }
+        let of_power =
+            self.mul(self.to_float(power), self.splat(std::f32::consts::LN_2 / 8_388_608.0));
+        self.add(self.mul(series, ratio), of_power)
     }
 
     /// Exchanges the rows and columns of a square of words.
@@ -265,6 +297,39 @@ mod tests {
             for x in (0..6000).map(|step| step as f32 * -0.01) {
                 let found = vectorised!(backend, |s| s.floats(s.exp(s.splat(x))))[0];
                 assert!((found / x.exp() - 1.0).abs() < 1e-5, "{backend:?}: e^{x} is not {found}");
+            }
+        }
+    }
+
+    #[test]
+    fn ln_has_six_digits() {
+        for backend in Backend::supported() {
+            for x in (-6000..6000).map(|step| (step as f32 * 0.01).exp()) {
+                let found = vectorised!(backend, |s| s.floats(s.ln(s.splat(x))))[0];
+                assert!(
+                    (found - x.ln()).abs() <= 1e-6 * x.ln().abs(),
+                    "{backend:?}: ln {x} is not {found}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn products_of_any_bytes_are_exact() {
+        #[inline(always)]
+        fn product<S: Simd>(s: S, unsigned: u8, signed: i8) -> (i32, usize) {
+            let spread = |value: i32| match S::BYTES_PER_WORD {
+                4 => (value & 0xff).wrapping_mul(0x0101_0101),
+                _ => (value & 0xffff).wrapping_mul(0x0001_0001),
+            };
+            let (a, b) =
+                (s.splat_word(spread(unsigned.into())), s.splat_word(spread(signed.into())));
+            (s.words(s.dot(s.splat_word(5), a, b))[LANES - 1], S::BYTES_PER_WORD)
+        }
+        for backend in Backend::supported() {
+            for (a, b) in (0..=u8::MAX).flat_map(|a| (i8::MIN..=i8::MAX).map(move |b| (a, b))) {
+                let (found, parts) = vectorised!(backend, |s| product(s, a, b));
+                assert_eq!(found, 5 + parts as i32 * i32::from(a) * i32::from(b), "{backend:?}");
             }
         }
     }

@@ -37,9 +37,11 @@ impl Simd for Portable {
         mul_add(a: F, b: F, c: F) -> F = a * b + c;
         add_words(a: I, b: I) -> I = a.wrapping_add(b);
         sub_words(a: I, b: I) -> I = a.wrapping_sub(b);
+        and_words(a: I, b: I) -> I = a & b;
         min_words(a: I, b: I) -> I = a.min(b);
         max_words(a: I, b: I) -> I = a.max(b);
         if_less(a: I, b: I, then: I, otherwise: I) -> I = if a < b { then } else { otherwise };
+        if_below(a: F, b: F, then: F, otherwise: F) -> F = if a < b { then } else { otherwise };
         shift_left(a: I, bits: I) -> I = a << bits;
         to_float(a: I) -> F = a as f32;
         round(a: F) -> I = (a + ROUNDER).to_bits() as i32 - ROUNDER.to_bits() as i32;
@@ -108,6 +110,11 @@ impl Simd for Portable {
             pairs[lane] = [a[lane], b[lane]];
         }
         bytemuck::cast(pairs)
+    }
+
+    #[inline(always)]
+    fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::F; 4] {
+        std::array::from_fn(|column| rows.map(|row| row[column]))
     }
 
     #[inline(always)]

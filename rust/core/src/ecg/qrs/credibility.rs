@@ -5,11 +5,11 @@
 //! wide or oddly shaped beats matter most in an ECG.
 
 use super::candidates::Candidate;
-use super::filters::around;
 use super::lead::Lead;
 use super::mixture::Mixture;
 use super::traits::{self, Traits};
 use super::{BLOCK, RATE};
+use crate::simd::{Backend, vectorised};
 
 /// The best lead counts for this much, and the mean of all for the rest.
 const BEST_LEAD: f32 = 0.4;
@@ -30,12 +30,18 @@ pub struct Credibility {
 }
 
 /// The credibility of each of `beats`, from all leads together.
-pub fn of_beats(beats: &[Candidate], leads: &[Lead], mixture: &Mixture) -> Vec<Credibility> {
+pub fn of_beats(
+    backend: Backend,
+    beats: &[Candidate],
+    leads: &[Lead],
+    mixture: &Mixture,
+) -> Vec<Credibility> {
     let rr_intervals = RrInterval::of_beats(beats);
     let (mut mean, mut best) = (vec![0.0; beats.len()], vec![f32::MIN; beats.len()]);
     let mut is_stranger = vec![true; beats.len()];
     for (number, lead) in leads.iter().enumerate() {
-        for (index, traits) in traits::measure(beats, lead).iter().enumerate() {
+        let traits = vectorised!(backend, |s| traits::measure(s, beats, lead));
+        for (index, traits) in traits.iter().enumerate() {
             let (beat, rr) = (&beats[index], &rr_intervals[index]);
             let block = beat.tick / BLOCK;
             let looks = against_motion(traits, rr).min(against_pops(traits, rr, beat.floor));
@@ -108,6 +114,7 @@ impl RrInterval {
     fn of_beats(beats: &[Candidate]) -> Vec<Self> {
         let seconds = |pair: &[Candidate]| ((pair[1].peak - pair[0].peak) / RATE) as f32;
         let log_rr: Vec<f32> = beats.windows(2).map(|pair| seconds(pair).ln()).collect();
+        let changes: Vec<f32> = log_rr.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
         let of_beat = |index: usize| {
             // The first beats borrow the RR intervals of the first one that follows four intervals.
             let index = index.max(4).min(log_rr.len());
@@ -115,7 +122,7 @@ impl RrInterval {
             let from = |lag: usize| (back(0) - back(lag)).abs() + 0.03;
             // A pause or a gap before a beat is no worse than any other large change.
             let surprise = from(1).min(from(2)).min(from(3)).min(0.5).ln();
-            let unevenness = unevenness(&log_rr[around(index, 4, log_rr.len())]);
+            let unevenness = unevenness(&changes[index.saturating_sub(4)..]);
             Self {
                 length: back(0),
                 local: back(0).max(back(1)),
@@ -128,9 +135,12 @@ impl RrInterval {
     }
 }
 
-/// A few intervals may be even by chance, so they count as uneven.
-fn unevenness(log_rr: &[f32]) -> f32 {
-    let mut changes: Vec<f32> = log_rr.windows(2).map(|pair| (pair[1] - pair[0]).abs()).collect();
-    changes.sort_unstable_by(f32::total_cmp);
-    if changes.len() < 4 { 0.0 } else { (changes[changes.len() / 2] + 0.01).ln() }
+/// From the median of the first eight `changes`. A few may be small by chance, so they count as uneven.
+fn unevenness(changes: &[f32]) -> f32 {
+    let count = changes.len().min(8);
+    let near: [f32; 8] = std::array::from_fn(|i| changes.get(i).copied().unwrap_or(f32::INFINITY));
+    // The median is the highest value that no more than half are below. Counting needs no branch.
+    let if_low =
+        |x: f32| if near.iter().filter(|&&other| other < x).count() <= count / 2 { x } else { 0.0 };
+    if count < 4 { 0.0 } else { (near.map(if_low).into_iter().fold(0.0, f32::max) + 0.01).ln() }
 }

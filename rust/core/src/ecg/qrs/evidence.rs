@@ -2,10 +2,14 @@
 
 use super::candidates::Candidate;
 use super::credibility::Credibility;
-use super::filters::{around, extremes};
 use super::lead::Lead;
 use super::mixture::Mixture;
+use super::series::{in_lanes, lane_extremes};
 use super::{BLOCK, ticks};
+use crate::simd::{Backend, LANES, Simd, vectorised};
+
+/// A beat's swing is measured within this reach.
+const REACH: usize = ticks(0.08);
 
 /// What speaks for and against one beat.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -28,6 +32,7 @@ pub struct Evidence {
 
 /// The evidence for each of the `beats` that were chosen among `candidates`.
 pub(super) fn of_beats(
+    backend: Backend,
     beats: &[Candidate],
     credibility: &[Credibility],
     candidates: &[Candidate],
@@ -35,16 +40,11 @@ pub(super) fn of_beats(
     mixture: &Mixture,
 ) -> Vec<Evidence> {
     let mut rest = candidates.iter();
-    let of_beat = |(beat, credibility): (&Candidate, &Credibility)| {
-        let swing = |lead: usize| {
-            let trace = &leads[lead].trace;
-            let (low, high) = extremes(&trace[around(beat.tick, ticks(0.08), trace.len())]);
-            high - low
-        };
-        let clean = (0..leads.len()).filter(|&lead| mixture.has_say(lead, beat.tick / BLOCK));
+    let amplitudes = vectorised!(backend, |s| amplitudes(s, beats, leads, mixture));
+    let of_beat = |((beat, credibility), amplitude): ((&Candidate, &Credibility), f32)| {
         let passed_over = rest.by_ref().take_while(|other| other.tick < beat.tick);
         Evidence {
-            amplitude: clean.map(swing).fold(0.0, f32::max),
+            amplitude,
             height: beat.height,
             floor: beat.floor,
             rival: passed_over.map(|other| other.height).fold(0.0, f32::max),
@@ -53,5 +53,21 @@ pub(super) fn of_beats(
             credibility: credibility.score,
         }
     };
-    beats.iter().zip(credibility).map(of_beat).collect()
+    beats.iter().zip(credibility).zip(amplitudes).map(of_beat).collect()
+}
+
+#[inline(always)]
+fn amplitudes<S: Simd>(s: S, beats: &[Candidate], leads: &[Lead], mixture: &Mixture) -> Vec<f32> {
+    let mut amplitudes = Vec::with_capacity(beats.len().next_multiple_of(LANES));
+    for beats in beats.chunks(LANES) {
+        let (ticks, mut largest) = (in_lanes(beats, |beat| beat.tick), s.splat(0.0));
+        for (number, lead) in leads.iter().enumerate() {
+            let near: [S::F; 2 * REACH + 1] = lead.trace.windows(s, &ticks, REACH);
+            let (low, high) = lane_extremes(s, &near);
+            let is_clean = ticks.map(|tick| f32::from(mixture.has_say(number, tick / BLOCK)));
+            largest = s.max(s.mul(s.sub(high, low), s.load(&is_clean)), largest);
+        }
+        amplitudes.extend(s.floats(largest).0);
+    }
+    amplitudes
 }

@@ -1,18 +1,14 @@
 //! Filters without delay. Beyond its ends, a signal keeps its first and last value.
 
-use std::iter::repeat_n;
 use std::ops::Range;
+
+use super::BLOCK;
+use super::series::{Series, lane_extremes, vector};
+use crate::simd::{Backend, LANES, Simd, Words, vectorised};
 
 /// The indices within `reach` of `centre` in a sequence of `len` items.
 pub fn around(centre: usize, reach: usize, len: usize) -> Range<usize> {
     centre.saturating_sub(reach)..(centre + reach + 1).min(len)
-}
-
-/// The `N` values from `start` on.
-pub fn window<const N: usize>(signal: &[f32], start: isize) -> [f32; N] {
-    let inside = usize::try_from(start).ok().and_then(|start| signal.get(start..)?.first_chunk());
-    let at = |i: usize| signal[i.saturating_add_signed(start).min(signal.len() - 1)];
-    inside.copied().unwrap_or_else(|| std::array::from_fn(at))
 }
 
 /// The runs of consecutive items for which `holds` is true.
@@ -27,59 +23,119 @@ pub fn runs<T>(items: &[T], holds: impl Fn(&T) -> bool) -> Vec<Range<usize>> {
     found
 }
 
-/// The means over consecutive spans of `step` samples, where `step` need not be whole.
-pub fn resample(signal: &[f32], step: f64) -> Vec<f32> {
-    let last = signal.len() - 1;
-    let (mut summed, mut sum, mut area_before) = (0, 0.0, 0.0);
-    (1..=(signal.len() as f64 / step).ceil() as usize)
-        .map(|span| {
-            let end = span as f64 * step;
-            let whole = (end as usize).min(last);
-            sum += f64::from(signal[summed..whole].iter().sum::<f32>());
-            summed = whole;
-            let area = sum + (end - whole as f64) * f64::from(signal[whole]);
-            ((area - std::mem::replace(&mut area_before, area)) / step) as f32
-        })
-        .collect()
-}
-
-fn padded(signal: &[f32], before: usize, after: usize) -> Vec<f32> {
-    let (first, last) = (signal[0], signal[signal.len() - 1]);
-    repeat_n(first, before).chain(signal.iter().copied()).chain(repeat_n(last, after)).collect()
-}
-
 /// A binomial low-pass filter. At 125 Hz it halves 23 Hz and leaves under 1% of mains hum.
-pub fn smooth(signal: &[f32]) -> Vec<f32> {
-    let weighted = |x: &[f32]| (x[0] + x[4] + 4.0 * (x[1] + x[3]) + 6.0 * x[2]) / 16.0;
+#[inline(always)]
+pub fn smooth<S: Simd>(s: S, signal: &Series) -> Series {
+    let len = signal.len();
+    if len <= 5 {
+        return Series::of(signal);
+    }
+    let mut smooth = Series::zeros(len);
+    for (smooth, near) in smooth.vectors_mut().iter_mut().zip(signal.surroundings(2)) {
+        let outer = s.add(vector(s, near), vector(s, &near[4..]));
+        let inner = s.mul(s.splat(4.0), s.add(vector(s, &near[1..]), vector(s, &near[3..])));
+        let sum = s.add(s.add(outer, inner), s.mul(s.splat(6.0), vector(s, &near[2..])));
+        *smooth = s.floats(s.mul(sum, s.splat(1.0 / 16.0)));
+    }
     // Hum would not cancel against padding, nor against the last tick, which may be cut short.
-    let inner: Vec<f32> = signal[..signal.len() - 1].windows(5).map(weighted).collect();
-    if inner.is_empty() { signal.to_vec() } else { padded(&inner, 2, 3) }
+    let (first, last) = (smooth[2], smooth[len - 4]);
+    smooth[..2].fill(first);
+    smooth[len - 3..].fill(last);
+    smooth.hold_ends();
+    smooth
 }
 
-/// The mean of the values within `reach` of each.
-pub fn moving_mean(signal: &[f32], reach: usize) -> Vec<f32> {
-    // Unlike a running total, a fresh sum forgets a huge artefact exactly. A tile of sums stays in
-    // vector registers while the shifted copies are added.
-    const TILE: usize = 32;
-    let width = 2 * reach + 1;
-    let source = padded(signal, reach, reach + TILE);
-    let mut means = Vec::with_capacity(signal.len() + TILE);
-    for start in (0..signal.len()).step_by(TILE) {
-        let mut sums = [0.0; TILE];
-        for shifted in source[start..].windows(TILE).take(width) {
-            sums.iter_mut().zip(shifted).for_each(|(sum, x)| *sum += x);
+/// Writes what `finish` makes of each value of `signal` and the mean of those within `REACH` of it.
+#[inline(always)]
+pub fn with_moving_mean<S: Simd, const REACH: usize>(
+    s: S,
+    signal: &Series,
+    output: &mut Series,
+    finish: impl Fn(S::F, S::F) -> S::F,
+) {
+    // Unlike a running total, a fresh sum forgets a huge artefact exactly. It is made of shorter
+    // sums, which neighbours share.
+    const TILE: usize = 16;
+    let (width, part) = (2 * REACH + 1, const { (2 * REACH + 1).isqrt() });
+    let mut parts = [[0.0; LANES]; TILE + 3];
+    for (tile, output) in output.vectors_mut().chunks_mut(TILE).enumerate() {
+        let count = output.len() + (width - part).div_ceil(LANES);
+        let source = &signal.onward(tile * TILE * LANES, REACH)[..count * LANES + part];
+        for (number, sums) in parts[..count].iter_mut().enumerate() {
+            *sums = s.floats(spaced_sum(s, &source[number * LANES..], part, 1)).0;
         }
-        means.extend(sums.map(|sum| sum / width as f32));
+        for (number, output) in output.iter_mut().enumerate() {
+            let near = &source[number * LANES..][..LANES + 2 * REACH];
+            let mut sum =
+                spaced_sum(s, &parts.as_flattened()[number * LANES..], width / part, part);
+            for rest in width / part * part..width {
+                sum = s.add(sum, vector(s, &near[rest..]));
+            }
+            *output =
+                s.floats(finish(vector(s, &near[REACH..]), s.div(sum, s.splat(width as f32))));
+        }
     }
-    means.truncate(signal.len());
+    output.hold_ends();
+}
+
+/// The sum of `count` vectors of `values` that begin `spacing` apart.
+#[inline(always)]
+fn spaced_sum<S: Simd>(s: S, values: &[f32], count: usize, spacing: usize) -> S::F {
+    let values = &values[..(count - 1) * spacing + LANES];
+    let mut sum = vector(s, values);
+    for term in 1..count {
+        sum = s.add(sum, vector(s, &values[term * spacing..]));
+    }
+    sum
+}
+
+/// The mean of the values within `REACH` of each.
+#[inline(always)]
+pub fn moving_mean<S: Simd, const REACH: usize>(s: S, values: &[f32]) -> Series {
+    let mut means = Series::zeros(values.len());
+    with_moving_mean::<S, REACH>(
+        s,
+        &Series::of(values),
+        &mut means,
+        #[inline(always)]
+        |_, mean| mean,
+    );
     means
 }
 
-/// `signal` less its moving mean.
-pub fn high_pass(signal: &[f32], reach: usize) -> Vec<f32> {
-    let mut rest = moving_mean(signal, reach);
-    rest.iter_mut().zip(signal).for_each(|(mean, x)| *mean = x - *mean);
-    rest
+/// The blocks of `signal`, sixteen at a time from `first` on, each in a lane.
+#[inline(always)]
+fn blocks_from<S: Simd>(s: S, signal: &Series, first: usize) -> [S::F; BLOCK] {
+    let last = signal.len().div_ceil(BLOCK) - 1;
+    signal.windows(s, &std::array::from_fn(|lane| (first + lane).min(last) * BLOCK), 0)
+}
+
+/// The lowest and the highest value of each block.
+#[inline(always)]
+pub fn block_extremes<S: Simd>(s: S, signal: &Series) -> (Series, Series) {
+    let blocks = signal.len().div_ceil(BLOCK);
+    let (mut lowest, mut highest) = (Series::zeros(blocks), Series::zeros(blocks));
+    for (number, (lowest, highest)) in
+        lowest.vectors_mut().iter_mut().zip(highest.vectors_mut()).enumerate()
+    {
+        let (low, high) = lane_extremes(s, &blocks_from(s, signal, number * LANES));
+        (*lowest, *highest) = (s.floats(low), s.floats(high));
+    }
+    (lowest, highest)
+}
+
+/// The sum of each block of a signal that is zero beyond its end.
+#[inline(always)]
+pub fn block_sums<S: Simd>(s: S, signal: &Series) -> Series {
+    let mut sums = Series::zeros(signal.len().div_ceil(BLOCK));
+    for (number, sums) in sums.vectors_mut().iter_mut().enumerate() {
+        let mut sum = s.splat(0.0);
+        for values in blocks_from(s, signal, number * LANES) {
+            sum = s.add(sum, values);
+        }
+        *sums = s.floats(sum);
+    }
+    sums
 }
 
 /// The lowest and the highest value.
@@ -96,20 +152,43 @@ pub fn median(values: &[f32]) -> f32 {
 }
 
 /// The [`median`] of the values within `reach` of each, leaving out NaN; NaN where none is left.
-pub fn moving_median(values: &[f32], reach: usize) -> Vec<f32> {
-    let mut sorted: Vec<f32> = Vec::new();
-    let mut held = 0..0;
-    (0..values.len())
-        .map(|centre| {
-            let wanted = around(centre, reach, values.len());
-            for &new in values[held.end..wanted.end].iter().filter(|x| !x.is_nan()) {
-                sorted.insert(sorted.partition_point(|&x| x < new), new);
-            }
-            for &old in values[held.start..wanted.start].iter().filter(|x| !x.is_nan()) {
-                sorted.remove(sorted.partition_point(|&x| x < old));
-            }
-            held = wanted;
-            sorted.get(sorted.len() / 2).copied().unwrap_or(f32::NAN)
-        })
-        .collect()
+///
+/// The values must not be negative.
+pub fn moving_median(backend: Backend, values: &[f32], reach: usize) -> Vec<f32> {
+    // Such floats sort as their bits do. A place without a value sorts last.
+    const VACANT: i32 = i32::MAX;
+    let key = |index: usize| {
+        values.get(index).filter(|x| !x.is_nan()).map_or(VACANT, |x| x.to_bits() as i32)
+    };
+    let vectors = (2 * reach + 1).div_ceil(LANES);
+    // A vector on each side stands for what is lower and higher than all.
+    let mut sorted = vec![Words([VACANT; LANES]); vectors + 2];
+    sorted[0] = Words([i32::MIN; LANES]);
+    let (mut next, mut count) = (sorted.clone(), 0);
+    let mut medians = vec![0.0; values.len()];
+    vectorised!(backend, |s| for entering in 0..values.len() + reach {
+        let (old, new) = (key(entering.wrapping_sub(2 * reach + 1)), key(entering));
+        replace(s, bytemuck::cast_slice(&sorted), old, new, &mut next[1..=vectors]);
+        std::mem::swap(&mut sorted, &mut next);
+        count = count + usize::from(new != VACANT) - usize::from(old != VACANT);
+        if let Some(centre) = entering.checked_sub(reach) {
+            // The bits of a vacant place are those of NaN.
+            medians[centre] = bytemuck::cast_slice(&sorted)[LANES + count / 2];
+        }
+    });
+    medians
+}
+
+/// Writes `sorted`, which has a vector to spare at each end, with one `old` key replaced by `new`.
+#[inline(always)]
+fn replace<S: Simd>(s: S, sorted: &[i32], old: i32, new: i32, output: &mut [Words]) {
+    let (old, new) = (s.splat_word(old), s.splat_word(new));
+    for (number, output) in output.iter_mut().enumerate() {
+        let near = &sorted[(number + 1) * LANES - 1..][..LANES + 2];
+        let [before, here, after] = [0, 1, 2].map(|shift| &near[shift..].as_chunks().0[0]);
+        let (before, here, after) = (s.load_words(before), s.load_words(here), s.load_words(after));
+        // Once the old key is gone, each place gets the new one if it lies between these two.
+        let (low, high) = (s.if_less(before, old, before, here), s.if_less(here, old, here, after));
+        *output = s.words(s.min_words(s.max_words(low, new), high));
+    }
 }

@@ -15,10 +15,15 @@ mod candidates;
 mod credibility;
 mod evidence;
 mod filters;
+mod gaps;
 mod lead;
 mod mixture;
 mod noise;
+mod peaks;
+mod resampling;
 mod rhythm;
+mod series;
+mod shapes;
 mod silence;
 mod spikes;
 #[cfg(test)]
@@ -28,10 +33,12 @@ mod waves;
 
 use std::ops::Range;
 
+use crate::simd::{Backend, vectorised};
 use crate::{Result, ensure, threads};
 pub use evidence::Evidence;
 use lead::Lead;
 use mixture::Mixture;
+use resampling::Samples;
 
 /// Every lead is brought to this rate, in Hz, so that one set of filters serves all recordings.
 const RATE: f64 = 125.0;
@@ -64,6 +71,10 @@ pub struct Detection {
 
 /// Finds the beats in `signal`, which holds `leads` values for each sample and NaN in its gaps.
 pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
+    detect_on(Backend::current(), signal, leads, fs)
+}
+
+fn detect_on(backend: Backend, signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
     ensure!(
         leads > 0 && signal.len().is_multiple_of(leads),
         "{} values are not whole samples of {leads} leads",
@@ -74,14 +85,16 @@ pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
     if samples == 0 {
         return Ok(Detection::default());
     }
+    let is_whole = !vectorised!(backend, |s| gaps::any_missing(s, signal));
     let leads = threads::map(0..leads, |lead| {
-        Ok(Lead::new(signal[lead..].iter().step_by(leads).copied().collect(), fs))
+        Ok(Lead::new(backend, Samples { signal, leads, lead }, fs, is_whole))
     })?;
-    let mixture = Mixture::new(&leads);
-    let candidates = candidates::find(&leads, &mixture);
-    let beats = rhythm::choose(&candidates);
-    let credibility = credibility::of_beats(&beats, &leads, &mixture);
-    let mut gaps = lead::shared_gaps(&leads);
+    let mixture = Mixture::new(backend, &leads);
+    let candidates = candidates::find(backend, &leads, &mixture);
+    let beats = rhythm::choose(backend, &candidates);
+    let credibility = credibility::of_beats(backend, &beats, &leads, &mixture);
+    let mut gaps =
+        leads[1..].iter().fold(leads[0].gaps.clone(), |all, lead| gaps::shared(all, &lead.gaps));
     gaps.retain(|gap| gap.len() as f64 >= SHORTEST_GAP_SECONDS * fs || gap.len() == samples);
     let tick_at = |sample: usize| (sample as f64 * RATE / fs) as usize;
     let gap_ticks: Vec<_> = gaps.iter().map(|gap| tick_at(gap.start)..tick_at(gap.end)).collect();
@@ -96,7 +109,7 @@ pub fn detect(signal: &[f32], leads: usize, fs: f64) -> Result<Detection> {
         let next = unreadable.partition_point(|span| span.end <= *sample);
         unreadable.get(next).is_none_or(|span| !span.contains(sample))
     };
-    let evidence = evidence::of_beats(&beats, &credibility, &candidates, &leads, &mixture);
+    let evidence = evidence::of_beats(backend, &beats, &credibility, &candidates, &leads, &mixture);
     let (beats, evidence) = kept
         .into_iter()
         .map(|index| (sample_at(beats[index].peak + 0.5).min(samples - 1), evidence[index]))

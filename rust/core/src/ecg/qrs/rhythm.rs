@@ -3,6 +3,7 @@
 use super::candidates::Candidate;
 use super::filters::moving_median;
 use super::{RATE, REFRACTORY, ticks};
+use crate::simd::Backend;
 
 /// A beat's own P and T waves peak within this many ticks of it.
 const WAVES_REACH: f32 = ticks(0.33) as f32;
@@ -16,10 +17,12 @@ const LOCAL_REACH: usize = 16;
 const IN_RUN: f32 = 0.5;
 
 /// The beats among `candidates`, by dynamic programming.
-pub fn choose(candidates: &[Candidate]) -> Vec<Candidate> {
-    let local_rr = local_rr_intervals(candidates);
+pub fn choose(backend: Backend, candidates: &[Candidate]) -> Vec<Candidate> {
+    let local_rr = local_rr_intervals(backend, candidates);
     // For each candidate, the best sequence that ends with it.
     let mut endings: Vec<Ending> = Vec::with_capacity(candidates.len());
+    // For each candidate, the highest score of those up to it.
+    let mut records: Vec<f64> = Vec::with_capacity(candidates.len());
     // The best sequence that ended so long ago that the exact interval no longer matters.
     let mut distant = Ending::EMPTY;
     let mut first_near = 0;
@@ -33,11 +36,18 @@ pub fn choose(candidates: &[Candidate]) -> Vec<Candidate> {
         if beat.tick as f32 > local_rr[index] * 1.5 {
             best.score -= f64::from(PAUSE_COST);
         }
-        for before in first_near..index {
-            let cost = rr_cost(&candidates[before], beat, local_rr[index]);
-            best = best.or_better(endings[before].score - f64::from(cost), before);
+        // No interval has a negative cost, so most sequences need not be tried.
+        for before in (first_near..index).rev() {
+            if records[before] <= best.score {
+                break;
+            }
+            if endings[before].score > best.score {
+                let cost = rr_cost(&candidates[before], beat, local_rr[index]);
+                best = best.or_better(endings[before].score - f64::from(cost), before);
+            }
         }
         best.score += f64::from(evidence(beat));
+        records.push(best.score.max(records.last().copied().unwrap_or(0.0)));
         endings.push(best);
     }
     let last = endings
@@ -66,13 +76,15 @@ impl Ending {
 }
 
 /// For each candidate, the median RR interval between the clear beats around it, in ticks.
-fn local_rr_intervals(candidates: &[Candidate]) -> Vec<f32> {
+fn local_rr_intervals(backend: Backend, candidates: &[Candidate]) -> Vec<f32> {
     let clear: Vec<usize> = candidates.iter().filter(|c| c.clear).map(|c| c.tick).collect();
     let rr: Vec<f32> = clear.windows(2).map(|pair| (pair[1] - pair[0]) as f32).collect();
-    let medians = moving_median(&rr, LOCAL_REACH);
+    let medians = moving_median(backend, &rr, LOCAL_REACH);
+    let mut next = 0;
     let local_rr = |candidate: &Candidate| {
-        let next = clear.partition_point(|&tick| tick < candidate.tick);
-        medians.get(next).or(medians.last()).copied().unwrap_or(RATE as f32)
+        let median = medians.get(next).or(medians.last()).copied();
+        next += usize::from(candidate.clear);
+        median.unwrap_or(RATE as f32)
     };
     candidates.iter().map(local_rr).collect()
 }

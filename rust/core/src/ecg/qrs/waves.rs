@@ -3,11 +3,14 @@
 //! The envelope favours steep waves. It undervalues a broad ventricular beat, and yet a T wave that
 //! is tall enough rivals its own QRS complex. Their place among the other waves tells them apart.
 
-use super::candidates::{Candidate, Shapes, dot};
-use super::filters::{around, extremes, window};
+use super::candidates::Candidate;
+use super::filters::{around, extremes};
 use super::lead::Lead;
 use super::mixture::Mixture;
+use super::series::{in_lanes, lane_dot, lane_extremes, to_bends};
+use super::shapes::Shapes;
 use super::{BLOCK, REFRACTORY, ticks};
+use crate::simd::{LANES, Simd};
 
 /// A T wave peaks between these lags after its QRS complex. From the middle one on, so may an
 /// ectopic beat.
@@ -49,20 +52,31 @@ pub struct Build {
 }
 
 impl Build {
-    pub fn of(candidate: &Candidate, leads: &[Lead], mixture: &Mixture) -> Self {
+    #[inline(always)]
+    pub fn of_all<S: Simd>(
+        s: S,
+        found: &[Candidate],
+        leads: &[Lead],
+        mixture: &Mixture,
+    ) -> Vec<Self> {
+        const BULK_REACH: usize = ticks(0.08);
         const REACH: usize = ticks(0.064);
-        let bulk =
-            extremes(&mixture.bulk[around(candidate.tick, ticks(0.08), mixture.bulk.len())]).1;
-        let mut build = Self { bulk, bend: 0.0 };
-        for (lead, gains) in leads.iter().zip(&mixture.gains) {
-            let wave: [f32; 2 * REACH + 2] =
-                window(&lead.wave, candidate.tick as isize - REACH as isize);
-            let bends: [f32; 2 * REACH] =
-                std::array::from_fn(|i| wave[i] - 2.0 * wave[i + 1] + wave[i + 2]);
-            let gain = gains[candidate.tick / BLOCK];
-            build.bend += gain * dot(&bends, &bends).sqrt();
+        let mut builds = Vec::with_capacity(found.len());
+        for found in found.chunks(LANES) {
+            let ticks = in_lanes(found, |candidate| candidate.tick);
+            let near: [S::F; 2 * BULK_REACH + 1] = mixture.bulk.windows(s, &ticks, BULK_REACH);
+            let (bulks, mut bend) = (s.floats(lane_extremes(s, &near).1), s.splat(0.0));
+            for (lead, gains) in leads.iter().zip(&mixture.gains) {
+                let mut wave: [S::F; 2 * REACH + 2] = lead.wave.windows(s, &ticks, REACH);
+                let bends = to_bends(s, &mut wave);
+                let gains = s.load(&ticks.map(|tick| gains[tick / BLOCK]));
+                bend = s.add(bend, s.mul(gains, s.sqrt(lane_dot(s, bends, bends))));
+            }
+            let bends = s.floats(bend);
+            builds
+                .extend((0..found.len()).map(|lane| Self { bulk: bulks[lane], bend: bends[lane] }));
         }
-        build
+        builds
     }
 
     fn sharpness(&self) -> f32 {
@@ -118,23 +132,26 @@ fn ends_at_rest(qrs: &Candidate, wave: &Candidate, leads: &[Lead], mixture: &Mix
     let lead = (0..leads.len()).max_by(|a, b| share(a).total_cmp(&share(b))).unwrap_or(0);
     let trace = &leads[lead].trace;
     let baseline = trace[qrs.tick.saturating_sub(ticks(0.072))];
-    let after: [f32; ticks(0.1)] = window(trace, (wave.peak as usize + ticks(0.14)) as isize);
-    let (low, high) = extremes(&after);
+    let (low, high) = extremes(&trace.onward(wave.peak as usize + ticks(0.14), 0)[..ticks(0.1)]);
     (high - baseline).max(baseline - low) < AT_REST * (trace[wave.peak as usize] - baseline).abs()
 }
 
 /// Raises each bulky wave that is too far from any taller one to be its P or T wave.
-pub fn raise_lone_beats(found: &mut [Candidate], builds: &[Build]) {
+///
+/// Returns whether there was any.
+pub fn raise_lone_beats(found: &mut [Candidate], builds: &[Build]) -> bool {
+    let mut any = false;
     for index in 0..found.len() {
         let (wave, bulk) = (found[index], builds[index].bulk);
         if wave.height < LONE_HEIGHT && bulk > BULKY {
             let mut before =
                 found[..index].iter().rev().take_while(|other| wave.peak - other.peak < T_LAGS[2]);
             if before.all(|other| other.height < wave.height) {
-                found[index].height = LONE_HEIGHT;
+                (found[index].height, any) = (LONE_HEIGHT, true);
             }
         }
     }
+    any
 }
 
 /// Gives a cycle length to the bulky waves that repeat fast and evenly, as in a tachycardia.
@@ -143,8 +160,8 @@ pub fn mark_runs(found: &mut [Candidate], builds: &[Build], shapes: &Shapes) {
         let (lag, bulk) =
             (|other: usize| found[other].peak - found[index].peak, builds[index].bulk);
         let near = (index + 1..found.len()).take_while(|&other| lag(other) < LONGEST_CYCLE);
-        let stands_out = bulk > BULKY.max(ABOVE_FLOOR * found[index].floor);
-        near.filter(|&other| stands_out && lag(other) >= REFRACTORY as f64).find(|&other| {
+        (bulk > BULKY.max(ABOVE_FLOOR * found[index].floor)).then_some(())?;
+        near.filter(|&other| lag(other) >= REFRACTORY as f64).find(|&other| {
             let ratio = builds[other].bulk / bulk;
             ratio.max(ratio.recip()) < BULK_CHANGE && shapes.correlation(index, other) > ALIKE
         })
