@@ -81,7 +81,8 @@ def test_finding_beats(race, leads, name, seconds, judged):
         "htmrs": lambda: [ours(piece) for piece in pieces],
         "sleepecg": lambda: [sleepecg.detect_heartbeats(piece, FS) for piece in pieces],
     }
-    work = f"{'ecg.detect' if judged else 'the detector alone'}, {len(pieces)} x {seconds} s, {condition}"
+    what = "ecg.detect" if judged else "the detector alone"
+    work = f"{what}, {len(pieces)} x {seconds} s, {condition}"
     assert all(len(beats) > seconds / 2 for beats in race(work, name, contenders))
 
 
