@@ -13,6 +13,7 @@ SHAPES = {
     "narrow": [P, (-0.022, 0.007, -0.1, 0.2), (0, 0.01, 1.2, -1), (0.25, 0.05, 0.3, 0.1)],
     "lbbb": [P, (-0.022, 0.02, 0.8, -1.3), (0.028, 0.02, 0.8, -0.8), (0.27, 0.06, -0.25, 0.5)],
     "rbbb": [P, (-0.02, 0.011, 1, 0.2), (0.005, 0.01, 0, -0.3), (0.05, 0.021, -0.35, 1.1)],
+    "flutter": [(-0.022, 0.007, -0.1, 0.2), (0, 0.01, 1.2, -1), (0.12, 0.016, 0.35, 0.35)],
     "ventricular": [(0, 0.035, -1.6, 1.5), (0.24, 0.06, 0.5, -0.5)],
 }
 
@@ -51,6 +52,18 @@ def test_twelve_leads_and_pages_tell_the_blocks_apart(name):
         assert (found.qrs_ms >= 120) == (name != "narrow")
         assert found.pictures.shape == found.regions.shape
         assert found.regions.max() > 0
+
+
+@pytest.mark.parametrize("name", ["narrow", "lbbb", "rbbb"])
+def test_a_page_gives_the_width_that_twelve_leads_give(name):
+    whole = twelve_leads([name] * 12)
+    widths = [ecg.annotate(x).conduction.qrs_ms for x in (whole, as_on_a_page(whole, False))]
+    assert widths[1] == pytest.approx(widths[0], abs=6)
+
+
+def test_a_wave_that_follows_a_rest_is_no_part_of_the_complex():
+    widths = [ecg.annotate(twelve_leads([x] * 12)).conduction.qrs_ms for x in ("narrow", "flutter")]
+    assert widths[1] == pytest.approx(widths[0], abs=6)
 
 
 @pytest.mark.parametrize("rhythm_strip", [True, False])

@@ -22,6 +22,8 @@ from htmrs.networks.image.network import Network
 
 # A block is complete from 120 ms (AHA/ACCF/HRS 2009). A width is known to about one point, 4 ms.
 _COMPLETE_MS, _PRECISION_MS = 120, 4
+# At this width, PTB-XL's readers call a block complete about as often as not.
+_EVEN_MS = 126.5
 # Without a right chest lead the slow end of a block may not show, so "narrow" needs a margin and
 # a sure network. Both were chosen on PTB-XL.
 _MARGIN_MS, _SURE = 10, 0.9
@@ -75,6 +77,11 @@ def name_of(template: Template, pacing: float, network: Network) -> tuple[str, f
     if not _points_away_from_right_chest(template):
         shares["other"] += shares.pop("lbbb")
     shape = max(shares, key=shares.__getitem__)
+    # A lead or two show a narrower complex than twelve do, which is margin enough.
+    if shape in ("lbbb", "rbbb") and all(template.leads):
+        complete = float(logistic((template.qrs_ms - _EVEN_MS) / _PRECISION_MS))
+        if complete < 0.5:
+            return "broad", 1 - shares[shape] * complete
     return "broad" if shape == "other" else shape, shares[shape] * complete
 
 

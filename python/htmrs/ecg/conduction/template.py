@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.conduction.median_beat import QRS, RATE, median_beats
-from htmrs.ecg.conduction.qrs_width import qrs_bounds, spatial_velocity, trusted_waves
+from htmrs.ecg.conduction.global_qrs import global_qrs
+from htmrs.ecg.conduction.median_beat import RATE, median_beats
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
 
@@ -25,8 +25,6 @@ BEFORE, LENGTH = 8, 64
 
 # A long recording is sampled at so many places, of so many beats each. A limit on time.
 _PLACES, _BEATS_A_PLACE = 3, 8
-# For the width, all leads above this many millivolts count alike. It was chosen on PTB-XL.
-_SMALL = 0.3
 # MLII, "ECG II", "Lead V1", "mod.V1", MV1 and MCL1 are spellings or Holter forms of standard leads.
 _DECORATION = re.compile(r"e[ck]g|lead|ableitung|mod|[\W_]")
 _FORMS = {"mcl1": "v1", "mcl6": "v6", "cm5": "v5", "d1": "i", "d2": "ii"}
@@ -59,10 +57,7 @@ def template_of(recording: Recording, r_peaks: NDArray[np.int64]) -> Template | 
     if not len(r_peaks) or not (groups := _simultaneous(recording, r_peaks)):
         return None
     beats = median_beats(recording, groups)
-    sizes = np.ptp(beats.waves[..., QRS], axis=2, keepdims=True) + _SMALL
-    onsets, ends = qrs_bounds(spatial_velocity(trusted_waves(beats) / sizes))
-    # The slow end of a block shows in only some leads, so a page's wider columns are right.
-    width = np.sort(ends - onsets)[len(groups) // 2 :].mean()
+    onsets, width = global_qrs(beats)
     names = [_standard(name) for name in recording.leads or ()]
     present = np.any(beats.present, axis=0)
     found = [
@@ -75,7 +70,7 @@ def template_of(recording: Recording, r_peaks: NDArray[np.int64]) -> Template | 
     waves = np.zeros((len(VIEWS), LENGTH), np.float32)
     for wave, lead in zip(waves, found, strict=True):
         if lead is not None:
-            group = np.where(beats.present[:, lead], np.abs(ends - onsets - width), np.inf).argmin()
+            group = (beats.present[:, lead] * [len(group) for group in groups]).argmax()
             wave[:] = beats.waves[group, lead, onsets[group] - BEFORE :][:LENGTH]
     leads = recording.leads or [str(number + 1) for number in range(recording.n_leads)]
     shown = tuple("" if lead is None else leads[lead] or str(lead + 1) for lead in found)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from htmrs.ecg.conduction.model import SETTINGS
-from htmrs.ecg.conduction.template import template_of
+from htmrs.ecg.conduction.template import BEFORE, LENGTH, Template, template_of
 from htmrs.ecg.conduction.template_picture import draw_template
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.origin.families import find_families
@@ -21,10 +21,16 @@ from htmrs.networks.image.network import Network
 
 # What Holter recorders, monitors and watches have, and the leads that stand in for others.
 _FEWER_LEADS = (["II"], ["II", "V1"], ["V1", "V5"], ["I"], ["V1"], ["aVL", "aVF", "V2", "V5"])
+# So many pictures of a record show all twelve leads: as recorded, and as if printed.
+_WHOLE = 3
 # Plainly narrow beats are many and easy, so only this share of their pictures is kept.
 _PLAINLY_NARROW_MS, _KEPT = 104, 0.15
-# A block that is coded incomplete but is this wide would teach that a complete one is none.
-_PLAINLY_COMPLETE_MS = 132
+# A block that is coded incomplete but is this wide has the shape of a complete one. Only the width
+# tells them apart, so the network learns from neither side of it.
+_INCOMPLETE, _NEARLY_COMPLETE_MS = frozenset({"IRBBB", "ILBBB"}), 108
+# Broad beats are few, so those of twelve leads are also drawn up to this much wider or narrower,
+# though no narrower than a block that is surely complete.
+_STRETCH, _SURELY_COMPLETE_MS = 0.15, 130
 
 
 @dataclass(frozen=True)
@@ -58,17 +64,26 @@ def _rows(record: Record) -> list[tuple[NDArray[np.uint8], str, int]]:
         return []
     rng = np.random.default_rng(zlib.crc32(record.name.encode()))
     template = template_of(record.recording, r_peaks)
-    if template and "IRBBB" in record.codes and template.qrs_ms >= _PLAINLY_COMPLETE_MS:
+    if not template or (record.codes & _INCOMPLETE and template.qrs_ms >= _NEARLY_COMPLETE_MS):
         return []
-    plain = shape == "other" and (not template or template.qrs_ms <= _PLAINLY_NARROW_MS)
+    plain = shape == "other" and template.qrs_ms <= _PLAINLY_NARROW_MS
     kept = [x for x in _variants(record, rng) if rng.random() < (_KEPT if plain else 1)]
-    templates = filter(None, (template_of(recording, r_peaks) for recording in kept))
+    templates = list(filter(None, (template_of(recording, r_peaks) for recording in kept)))
+    least = np.clip(_SURELY_COMPLETE_MS / max(template.qrs_ms, 1), 1 - _STRETCH, 1)
+    whole = [] if plain else [x for x in templates[:_WHOLE] for _ in range(2)]
+    templates += [_stretched(x, rng.uniform(least, 1 + _STRETCH)) for x in whole]
     return [(draw_template(template), shape, record.fold) for template in templates]
+
+
+def _stretched(template: Template, factor: float) -> Template:
+    points = np.arange(LENGTH)
+    waves = [np.interp(BEFORE + (points - BEFORE) / factor, points, x) for x in template.waves]
+    return Template(template.leads, np.array(waves, np.float32), template.qrs_ms * factor)
 
 
 def _variants(record: Record, rng: np.random.Generator) -> Iterator[Recording]:
     yield record.recording
-    yield from (_as_if_printed(record.recording, rng) for _ in range(2))
+    yield from (_as_if_printed(record.recording, rng) for _ in range(_WHOLE - 1))
     yield from map(record.only, _FEWER_LEADS)
 
 
