@@ -1,6 +1,8 @@
 """Each benchmark times htmrs and its peers in one group, and the run ends with their ratios."""
 
 import os
+import subprocess
+import sys
 from collections import defaultdict
 
 import pytest
@@ -32,6 +34,15 @@ def race(benchmark, threads):
         return benchmark(contenders[name])
 
     return run
+
+
+@pytest.fixture
+def new_process(threads, tmp_path_factory):
+    """Runs Python and gives its output. Modules are compiled once, as pip would do it."""
+    settings = {f"{pool}_NUM_THREADS": str(threads) for pool in ("RAYON", "OMP", "OPENBLAS")}
+    settings["PYTHONPYCACHEPREFIX"] = str(tmp_path_factory.getbasetemp() / "bytecode")
+    env = os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""}
+    return lambda *arguments: subprocess.check_output([sys.executable, *arguments], env=env)
 
 
 @pytest.fixture(scope="session")

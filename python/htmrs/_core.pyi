@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, TypeAlias, TypedDict, final, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,10 +7,13 @@ from numpy.typing import NDArray
 from htmrs.cortical import _native as cortical
 
 __all__ = [
-    "VERSION", "Branches", "Hierarchy", "SequenceMemory", "Stream", "StreamLevels", "TopNode",
+    "VERSION", "Branches", "Frames",
+    "Hierarchy", "SequenceMemory", "Stream", "StreamLevels", "TopNode",
     "add_time_adjacency", "backend", "cheapest_path",
     "compare_with_template", "cortical", "detect_qrs",
+    "format_rows",
     "get_num_threads", "last_above", "learn_coincidences", "nearest", "propagate",
+    "read_table",
     "running_mean",
     "running_percentile", "segments", "set_num_threads", "temporal_groups", "viterbi_margins",
 ]  # fmt: skip
@@ -24,6 +27,35 @@ VERSION: str
 def get_num_threads() -> int: ...
 def set_num_threads(count: int) -> None: ...
 def backend() -> str: ...
+
+@final
+class Frames:
+    def __new__(
+        cls,
+        bits: int,
+        length: int,
+        run: int,
+        channels: Sequence[tuple[int, float, float]],
+        is_edf: bool,
+    ) -> Self: ...
+    def decode(self, content: bytes) -> _Floats: ...
+
+@type_check_only
+class _Table(TypedDict):
+    starts: NDArray[np.uint32]
+    lines: NDArray[np.uint32]
+    empty: NDArray[np.uint32]
+    columns: list[tuple[NDArray[np.float64], NDArray[np.int32], list[str], NDArray[np.uint32]]]
+    wide: list[tuple[int, int, list[str]]]
+    is_cut: bool
+
+def read_table(text: bytes, separator: str, decimal: str, kinds: str) -> _Table: ...
+def format_rows(
+    rows: int,
+    fields: Sequence[
+        str | tuple[NDArray[np.float64], int] | tuple[NDArray[np.int64], Sequence[str]]
+    ],
+) -> bytes: ...
 def cheapest_path(
     columns: NDArray[np.uint8], across: _Floats, along: _Floats, height: _Floats
 ) -> NDArray[np.int64]: ...

@@ -175,7 +175,7 @@ def test_a_full_disk_stops_a_folder_with_one_line(tmp_path):
     if not shutil.which("unshare") or subprocess.run([*private, mount], cwd=tmp_path).returncode:
         pytest.skip("this system lets no process mount a disk of its own")
     for name in "ab":
-        np.savetxt(tmp_path / f"in/{name}.txt", real_ecg().signal[:3600])
+        np.savetxt(tmp_path / f"in/{name}.txt", real_ecg().signal[:10_800])
     script = (
         f'{mount} && "$0" -m htmrs annotate in --fs 360 -o out --processes 1; echo $?; ls -A out'
     )

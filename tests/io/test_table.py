@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from htmrs import series
+from htmrs.io.cells import Cells
 from htmrs.io.moments import Moments
 from htmrs.io.signal_table import SignalTable
 
@@ -69,8 +70,5 @@ def test_binary_files_are_refused(tmp_path):
         (["99-12-30", "99-12-31"], None, "1999-12-30"),
     ],
 )
-def test_later_pieces_settle_the_order_of_earlier_ones(cells, day_first, first):
-    column = Moments()
-    for line, cell in enumerate(cells, 1):
-        column.add(pd.Series([cell], [line]))
-    assert column.resolve(day_first)[0] == np.datetime64(first)
+def test_later_dates_settle_the_order_of_earlier_ones(cells, day_first, first):
+    assert Moments(day_first).read(Cells(cells, np.arange(2)))[0] == np.datetime64(first)

@@ -1,6 +1,6 @@
 """From recordings on disk to results on disk, for one file or for a folder of thousands."""
 
-from htmrs.batch.folder import annotate_folder
-from htmrs.batch.summary import Entry, Summary
+import lazy_loader
 
-__all__ = ["Entry", "Summary", "annotate_folder"]
+# Names load on first use, because one recording needs no pool of processes.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

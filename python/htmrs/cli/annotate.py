@@ -104,8 +104,7 @@ def annotate(
     for a folder summary.csv. Run on a folder again, it does only what is missing or out of date.
     The signal of a printout is kept too, as the WFDB record NAME_traced.
     """
-    from htmrs import ecg
-    from htmrs.batch import annotate_folder
+    from htmrs import batch, ecg
     from htmrs.batch.results import Destination, annotate_file
     from htmrs.ecg.io.reading import locate
 
@@ -113,7 +112,7 @@ def annotate(
     if source.is_dir():
         if beats or title:
             raise ValueError("--beats and --title are for one recording, not for a folder")
-        summary = annotate_folder(
+        summary = batch.annotate_folder(
             source,
             output,
             model=chosen,

@@ -131,13 +131,17 @@ class ModelIdentity:
     sha256: str
     adapted_to_this: bool | None = None
 
+    @property
+    def name(self) -> str:
+        """Its kind and the start of its hash, such as "built-in 0123456789ab"."""
+        return f"{self.kind} {self.sha256[:12]}"
+
     def __str__(self) -> str:
-        name = f"{self.kind} {self.sha256[:12]}"
         if self.kind != "adapted":
-            return name
+            return self.name
         to = {True: "this", False: "another", None: "an unknown"}[self.adapted_to_this]
         caution = "" if self.adapted_to_this else ", and right only for the same patient"
-        return f"{name} (to {to} recording{caution})"
+        return f"{self.name} (to {to} recording{caution})"
 
 
 def rr_breaks(

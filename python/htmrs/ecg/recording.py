@@ -122,9 +122,12 @@ class Recording:
 
         Gaps are NaN, and so is whatever lies beyond either end.
         """
-        values = np.full((stop - start, self.n_leads), np.nan, np.float32)
         first, last = max(int(start), 0), min(int(stop), len(self))
+        values = np.empty((stop - start, self.n_leads), np.float32)
+        if (first, last) != (start, stop):
+            values.fill(np.nan)
         if first < last:
             values[first - start : last - start] = self._fetch(first, last)
-            values[np.isinf(values)] = np.nan
+            if (infinite := np.isinf(values)).any():
+                values[infinite] = np.nan
         return values

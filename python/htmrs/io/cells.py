@@ -1,11 +1,13 @@
-"""What a table's cells hold, and their numbers. A column is indexed by its lines in the file."""
+"""What a table's cells hold, and their numbers."""
 
 import contextlib
+import math
 import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NoReturn
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 MISSING = {"", "-", "--", "?", "!", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
@@ -19,6 +21,39 @@ _MOMENT = re.compile(
 )
 _DECORATION = re.compile(r"[\s'\u2019%$€£¥]")
 _NUMBER = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?[-)]?", re.IGNORECASE)
+_NEGATIVE = re.compile(r"^\((.+)\)$|^(\d.*)-$")
+# In "1,234" the mark could be either kind. Anywhere else, its place gives it away.
+_UNTELLING = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The `texts` of some of a column's cells, and their `lines` in the file."""
+
+    texts: Sequence[str]
+    lines: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+    def at(self, places: NDArray[np.intp]) -> "Cells":
+        return Cells([self.texts[place] for place in places.tolist()], self.lines[places])
+
+    def refuse(self, place: int, reason: str) -> NoReturn:
+        """Raise an error that names one cell and its line."""
+        raise ValueError(f"line {self.lines[place]}: {self.texts[place][:60]!r} {reason}")
+
+    def refuse_unless_missing(self, unread: Iterable[int], reason: str) -> None:
+        for place in unread:
+            if not is_missing(self.texts[place]):
+                self.refuse(place, reason)
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
 
 
 def is_moment(cell: str) -> bool:
@@ -33,49 +68,60 @@ def kind(cell: str) -> str:
     """m for a moment, n for a number, - for a missing value and t for other text."""
     if is_moment(cell):
         return "m"
-    return "n" if is_number(cell) else "-" if cell.lower() in MISSING else "t"
+    return "n" if is_number(cell) else "-" if is_missing(cell) else "t"
 
 
-def refuse(cells: pd.Series, reason: str) -> NoReturn:
-    """Raise an error that names the first of `cells` and its line."""
-    raise ValueError(f"line {cells.index[0]}: {cells.iloc[0][:60]!r} {reason}")
-
-
-def refuse_unless_missing(unread: pd.Series, reason: str) -> None:
-    if len(given := unread[~unread.str.lower().isin(MISSING)]):
-        refuse(given, reason)
-
-
-def numbers(cells: pd.Series, decimal: str | None, separator: str) -> NDArray[np.float64]:
+def numbers(cells: Cells, decimal: str | None, separator: str) -> NDArray[np.float64]:
     """The column's values, NaN where one is missing. With no `decimal` mark, the cells show it."""
     if decimal == "." or (decimal is None and separator != ";"):
         with contextlib.suppress(ValueError):
-            plain = np.asarray(cells.replace("", "nan"), dtype=object).astype(np.float64)
+            plain = np.array([float(cell or "nan") for cell in cells])
             if not np.isinf(plain).any():
                 return plain
-    text = cells.str.replace(_DECORATION, "", regex=True).str.replace("\u2212", "-")
-    text = text.str.replace(r"^\((.+)\)$|^(\d.*)-$", r"-\1\2", regex=True)
-    decimal = decimal or _decimal_mark(text, separator)
+    bare = (_DECORATION.sub("", cell).replace("\u2212", "-") for cell in cells)
+    signed = Cells([_NEGATIVE.sub(_with_minus, cell) for cell in bare], cells.lines)
+    decimal = decimal or _decimal_mark(signed, separator)
     group = "," if decimal == "." else "."
-    grouped = text[text.str.contains(group, regex=False)]
-    in_groups = rf"[-+]?[1-9]\d{{0,2}}(\{group}\d\d)*(\{group}\d{{3}})+(\{decimal}\d*)?"
-    stray = ~grouped.str.fullmatch(in_groups)
-    if stray.any():
-        refuse(grouped[stray], f"is not a number in a column whose decimal mark is {decimal!r}")
-    text = text.str.replace(group, "").str.replace(decimal, ".")
-    readable = np.isfinite(pd.to_numeric(text, errors="coerce").astype(float))
-    refuse_unless_missing(cells[~readable], "is not a number")
-    # Unlike `to_numeric`, this rounds the last digit correctly.
-    return np.asarray(text.where(readable, "nan"), dtype=object).astype(np.float64)
+    in_groups = re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d\d)*(\{group}\d{{3}})+(\{decimal}\d*)?")
+    for place, cell in enumerate(signed):
+        if group in cell and not in_groups.fullmatch(cell):
+            signed.refuse(place, f"is not a number in a column whose decimal mark is {decimal!r}")
+    values = floats([cell.replace(group, "").replace(decimal, ".") for cell in signed])
+    cells.refuse_unless_missing(np.flatnonzero(~np.isfinite(values)).tolist(), "is not a number")
+    return values
 
 
-def _decimal_mark(text: pd.Series, separator: str) -> str:
-    marked = text[text.str.contains("[.,]")]
-    # In "1,234" the mark could be either kind. Anywhere else, its place gives it away.
-    telling = marked[~marked.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")]
-    if len(telling):
-        *earlier, last = re.findall("[.,]", telling.iloc[0])
-        return {".": ",", ",": "."}[last] if last in earlier else str(last)
-    if len(marked) and (separator == ";" or marked.str.contains(",").any()):
-        refuse(marked, "could have a decimal mark or a thousands mark: give --decimal . or ,")
+def floats(cells: Sequence[str]) -> NDArray[np.float64]:
+    """NaN for each cell that is not a plain number."""
+    with contextlib.suppress(ValueError):
+        return np.array(list(map(float, cells)))
+    return np.array(list(map(_float, cells)))
+
+
+def _float(cell: str) -> float:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan
+
+
+def _with_minus(found: re.Match[str]) -> str:
+    return f"-{found[1] or found[2]}"
+
+
+def _decimal_mark(cells: Cells, separator: str) -> str:
+    marked = [place for place, cell in enumerate(cells) if "." in cell or "," in cell]
+    for cell in (cells.texts[place] for place in marked):
+        if not _UNTELLING.fullmatch(cell):
+            *earlier, last = re.findall("[.,]", cell)
+            return {".": ",", ",": "."}[last] if last in earlier else str(last)
+    if marked and (separator == ";" or any("," in cell for cell in cells)):
+        advice = "give --decimal . or ,"
+        cells.refuse(marked[0], f"could have a decimal mark or a thousands mark: {advice}")
     return "."
+
+
+def factorized(cells: Iterable[str]) -> tuple[NDArray[np.intp], list[str]]:
+    """Each cell's place among the different cells, and those in their order of appearance."""
+    places = dict[str, int]()
+    return np.array([places.setdefault(c, len(places)) for c in cells], np.intp), list(places)

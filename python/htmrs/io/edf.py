@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import edfio
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from htmrs.io.channels import Channel, Samples, Source, check_gaps
 from htmrs.io.errors import plain_errors
+from htmrs.io.packed import PackedFile
 from htmrs.io.start import Start, known
 
 # Places in the header, by the EDF specification.
@@ -20,13 +22,12 @@ _KIND, _RECORD_COUNT, _SIGNAL_COUNT = slice(192, 197), slice(236, 244), slice(25
 _HEADER_BYTES, _RECORD_SECONDS = slice(184, 192), slice(244, 252)
 _BLOCK, _LABEL, _BEFORE_SIZES = 256, 16, 216
 _BEFORE_RANGES, _AFTER_RANGES = 104, 136
-# Limits: on memory, and on rates in Hz and values, far above those of any signal.
-_BYTES_AT_ONCE = 8 << 20
+# Limits on rates in Hz and on values, far above those of any signal.
 _FASTEST, _LARGEST = 1e9, 1e30
 
 
 class _File:
-    """Hands edfio a few data records at a time. Given a whole file, it keeps all that it reads."""
+    """edfio reads its header. Given the whole file, it would keep all the samples that it reads."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -57,15 +58,26 @@ class _File:
                 raise ValueError(f"0 of its {stated} data records are there")
             self.notes = (f"The file is cut short: {present} of {stated} data records are there.",)
 
-    def records_from(self, first: int, count: int) -> edfio.Edf | edfio.Bdf:
+    def first_record(self) -> edfio.Edf | edfio.Bdf:
         content = bytearray(self.header)
         content[_HEADER_BYTES] = b"%-8d" % len(self.header)
-        content[_RECORD_COUNT] = b"%-8d" % count
+        content[_RECORD_COUNT] = b"%-8d" % 1
         with self.path.open("rb") as file:
-            file.seek(len(self.header) + first * self.record_bytes)
-            content += file.read(count * self.record_bytes)
+            file.seek(len(self.header))
+            content += file.read(self.record_bytes)
         reader = edfio.read_bdf if self._is_bdf else edfio.read_edf
         return reader(content, header_encoding="latin-1")
+
+    def packed(self, chosen: Sequence[int], scales: Sequence[tuple[float, float]]) -> PackedFile:
+        """The `chosen` of the signals that are no annotations, with the offset and gain of each."""
+        width, annotations = (3, b"BDF Annotations") if self._is_bdf else (2, b"EDF Annotations")
+        signals = np.flatnonzero(np.strings.rstrip(self._labels) != annotations)[list(chosen)]
+        places = (self._sizes.cumsum() - self._sizes)[signals] // width
+        channels = [(place, *scale) for place, scale in zip(places.tolist(), scales, strict=True)]
+        length, run = self.record_bytes // width, int(self._sizes[signals[0]]) // width
+        return PackedFile(
+            self.path, len(self.header), 8 * width, length, run, channels, is_edf=True
+        )
 
     def onsets(self) -> NDArray[np.float64] | None:
         """When each data record starts, in seconds; None if each follows the last at once."""
@@ -88,7 +100,7 @@ def open_source(path: Path) -> Source:
     if file.records < 1:
         raise ValueError("its header gives a length of 0 samples")
     with plain_errors("it"):
-        head = file.records_from(0, 1)
+        head = file.first_record()
         channels = [
             Channel(_text(s.label), _text(s.physical_dimension), s.sampling_frequency)
             for s in head.signals
@@ -108,34 +120,35 @@ def _read(
     fs, size = channels[chosen[0]].fs, signals[chosen[0]].samples_per_data_record
     if not 0 < fs < _FASTEST:
         raise ValueError(f"its header gives a rate of {fs:g} Hz")
-    # Without a range that it can read, edfio would give the converter's steps as physical values.
     with plain_errors("its header"):
         ranges = [(*signals[i].physical_range, *signals[i].digital_range) for i in chosen]
     if not (np.abs(ranges) < _LARGEST).all():
         raise ValueError("its header gives a channel a range that no signal has")
+    scales = []
     for column, (low, high, lowest, highest) in enumerate(ranges):
-        # edfio then gives the converter's steps, which are in no unit.
-        if low == high or lowest == highest:
+        if gain := lowest != highest and (high - low) / (highest - lowest):
+            scales.append((high / gain - highest, gain))
+        else:
+            # The converter's steps are in no unit.
+            scales.append((0, 1))
             kept[column] = Channel(kept[column].name, "", fs)
             notes += (f"Channel {chosen[column] + 1} has no scale: its minimum is its maximum.",)
-    if onsets is not None:
-        check_gaps(float(np.abs(onsets).max()) * fs - file.records * size)
-    starts = np.arange(file.records) * size if onsets is None else np.rint(onsets * fs).astype(int)
+    packed = file.packed(chosen, scales)
+    if onsets is None:
+        return Samples(kept, file.records * size, fs, packed.fetch, began, notes)
+    check_gaps(float(np.abs(onsets).max()) * fs - file.records * size)
+    starts = np.rint(onsets * fs).astype(int)
     if (np.diff(starts) < size - 1).any():
         raise ValueError("its data records overlap in time")
-    at_once = max(1, _BYTES_AT_ONCE // file.record_bytes)
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         first, last = np.searchsorted(starts, [start - size + 1, stop]).tolist()
         # Room for the parts of the first and last record that lie outside the range.
         values = np.full((stop - start + 2 * size, len(chosen)), np.nan, np.float32)
-        for record in range(first, last, at_once):
-            count = min(at_once, last - record)
-            rows = (starts[record : record + count, None] + np.arange(size) + size - start).ravel()
-            with plain_errors(str(file.path)):
-                stored = file.records_from(record, count).signals
-                for column, index in enumerate(chosen):
-                    values[rows, column] = stored[index].data
+        breaks = first + 1 + np.flatnonzero(np.diff(starts[first:last]) != size)
+        for begin, end in pairwise([first, *breaks.tolist(), last] if first < last else []):
+            at = starts[begin] + size - start
+            values[at : at + (end - begin) * size] = packed.fetch(begin * size, end * size)
         return values[size:-size]
 
     return Samples(kept, int(starts[-1]) + size, fs, fetch, began, notes)

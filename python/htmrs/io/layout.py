@@ -80,7 +80,7 @@ def filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         row = list(map(str.strip, row))
         if separator == " " and row and not row[-1]:
             row.pop()
-        if not any(row) or _COMMENT.match(row[0]):
+        if not any(row) or (row[0][:1] in "#`" and _COMMENT.match(row[0])):
             continue
         if len(row) == 1 or not cells.MISSING.issuperset(row):
             yield reader.line_num, row

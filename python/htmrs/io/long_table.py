@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
+from htmrs.io.cells import factorized
 from htmrs.io.channels import Channel
-from htmrs.io.table import Table
+from htmrs.io.table import Block, Table
 
 _KEY = re.compile(
     r"(?i)(?:lead|ch(?:an(?:nel)?)?|signal|sensor|variable|electrode|ableitung|kanal)"
@@ -26,7 +26,7 @@ def key_column(table: Table, is_signal: Callable[[Channel], bool]) -> int | None
         is_headed = _KEY.fullmatch(table.layout.headings[column])
         if kind == "n" and not is_headed:
             continue
-        codes, names = pd.factorize(table.head[column])
+        codes, names = factorized(table.head[column])
         in_turn = _share(codes[len(names) :] == codes[: -len(names) or None]) > 0.9
         if kind == "n":
             # Numbered channels take turns or come in blocks, which the samples of a lead do not.
@@ -59,14 +59,12 @@ class LongTable:
         lengths, changes = np.bincount(codes), _share(np.diff(codes) != 0)
         return len(lengths) > 1 and bool(changes > 0.2 or np.ptp(lengths) <= 1)
 
-    def widen(
-        self, times: NDArray[np.float64], values: NDArray[np.float32], chosen: Sequence[int]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-        """Times (rows, clocks) and values (rows, columns) anew, with a column for each channel.
+    def widen(self, whole: Block, chosen: Sequence[int]) -> Block:
+        """The `whole` table anew, with a column of values for each channel.
 
         The channels are numbered name by name, and within a name column by column.
         """
-        width = values.shape[1]
+        times, values, width = whole.times, whole.values, whole.values.shape[1]
         channels = [np.flatnonzero(self._codes == channel // width) for channel in chosen]
         longest = max(channels, key=len)
         wide = np.full((len(longest), len(channels)), np.nan, np.float32)
@@ -74,12 +72,14 @@ class LongTable:
             places = np.arange(len(rows))
             # The file may end within a turn. If more rows are missing, only times can place them.
             if len(rows) < len(longest) - 1:
-                clock = pd.Index(times[longest].sum(axis=1))
-                if not clock.is_unique:
+                clock, order = np.unique(times[longest].sum(axis=1), return_index=True)
+                if len(clock) < len(longest):
                     raise ValueError("its channels differ in length: name one with --lead")
-                places = clock.get_indexer(times[rows].sum(axis=1))
+                stamps = times[rows].sum(axis=1)
+                nearest = clock[:-1].searchsorted(stamps)
+                places = np.where(clock[nearest] == stamps, order[nearest], -1)
             wide[places[places >= 0], column] = values[rows[places >= 0], chosen[column] % width]
-        return times[longest], wide
+        return Block(times[longest], wide, slice(0, len(wide)))
 
 
 def takes_turns(times: NDArray[np.float64], values: NDArray[np.float32]) -> bool:

@@ -6,15 +6,14 @@ from contextlib import suppress
 from datetime import date
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from htmrs.io.cells import refuse, refuse_unless_missing
+from htmrs.io.cells import Cells, factorized
 
 DAY = 86_400.0
 UNITS = (1, 1e-3, 1e-6, 1e-9)
 """The units in which computers count time, in seconds."""
-STOPWATCH = re.compile(r"^['\[]*(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)['\]]*$")
+STOPWATCH = re.compile(r"^['\[]*(?:(\d{1,9}):)?(\d{1,9}):(\d\d(?:[.,]\d+)?)['\]]*$")
 """Any hours, then minutes and seconds. PhysioNet puts them in quotes and brackets."""
 # A spreadsheet's days from 1954 to 2119, and Unix time from 1973 to 2286: least, most, epoch, unit.
 _COUNTS = [
@@ -33,64 +32,59 @@ _OPEN_DATE = re.compile(
     r"(?m)^(?:(?:[A-Za-z]+,? )?(\d\d?[-/.]\d\d?[-/.]\d{2,4})(?!\d)[ ,T]*|(?=\d\d?:\d\d))"
 )
 _EACH_LINE = re.compile(f"{_OPEN_DATE.pattern}|^")
+_ISO = re.compile(r"(?m)^(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?)?$", re.ASCII)
+_DECIMAL_COMMA = re.compile(r"(?<=:\d\d:\d\d),(?=\d)")
 # The places of the year, the month and the day, by which comes first.
 _ORDERS = {"day": (2, 1, 0), "month": (2, 0, 1), "year": (0, 1, 2)}
 _SHORTEST_MONTH = 28
 # Years of two digits start here, as in POSIX.
 _FIRST_YEAR = 1969
+_UNTOLD = "comes first, and one cannot tell the days from it: write 2024-03-05"
 
 
 class Moments:
-    """A column of moments, taken in pieces, since its last date may show the order of its first.
+    """Reads a column of moments, whole or piece by piece, in one order of day, month and year.
 
-    A time with no date falls on 1 January 1970. Zones are dropped, or else `count_zones` takes
-    them off, so that no time passes when the clocks go forward.
+    A time with no date falls on 1 January 1970. Zones are dropped, unless the moments are
+    `relative`: they lie close together and only the time between them matters, so that none passes
+    when the clocks go forward.
     """
 
-    def __init__(self, *, count_zones: bool = False) -> None:
-        self._count_zones = count_zones
-        self._numbers: dict[str, int] = {"": 0}
-        self._first_lines: list[int] = []
-        self._pieces: list[tuple[NDArray[np.datetime64], NDArray[np.int32] | int]] = []
+    def __init__(self, day_first: bool | None = None, *, relative: bool = False) -> None:
+        self._day_first, self._relative = day_first, relative
+        self._first_lines: dict[str, int] = {}
+        self._days: list[int] = []
 
-    def add(self, cells: pd.Series) -> None:
-        """Take the next cells, indexed by their lines in the file."""
-        if cells.empty:
-            return
+    def read(self, cells: Cells) -> NDArray[np.datetime64]:
+        """The moments in microseconds, with NaT where one is missing."""
+        if not len(cells):
+            return np.empty(0, "datetime64[us]")
         # One pass over all the text is much quicker than one for each cell.
-        lines = _ZONE.sub(r"\1", "\n".join(cells.str.replace("\n", " ").tolist()))
+        lines = _DECIMAL_COMMA.sub(".", "\n".join(cell.replace("\n", " ") for cell in cells))
+        zoned, lines = lines, _ZONE.sub(r"\1", lines)
         times, changed = _OPEN_DATE.subn("1970-01-01 ", lines)
-        text = pd.Series(times.split("\n"), cells.index)
-        parsed = _parsed(text, "ISO8601")
-        # The first row's spelling usually fits all, and is much quicker than guessing for each.
-        for spelling in (None, "mixed"):
-            parsed = parsed.fillna(_parsed(text[parsed.isna()], spelling))
-        refuse_unless_missing(cells[parsed.isna()], "is not a date or a time")
-        if self._count_zones:
-            # Clocks change twice a year, so a piece that ends in the zone it began in has no other.
-            given = cells[parsed.notna()]
-            ends = {*given.head(1).map(_zone_minutes), *given.tail(1).map(_zone_minutes)}
-            minutes = cells.map(_zone_minutes) if len(ends) > 1 else max(ends, default=0)
-            parsed -= pd.to_timedelta(minutes, unit="min")
-        dates = pd.Series(_EACH_LINE.findall(lines) if changed else "", cells.index)
-        for line, spelled in dates.drop_duplicates().items():
-            if spelled not in self._numbers:
-                self._numbers[spelled] = len(self._numbers)
-                self._first_lines.append(line)
-        numbers = dates.map(self._numbers).to_numpy(np.int32) if self._first_lines else 0
-        self._pieces.append((parsed.to_numpy("datetime64[us]"), numbers))
+        parsed = _parsed(times, cells)
+        unread = np.flatnonzero(np.isnat(parsed)).tolist()
+        cells.refuse_unless_missing(unread, "is not a date or a time")
+        if self._relative and zoned != lines:
+            parsed -= np.array(list(map(_zone_minutes, zoned.split("\n"))), "timedelta64[m]")
+        if changed:
+            codes, dates = factorized(_EACH_LINE.findall(lines))
+            first_lines = cells.lines[np.unique(codes, return_index=True)[1]].tolist()
+            days = self._days_of(dict(zip(dates, first_lines, strict=True)))
+            parsed += np.array([days.get(day, 0) for day in dates], "timedelta64[D]")[codes]
+        return parsed
 
-    def resolve(
-        self, day_first: bool | None = None, *, relative: bool = False
-    ) -> NDArray[np.datetime64]:
-        """All the moments, in microseconds, with NaT where one is missing.
-
-        `relative` says that only the time between them matters, and that they lie close together.
-        """
-        dates = pd.Series(list(self._numbers)[1:], self._first_lines, dtype=str)
-        days = np.array([0, *_days(dates, day_first, relative)], "timedelta64[D]")
-        pieces = [times + days[numbers] for times, numbers in self._pieces]
-        return np.concatenate(pieces or [np.empty(0, "datetime64[us]")])
+    def _days_of(self, first_lines: dict[str, int]) -> dict[str, int]:
+        """The days since 1970 of these dates, and of those in earlier pieces."""
+        self._first_lines |= {day: line for day, line in first_lines.items() if day}
+        dates = Cells(list(self._first_lines), np.array(list(self._first_lines.values())))
+        days, earlier = _days(dates, self._day_first, self._relative), self._days
+        # A later date may show another order, which is harmless if it moves all alike.
+        self._days = [day - days[0] + earlier[0] for day in days] if earlier else days
+        if self._days[: len(earlier)] != earlier:
+            dates.refuse(0, _UNTOLD)
+        return dict(zip(dates, self._days, strict=True))
 
 
 def _zone_minutes(cell: str) -> int:
@@ -101,29 +95,42 @@ def _zone_minutes(cell: str) -> int:
     return 60 if _SUMMER.search(zone) else 0
 
 
-def _parsed(text: pd.Series, spelling: str | None) -> pd.Series:
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            parsed = pd.to_datetime(text, format=spelling, errors="coerce")
-        except ValueError:
-            refuse(text, "and the times below it have zones that cannot be read")
-    return parsed.dt.tz_localize(None).dt.as_unit("us")
+def _parsed(lines: str, cells: Cells) -> NDArray[np.datetime64]:
+    """The moment on each line, or NaT."""
+    texts = lines.split("\n")
+    # The usual spelling needs no pandas, which takes longer to import than a strip to label.
+    with suppress(ValueError):
+        if len(_ISO.findall(lines)) == len(texts):
+            return np.array(texts, "datetime64[us]")
+    import pandas as pd
+
+    text, parsed = np.array(texts, object), np.full(len(texts), "NaT", "datetime64[us]")
+    # The first row's spelling usually fits all, and is much quicker than guessing for each.
+    for spelling in ("ISO8601", None, "mixed"):
+        unread = np.flatnonzero(np.isnat(parsed))
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                found = pd.to_datetime(text[unread], format=spelling, errors="coerce")
+            except ValueError:
+                cells.refuse(unread[0], "and the times below it have zones that cannot be read")
+        parsed[unread] = found.tz_localize(None).as_unit("us")
+    return parsed
 
 
-def _days(dates: pd.Series, day_first: bool | None, relative: bool) -> list[int]:
+def _days(dates: Cells, day_first: bool | None, relative: bool) -> list[int]:
     """Each date's days since 1970, in the one order of day, month and year that suits them all."""
     orders = _ORDERS if day_first is None else ["day" if day_first else "month"]
     readings = {order: _days_while_valid(dates, order) for order in orders}
     best = max(readings, key=lambda order: len(readings[order]))
     if (valid := len(readings[best])) < len(dates):
-        refuse(dates.iloc[valid:], f"is no date, or does not have the {best} first")
+        dates.refuse(valid, f"is no date, or does not have the {best} first")
     fitting = {order: days for order, days in readings.items() if len(days) == len(dates)}
     if relative:
         by_steps = {tuple(np.diff(days)): days for days in fitting.values()}
         leaps = {steps: _leaps(days) for steps, days in by_steps.items()}
         likeliest, *rivals = (steps for steps in leaps if leaps[steps] == min(leaps.values()))
         if rivals:
-            refuse(dates, "comes first, and one cannot tell the days from it: write 2024-03-05")
+            dates.refuse(0, _UNTOLD)
         return by_steps[likeliest]
     # With years of two digits, 24-01-31 may be in 2024 or in 2031.
     others = [days for order, days in fitting.items() if order != "year"]
@@ -131,14 +138,15 @@ def _days(dates: pd.Series, day_first: bool | None, relative: bool) -> list[int]
         year_first, year_last = _leaps(fitting["year"]), min(map(_leaps, others))
         if year_first < year_last:
             return fitting["year"]
-        if year_first == year_last and dates.str.contains("-").any():
+        if year_first == year_last and any("-" in day for day in dates):
             advice = "write it with four digits, or give --day-first or --month-first"
-            refuse(dates, f"could have the year first or last: {advice}")
+            dates.refuse(0, f"could have the year first or last: {advice}")
     # Where dates are written with points, the day comes first.
-    if {"day", "month"} <= set(fitting) and not dates.str.contains(".", regex=False).any():
-        unclear = dates[np.not_equal(fitting["day"], fitting["month"])]
+    if {"day", "month"} <= set(fitting) and not any("." in day for day in dates):
+        unclear = np.flatnonzero(np.not_equal(fitting["day"], fitting["month"]))
         if len(unclear):
-            refuse(unclear, "could have the day or month first: give --day-first or --month-first")
+            advice = "give --day-first or --month-first"
+            dates.refuse(unclear[0], f"could have the day or month first: {advice}")
     return fitting[best]
 
 
@@ -147,10 +155,10 @@ def _leaps(days: list[int]) -> int:
     return int((np.abs(np.diff(days)) >= _SHORTEST_MONTH).sum())
 
 
-def _days_while_valid(dates: pd.Series, order: str) -> list[int]:
+def _days_while_valid(dates: Cells, order: str) -> list[int]:
     days = []
     with suppress(ValueError):
-        for parts in dates.str.split("[-/.]"):
+        for parts in (re.split("[-/.]", day) for day in dates):
             year, month, day = (int(parts[place]) for place in _ORDERS[order])
             year = year if year > 99 else _FIRST_YEAR + (year - _FIRST_YEAR) % 100
             days.append((date(year, month, day) - date(1970, 1, 1)).days)
@@ -174,7 +182,8 @@ def from_counts(counts: NDArray[np.float64]) -> NDArray[np.datetime64] | None:
     return np.asarray(np.datetime64(epoch, "us") + elapsed.astype("timedelta64[us]"))
 
 
-def stopwatch_seconds(cells: pd.Series) -> NDArray[np.float64]:
+def stopwatch_seconds(cells: Cells) -> NDArray[np.float64]:
     """The seconds that each cell shows, NaN unless it matches `STOPWATCH`."""
-    parts = cells.str.replace(",", ".").str.extract(STOPWATCH).astype(float).fillna({0: 0})
-    return np.asarray(parts.to_numpy() @ [3600, 60, 1])
+    found = (STOPWATCH.match(cell.replace(",", ".")) for cell in cells)
+    parts = [match.groups("0") if match else ("nan",) * 3 for match in found]
+    return np.asarray(np.array(parts, float) @ [3600, 60, 1])

@@ -23,10 +23,31 @@ _SECONDS = {
 _LONGEST_WAIT = 2.0
 # No clock drifts by a sample within so many.
 _RUN = 200
+# A step of so many times the usual one is a jump.
+_JUMP = 1.6
+# Rates that differ by this share are the same, on clocks that drift.
+_TOLERANCE = 0.02
 
 
 class NoRateError(ValueError):
     """Times show no sampling rate."""
+
+
+class UnevenError(Exception):
+    """Times cannot be judged a block at a time."""
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """After each of these `rows`, which ascend, so many samples are `missing`."""
+
+    rows: NDArray[np.intp]
+    missing: NDArray[np.float64]
+
+    @staticmethod
+    def joined(parts: Sequence["Gaps"] = ()) -> "Gaps":
+        rows = np.concatenate([np.empty(0, np.intp), *(part.rows for part in parts)])
+        return Gaps(rows, np.concatenate([np.empty(0), *(part.missing for part in parts)]))
 
 
 @dataclass(frozen=True)
@@ -35,8 +56,7 @@ class Timing:
 
     fs: float
     """In Hz, by the times alone."""
-    missing: NDArray[np.int64]
-    """For each row, how many samples are missing before the next."""
+    gaps: Gaps
     is_regular: bool
     """Whether each sample has a time of its own, and not that of a packet or of its arrival."""
     error: float
@@ -70,83 +90,194 @@ def evident_unit(times: NDArray[np.float64]) -> float | None:
     return unit if step * unit < 0.05 else None
 
 
-def place(
-    times: NDArray[np.float64],
-    units: Sequence[float],
-    rates: tuple[float, float],
-    known: float | None = None,
-) -> Timing:
-    """The rate and the gaps that `times` show. Gaps count samples at a `known` rate, if it fits.
+class Timer:
+    """Finds the rate and gaps that times show. Gaps count samples at a `known` rate, if it fits.
 
     Times may be rounded, stamped a packet at a time, or stamped as bursts of samples arrive. Their
     unit is the first of `units`, in seconds, that gives a rate within `rates`.
     """
-    steps = np.diff(times)
-    if list(units) == [1] and times.max(initial=0) < DAY:
-        # A time of day starts again at midnight, and minutes and seconds on the hour.
-        steps[(steps > -DAY) & (steps < -DAY / 2)] += DAY
-        steps[np.abs(steps + _HOUR) < 60] += _HOUR * (times.max(initial=0) < _HOUR)
-    if not (steps > 0).any():
-        raise NoRateError("its times do not show the sampling rate: give it with --fs")
-    usual = np.quantile(steps, 0.9, method="lower")
-    longest = 1.6 * float(
-        np.quantile(steps, 0.99, method="lower") if usual else np.median(steps[steps > 0])
-    )
-    longest = 1.6 * _step_between_losses(steps, longest) or longest
-    if steps.min() < -longest:
-        row = int(np.argmax(steps < -longest)) + 2
-        raise ValueError(f"its time runs backwards at sample {row}: sort it, or give --fs")
-    # Rows with one time are a packet. The recording may start within the first, and no time
-    # shows how long the last takes.
+
+    def __init__(
+        self, units: Sequence[float], rates: tuple[float, float], known: float | None = None
+    ) -> None:
+        self._units, self._rates, self._known = units, rates, known
+        self._unit = self._step = self._longest = self._counted_time = 0.0
+        self._length = self._regular = self._counted_rows = 0
+        self._lost: list[Gaps] = []
+
+    def add(self, times: NDArray[np.float64], own: slice) -> None:
+        """Take the next block. The times before and after its `own` only help to judge those.
+
+        Raises:
+            UnevenError: It is not the only block, and shows no rate, or another than the earlier.
+        """
+        steps = np.diff(times)
+        try:
+            if 0 < (most := float(steps.max(initial=0))) <= _JUMP * steps.min():
+                self._add_steady(steps, own, _JUMP * most)
+            else:
+                self._add(self._unwrapped(steps, times), own)
+        except NoRateError:
+            if own == slice(0, len(times)) and not self._length:
+                raise
+            raise UnevenError from None
+
+    @property
+    def timing(self) -> Timing:
+        """What all the blocks so far show."""
+        lost = Gaps.joined(self._lost)
+        gaps = Gaps(lost.rows, lost.missing / self._step_in_gaps)
+        check_gaps(gaps.missing.sum())
+        return Timing(self._fs, gaps, self._is_regular, _TOLERANCE + self._rounding)
+
+    def _add_steady(self, steps: NDArray[np.float64], own: slice, longest: float) -> None:
+        """The usual case, which has no packets, bursts or jumps to look for."""
+        step, time, rows = float(steps.mean()), float(steps[own].sum()), len(steps[own])
+        self._count(own, step, longest, time, rows, True, self._checked_unit(step))
+
+    def _add(self, steps: NDArray[np.float64], own: slice) -> None:
+        longest = _longest_step(steps)
+        if steps.min() < -longest:
+            row = self._length - own.start + int(np.argmax(steps < -longest)) + 2
+            raise ValueError(f"its time runs backwards at sample {row}: sort it, or give --fs")
+        ends, steps, rows = _packets(steps)
+        counted = steps <= longest
+        counted[0] &= bool(rows.max() == 1)
+
+        def step_over(counted: NDArray[np.bool_]) -> float:
+            return float(steps.sum(where=counted) / max(rows.sum(where=counted), 1))
+
+        cycles, wait = _bursts(steps)
+        # Between longer cycles lie gaps that recur, as when a logger stops to write.
+        cycle = steps.sum(where=cycles) / max(np.count_nonzero(cycles & (steps > wait / 2)), 1)
+        unit = wait and self._unit_of(step_over(cycles))
+        if unit and max(wait, cycle / 2) * unit <= _LONGEST_WAIT:
+            counted, longest = cycles, _JUMP * wait
+        else:
+            wait = 0
+        step = step_over(counted)
+        unit, is_regular = self._checked_unit(step), not wait and longest < 4 * step
+        jumps = np.flatnonzero(steps > longest)
+        reach = max(8, int(min(2 * _LONGEST_WAIT / unit / step / rows.mean(), len(steps))))
+
+        def lost_at(step: float) -> NDArray[np.float64]:
+            """The time lost at each jump. None is, if the times catch up: the samples were late."""
+            if not len(jumps):
+                return np.empty(0)
+            excess = steps - rows * step
+            lasting = _least_sums(excess, jumps, reach)
+            if wait:
+                return lasting * (lasting > wait / 2)
+            return excess[jumps] * (lasting > excess[jumps] / 2)
+
+        if len(jumps) and not wait:
+            counted[jumps] = (lost_at(step) == 0) & (jumps > 0)
+            step = step_over(counted) or step
+        first, last = ends.searchsorted([own.start, own.stop])
+        counted[:first] = counted[last:] = False
+        offset, time = self._length - own.start, float(steps.sum(where=counted))
+        self._count(own, step, longest, time, int(rows.sum(where=counted)), is_regular, unit)
+        mine = slice(*jumps.searchsorted([first, last]))
+        self._lost.append(Gaps(ends[jumps[mine]] + offset, lost_at(self._step_in_gaps)[mine]))
+
+    def _count(
+        self,
+        own: slice,
+        step: float,
+        longest: float,
+        time: float,
+        rows: int,
+        is_regular: bool,
+        unit: float,
+    ) -> None:
+        """Add a block's `own` rows, of which so many `rows` without a gap took so much `time`."""
+        if self._length and (unit != self._unit or abs(step / self._step - 1) > _TOLERANCE):
+            raise UnevenError
+        self._counted_time += time
+        self._counted_rows += rows
+        self._step = self._counted_time / max(self._counted_rows, 1) or step
+        self._unit, self._longest = unit, max(self._longest, longest)
+        self._length += own.stop - own.start
+        self._regular += (own.stop - own.start) * is_regular
+
+    def _unwrapped(
+        self, steps: NDArray[np.float64], times: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        if list(self._units) == [1] and steps.min(initial=0) < 0 and (most := times.max()) < DAY:
+            # A time of day starts again at midnight, and minutes and seconds on the hour.
+            steps[(steps > -DAY) & (steps < -DAY / 2)] += DAY
+            steps[np.abs(steps + _HOUR) < 60] += _HOUR * (most < _HOUR)
+        if not (steps > 0).any():
+            raise NoRateError("its times do not show the sampling rate: give it with --fs")
+        return steps
+
+    def _checked_unit(self, step: float) -> float:
+        if (unit := self._unit_of(step)) is None or not np.isfinite(1 / step / unit):
+            raise NoRateError(
+                "its times show no sampling rate that such a signal has: give it with --fs"
+            )
+        return unit
+
+    def _unit_of(self, step: float) -> float | None:
+        low, high = self._rates
+        return next((u for u in self._units if step > 0 and low <= 1 / step / u <= high), None)
+
+    @property
+    def _rounding(self) -> float:
+        return self._longest / self._step / max(self._length, 1)
+
+    @property
+    def _fs(self) -> float:
+        fs = 1 / self._step / self._unit
+        # A whole rate is meant, if the rounding of the times can explain the difference.
+        return round(fs) if abs(fs - round(fs)) / fs < self._rounding and fs >= 1 else fs
+
+    @property
+    def _is_regular(self) -> bool:
+        return 2 * self._regular > self._length
+
+    @property
+    def _step_in_gaps(self) -> float:
+        return 1 / self._unit / (self._known if self._known and not self._is_regular else self._fs)
+
+
+def _longest_step(steps: NDArray[np.float64]) -> float:
+    """The longest that is no jump."""
+    usual, high = (int(share * (len(steps) - 1)) for share in (0.9, 0.99))
+    ranked = np.partition(steps, usual)
+    is_shared = ranked[usual] == 0
+    ranked[usual:].partition(high - usual)
+    longest = _JUMP * float(np.median(steps[steps > 0]) if is_shared else ranked[high])
+    return _JUMP * _step_between_losses(steps, longest) or longest
+
+
+def _packets(
+    steps: NDArray[np.float64],
+) -> tuple[NDArray[np.intp], NDArray[np.float64], NDArray[np.intp]]:
+    """Rows with one time are a packet. Gives the last row of each, its step and its rows.
+
+    The recording may start within the first, and no time shows how long the last takes.
+    """
+    if steps.all():
+        return np.arange(len(steps)), steps, np.ones(len(steps), np.intp)
     ends = np.flatnonzero(steps)
-    steps, rows = steps[ends], np.diff(ends, prepend=-1)
-    if rows.max() > 1:
-        # If a packet is stamped at its end, the time before it fits its size better.
-        following = np.append(rows[1:], len(times) - ends[-1] - 1)
-        if np.std(np.log(np.abs(steps) / following)) < np.std(np.log(np.abs(steps) / rows)) / 2:
-            rows = following
-    counted = steps <= longest
-    counted[0] &= bool(rows.max() == 1)
+    taken, rows = steps[ends], np.diff(ends, prepend=-1)
+    # If a packet is stamped at its end, the time before it fits its size better.
+    following = np.append(rows[1:], len(steps) - ends[-1])
+    spreads = [np.std(np.log(np.abs(taken) / sizes)) for sizes in (following, rows)]
+    return ends, taken, following if rows.max() > 1 and spreads[0] < spreads[1] / 2 else rows
 
-    def step_over(counted: NDArray[np.bool_]) -> float:
-        return float(steps.sum(where=counted) / max(rows.sum(where=counted), 1))
 
-    def unit_of(step: float) -> float | None:
-        fitting = (unit for unit in units if step > 0 and rates[0] <= 1 / step / unit <= rates[1])
-        return next(fitting, None)
-
-    cycles, wait = _bursts(steps)
-    if wait and wait * (unit_of(step_over(cycles)) or np.inf) <= _LONGEST_WAIT:
-        counted, longest = cycles, 1.6 * wait
-    else:
-        wait = 0
-    step = step_over(counted)
-    if (unit := unit_of(step)) is None or not np.isfinite(1 / step / unit):
-        raise NoRateError(
-            "its times show no sampling rate that such a signal has: give it with --fs"
-        )
-    is_regular = not wait and longest < 4 * step
-    jumps = np.flatnonzero(steps > longest)
-    reach = max(8, int(min(2 * _LONGEST_WAIT / unit / step / rows.mean(), len(steps))))
-
-    def lost_at(step: float) -> NDArray[np.float64]:
-        """The time lost at each jump. None is, if the times catch up: the samples were late."""
-        excess = steps[jumps] - rows[jumps] * step
-        ahead = (slice(jump, jump + reach) for jump in jumps)
-        lasting = np.array([np.cumsum(steps[span] - rows[span] * step).min() for span in ahead])
-        return lasting * (lasting > wait / 2) if wait else excess * (lasting > excess / 2)
-
-    if len(jumps) and not wait:
-        counted[jumps] = (lost_at(step) == 0) & (jumps > 0)
-        step = step_over(counted) or step
-    fs = 1 / step / unit
-    # A whole rate is meant, if the rounding of the times can explain the difference.
-    rounding = longest / step / len(times)
-    if abs(fs - round(fs)) / fs < rounding and fs >= 1:
-        fs = round(fs)
-    step = 1 / unit / (known if known and not is_regular else fs)
-    missing = _missing(len(times), ends[jumps], lost_at(step) / step)
-    return Timing(fs, missing, is_regular, 0.02 + rounding)
+def _least_sums(
+    values: NDArray[np.float64], starts: NDArray[np.intp], reach: int
+) -> NDArray[np.float64]:
+    """The least that up to `reach` values add up to, from each of the `starts`."""
+    totals = np.append(0, values.cumsum())
+    # A window is the end of one row of `reach` totals, and the beginning of the next.
+    rows = np.pad(totals[1:], (0, reach - len(values) % reach + reach), "edge").reshape(-1, reach)
+    endings = np.minimum.accumulate(rows[:, ::-1], axis=1)[:, ::-1].ravel()
+    beginnings = np.minimum.accumulate(rows, axis=1).ravel()
+    return np.asarray(np.minimum(endings[starts], beginnings[starts + reach - 1]) - totals[starts])
 
 
 def _step_between_losses(steps: NDArray[np.float64], longest: float) -> float:
@@ -154,6 +285,8 @@ def _step_between_losses(steps: NDArray[np.float64], longest: float) -> float:
 
     Rounded times skip too, but so evenly that they never stray from a straight line.
     """
+    if longest <= 2 * steps.min():
+        return 0
     usual = float(np.median(steps[:100_000]))
     if not 0 < 2 * usual < longest or (steps < usual / 2).mean() > 0.01:
         return 0
@@ -171,27 +304,22 @@ def _bursts(steps: NDArray[np.float64]) -> tuple[NDArray[np.bool_], float]:
     Waits differ from gaps in that they take most of the time, or recur evenly.
     """
     cycles = np.zeros(len(steps), bool)
+    if steps.max() <= 4 * steps.min():
+        return cycles, 0
     waits = np.flatnonzero(steps > 4 * np.median(steps[:100_000]))
     if len(waits) < 5:
         return cycles, 0
     wait = float(np.median(steps[waits]))
     # A longer wait may hide a gap, so neither it nor its burst counts.
-    cycles[waits[0] : waits[-1]] = np.repeat(steps[waits[:-1]] <= 1.6 * wait, np.diff(waits))
+    cycles[waits[0] : waits[-1]] = np.repeat(steps[waits[:-1]] <= _JUMP * wait, np.diff(waits))
     low, high = np.quantile(np.diff(waits), [0.1, 0.9])
     is_mostly_waiting = steps[waits][cycles[waits]].sum() > steps.sum(where=cycles) / 2
     return cycles, wait if is_mostly_waiting or high < 1.2 * low else 0
 
 
-def skipped(numbers: NDArray[np.float64]) -> NDArray[np.int64]:
-    """For each row, how many samples a column that numbers them skips before the next."""
+def skipped(numbers: NDArray[np.float64]) -> Gaps:
+    """The samples that a column that numbers them skips."""
     steps = np.diff(numbers)
     # Whole milliseconds at just under 1,000 Hz look like such a column, and skip one now and then.
     jumps = np.flatnonzero(steps > 2)
-    return _missing(len(numbers), jumps, steps[jumps] - 1)
-
-
-def _missing(length: int, rows: NDArray[np.intp], counts: NDArray[np.float64]) -> NDArray[np.int64]:
-    check_gaps(counts.sum())
-    missing = np.zeros(length, np.int64)
-    missing[rows] = np.rint(counts).clip(min=0)
-    return missing
+    return Gaps(jumps, steps[jumps] - 1)

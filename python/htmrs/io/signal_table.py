@@ -1,20 +1,20 @@
 """Signals in a table, as devices and spreadsheets export them: its clock, channels and units."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from htmrs.io import moments, preamble, sampling, start
-from htmrs.io.channels import Channel, Samples, millivolts_in
+from htmrs.io.channels import Channel, Samples, check_gaps, millivolts_in
 from htmrs.io.long_table import LongTable, key_column, takes_turns
-from htmrs.io.table import Table
+from htmrs.io.sampling import Gaps
+from htmrs.io.table import Block, Table
 
 TIME_HEADING = re.compile(
     r"(?i)^t\b|^t_|^ts$|stamp|epoch|unix|time|zeit|temps|tiempo|tempo|tijd|elapsed"
@@ -60,7 +60,7 @@ class SignalTable:
         if not (long.is_even or any(self._is_signal(headed(name)) for name in long.names)):
             return
         columns = dict(zip(self._columns, self.channels, strict=True))
-        varied = [i for i in columns if self._table.head[i].nunique() > 2] or self._columns
+        varied = [i for i in columns if len(set(self._table.head[i])) > 2] or self._columns
         self._long, self._columns = long, varied
         self.channels = [
             headed(name if len(varied) == 1 else f"{name} {columns[i].name}", columns[i].unit)
@@ -71,7 +71,7 @@ class SignalTable:
     @property
     def is_sideways(self) -> bool:
         """Whether the whole table has no more rows than channels."""
-        return self._table.is_short and len(self._table.head) <= len(self.channels)
+        return self._table.is_short and len(self._table.head[0]) <= len(self.channels)
 
     def read(
         self, chosen: Sequence[int], fs: float | None, *, ignore_times: bool = False
@@ -93,9 +93,12 @@ class SignalTable:
                 if takes_turns(times, rows[:, 0]):
                     raise ValueError("several signals take turns in its rows: name each row's lead")
         if timing is None:
-            rows, missing = self._counted(chosen)
+            rows, gaps = self._counted(chosen)
         else:
-            missing = timing.missing
+            gaps = timing.gaps
+        # Some programs put each channel's count of samples above the first.
+        if len(rows) > 100 and (rows[0] == len(rows) - 1).all():
+            rows, gaps = rows[1:], Gaps(gaps.rows[gaps.rows > 0] - 1, gaps.missing[gaps.rows > 0])
         rate = _settled(fs, stated, timing)
         if stated and timing and not timing.agrees_with(stated):
             notes.append(
@@ -103,37 +106,47 @@ class SignalTable:
             )
         if rate is None and self._rates and (rate := preamble.lone_frequency(self.preamble)):
             notes.append(f"The {rate:g} Hz above the table was taken for the sampling rate.")
-        samples = with_gaps([self.channels[i] for i in chosen], rows, missing, rate)
+        samples = with_gaps([self.channels[i] for i in chosen], rows, gaps, rate)
         return replace(samples, start=self._start(), notes=tuple(notes))
 
-    def _cells(
-        self, chosen: Sequence[int], axes: Sequence[int]
-    ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-        """Each row's place on the sum of the `axes`, and its samples."""
+    def _blocks(self, chosen: Sequence[int], axes: Sequence[int]) -> Iterator[Block]:
+        """The rows' places on the `axes`, and their samples."""
+        blocks: Iterable[Block]
         if self._long:
-            times, rows = self._table.read(axes, self._columns)
-            times, rows = self._long.widen(times, rows, chosen)
+            whole = Block.joined(self._table.blocks(axes, self._columns))
+            blocks = [self._long.widen(whole, chosen)]
         else:
-            times, rows = self._table.read(axes, [self._columns[i] for i in chosen])
-        if axes and not (filled := np.isfinite(times).any(1) | np.isfinite(rows).any(1)).all():
-            times, rows = times[filled], rows[filled]
-        # Some programs put each channel's count of samples above the first.
-        is_untimed = bool(axes) and np.isnan(times[:100, 0]).tolist() == [True] + [False] * 99
-        if len(rows) > 100 and (rows[0] == (rows[0, 0] if is_untimed else len(rows) - 1)).all():
-            times, rows = times[1:], rows[1:]
-        if not len(rows):
+            blocks = self._table.blocks(axes, [self._columns[i] for i in chosen])
+        is_first = True
+        for block in blocks:
+            if axes and not np.isfinite(block.times).all():
+                finite = np.isfinite(block.times).any(1), np.isfinite(block.values).any(1)
+                block = block.only(np.logical_or(*finite))
+            if is_first and axes and _starts_with_counts(block.times[:, 0], block.values):
+                block = block.only(np.arange(len(block.times)) > 0)
+            if block.own.start < block.own.stop:
+                is_first = False
+                yield block
+        if is_first:
             raise ValueError("it has no samples")
-        return times.sum(axis=1) if axes else np.empty(0), rows
 
-    def _counted(self, chosen: Sequence[int]) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-        """The rows, and the samples that any column of row numbers skips after each."""
+    def _counted(self, chosen: Sequence[int]) -> tuple[NDArray[np.float32], Gaps]:
+        """The rows, and the samples that any column of row numbers skips."""
         table = self._table
         axes = [i for i in self._counters if _counts_rows(table.first_values(i))][:1]
-        numbers, rows = self._cells(chosen, axes)
+        rows, skips, filled = _Rows(len(chosen)), [], 0
+        for block in self._blocks(chosen, axes):
+            skipped = sampling.skipped(block.times[block.own.start : block.own.stop + 1].ravel())
+            skips.append(Gaps(len(rows) + skipped.rows, skipped.missing))
+            rows.add(values := block.values[block.own])
+            if len(numbers := np.flatnonzero(~np.isnan(values.ravel()))):
+                filled = len(rows) - len(values) + int(numbers[-1]) // len(chosen) + 1
         # Empty rows at the end are no gap.
-        if not table.marks_gaps:
-            rows = rows[: len(rows) - np.isnan(rows[::-1]).all(axis=1).argmin()]
-        return rows, sampling.skipped(numbers[: len(rows)])
+        length = filled if filled and not table.marks_gaps else len(rows)
+        gaps = Gaps.joined(skips)
+        inner = gaps.rows < length - 1
+        check_gaps(gaps.missing[inner].sum())
+        return rows.array[:length], Gaps(gaps.rows[inner], gaps.missing[inner])
 
     def _described(self) -> list[Channel]:
         """The channels by their headings or, if those name no signal, by lists above the table."""
@@ -164,7 +177,9 @@ class SignalTable:
         table = self._table
         spelled = [i for i in sorted(self._clocks) if table.pattern[i] == "m"]
         clocks = [i for i in spelled if not _ELAPSED.search(table.layout.headings[i])]
-        rows = (" ".join(row) for row in table.head[clocks].to_numpy() if any(row))
+        rows = (
+            " ".join(row) for row in zip(*(table.head[i] for i in clocks), strict=True) if any(row)
+        )
         found = start.spelled_in(next(rows, "")) or start.spelled_in(self.preamble, needs_date=True)
         counted = (_counted_start(table.first_values(i)) for i in self._clocks if i not in spelled)
         return found or next(filter(None, counted), None)
@@ -179,7 +194,7 @@ class SignalTable:
         ):
             if kind == "m":
                 # Dates and clock times are slow to read, so numbers go first.
-                distinct = table.head[column].nunique()
+                distinct = len(set(table.head[column]))
                 clocks[column] = (distinct > 1, False, distinct)
             elif kind == "n" and column != key:
                 values, channel = table.first_values(column), headed(heading)
@@ -193,7 +208,7 @@ class SignalTable:
                 if _INDEX.fullmatch(heading) or counts:
                     counters.append(column)
                 elif named or (rises and not channel.unit):
-                    clocks[column] = (True, True, np.count_nonzero(steps))
+                    clocks[column] = (True, True, int(np.count_nonzero(steps)))
         return sorted(clocks, key=clocks.__getitem__, reverse=True), counters
 
     def _signal_columns(self) -> list[int]:
@@ -229,21 +244,69 @@ class SignalTable:
     def _on_clock(
         self, chosen: Sequence[int], timed: Sequence[int], known: float | None
     ) -> tuple[NDArray[np.float32], NDArray[np.float64], sampling.Timing]:
-        """The rows in order of time, their times, and what those show."""
-        times, rows = self._cells(chosen, timed)
-        # A row without a time belongs to a packet, which its first or its last row stamps.
-        stamps = pd.Series(times)
-        times = (stamps.bfill().ffill() if np.isnan(times[0]) else stamps.ffill()).to_numpy()
-        if (times[1:] <= times[:-1]).all() and times[-1] < times[0]:
-            rows, times = rows[::-1], times[::-1]
-        rates = self._rates or (0, np.inf)
-        return rows, times, sampling.place(times, self._units(timed[0]), rates, known)
+        """The rows in order of time, the times of the first, and what all the times show."""
+        # All the times at once would take several times the memory of the signal.
+        with suppress(sampling.UnevenError):
+            return self._timed(self._blocks(chosen, timed), timed[0], known)
+        return self._timed([Block.joined(self._blocks(chosen, timed))], timed[0], known)
+
+    def _timed(
+        self, blocks: Iterable[Block], clock: int, known: float | None
+    ) -> tuple[NDArray[np.float32], NDArray[np.float64], sampling.Timing]:
+        timer, rows = sampling.Timer(self._units(clock), self._rates or (0, np.inf), known), None
+        for block in blocks:
+            times, values = block.times.sum(axis=1), block.values
+            if rows is None:
+                rows, stamped_last = _Rows(values.shape[1]), bool(np.isnan(times[0]))
+            # A row without a time belongs to a packet, which its first or its last row stamps.
+            times = _filled(times[::-1])[::-1] if stamped_last else _filled(times)
+            if times[-1] < times[0] and (times[1:] <= times[:-1]).all():
+                if len(rows) or block.own != slice(0, len(times)):
+                    raise sampling.UnevenError
+                times, values = times[::-1], values[::-1]
+            if not len(rows):
+                first_times = times
+            timer.add(times, block.own)
+            rows.add(values[block.own])
+        assert rows is not None
+        return rows.array, first_times, timer.timing
 
     def _stated_rate(self, *, needed: bool) -> float | None:
         """One that can be read two ways is an error only if it is `needed`."""
         with suppress(*() if needed else (ValueError,)):
             return preamble.stated_rate(self.preamble, is_fast=self._rates is not None)
         return None
+
+
+class _Rows:
+    """Rows of samples that grow in place. Joining them at the end would take twice the memory."""
+
+    def __init__(self, width: int) -> None:
+        self._width, self._content = width, bytearray()
+
+    def __len__(self) -> int:
+        return len(self._content) // (4 * self._width)
+
+    def add(self, rows: NDArray[np.float32]) -> None:
+        self._content += np.ascontiguousarray(rows).data
+
+    @property
+    def array(self) -> NDArray[np.float32]:
+        return np.frombuffer(self._content, np.float32).reshape(-1, self._width)
+
+
+def _starts_with_counts(times: NDArray[np.float64], rows: NDArray[np.float32]) -> bool:
+    """Whether the first row has no time, but the same count of samples for each channel."""
+    if len(rows) <= 100 or (rows[0] != rows[0, 0]).any() or np.isnan(times[1:100]).any():
+        return False
+    return bool(np.isnan(times[0]) or (times[0] == rows[0, 0] and times[0] > max(times[1], 100)))
+
+
+def _filled(times: NDArray[np.float64]) -> NDArray[np.float64]:
+    """With the time before in place of each NaN, or else the first."""
+    if not (empty := np.isnan(times)).any():
+        return times
+    return times[np.maximum.accumulate(np.where(empty, empty.argmin(), np.arange(len(times))))]
 
 
 def _settled(
@@ -299,17 +362,24 @@ def headed(heading: str, unit: str = "") -> Channel:
 
 
 def with_gaps(
-    channels: list[Channel], rows: NDArray[np.float32], missing: NDArray[np.int64], fs: float | None
+    channels: list[Channel], rows: NDArray[np.float32], gaps: Gaps, fs: float | None
 ) -> Samples:
-    """`missing` counts the samples after each row. Gaps are filled only when they are fetched."""
+    """Gaps are filled only when they are fetched."""
+    missing = np.rint(gaps.missing).clip(min=0).astype(np.int64)
     if not missing.any():
         return Samples(channels, len(rows), fs, lambda start, stop: rows[start:stop].copy())
-    places = np.arange(len(rows)) + np.cumsum(missing) - missing
+    # Between two gaps is a run of rows, which the gaps before it shift.
+    shifts, edges = np.append(0, missing.cumsum()), np.r_[0, gaps.rows + 1, len(rows)]
+    begins, ends = edges[:-1] + shifts, edges[1:] + shifts
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         values = np.full((stop - start, len(channels)), np.nan, np.float32)
-        within = slice(*np.searchsorted(places, [start, stop]))
-        values[places[within] - start] = rows[within]
+        runs = slice(ends.searchsorted(start, "right"), begins.searchsorted(stop))
+        lows, highs = begins[runs].clip(min=start), ends[runs].clip(max=stop)
+        if len(lows):
+            first, last = lows[0] - shifts[runs][0], highs[-1] - shifts[runs][-1]
+            places = np.arange(first, last) + shifts[runs].repeat(highs - lows)
+            values[places - start] = rows[first:last]
         return values
 
-    return Samples(channels, int(places[-1]) + 1, fs, fetch)
+    return Samples(channels, int(ends[-1]), fs, fetch)

@@ -1,8 +1,7 @@
 """When a recording began, as far as its file says."""
 
 import re
-import warnings
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timezone
 
 Start = datetime | date | time | None
 """A date with a time of day, one of the two, or neither."""
@@ -29,16 +28,17 @@ def known(day: date | None, clock: time | None) -> Start:
 
 def spelled_in(text: str, *, needs_date: bool = False) -> Start:
     """The first time of day in `text`, with the date before it unless that can be read two ways."""
-    from pandas import isna, to_datetime
-
     found = next((m for m in _MOMENT.finditer(text) if m["date"] or not needs_date), None)
     if found is None:
         return None
     day, clock = found["date"] or "1970-01-01", found["clock"].replace(",", ".")
     # A year comes before its month, and where dates are written with points the day comes first.
     orders = [False] if day[:4].isdigit() else [True] if "." in day else [False, True]
-    with warnings.catch_warnings(action="ignore"):
-        first, *others = {
-            to_datetime(f"{day} {clock}", dayfirst=order, errors="coerce") for order in orders
-        }
-    return None if isna(first) else known(None if others else first.date(), first.timetz())
+    from dateutil import parser
+
+    try:
+        first, *others = {parser.parse(f"{day} {clock}", dayfirst=order) for order in orders}
+        zone = None if (offset := first.utcoffset()) is None else timezone(offset)
+    except (ValueError, OverflowError):
+        return None
+    return known(None if others else first.date(), first.time().replace(tzinfo=zone))

@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from htmrs import _core
+
 INK, ACCENT, MUTED = "#1d2733", "#1f6fb2", "#9aa5b1"
 GREY, RULE = "#55616e", "#d9dee4"
 
@@ -47,10 +49,8 @@ class Drawing:
         known = np.flatnonzero(~np.isnan(points[:, 1]))
         pieces = np.split(_steps(points[known]), np.flatnonzero(np.diff(known) > 1) + 1)
         path = "".join(
-            "M{} {}l0 0 ".format(*piece[0])
-            + " ".join(map(str, np.diff(piece, axis=0).ravel().tolist()))
+            _filled("M{} {}l0 0 ", piece[:1]) + _filled("{} {} ", np.diff(piece, axis=0))[:-1]
             for piece in pieces
-            if len(piece)
         )
         self._stroke(path.replace(" -", "-"), colour, width, opacity)
 
@@ -64,8 +64,7 @@ class Drawing:
         width: float = 0.15,
     ) -> None:
         """Straight lines from (`x`, `y`) that go so far `right` and `down`."""
-        path = "".join("M{} {}l{} {}".format(*row) for row in _rows(x, y, right, down))
-        self._stroke(path, colour, width)
+        self._stroke(_filled("M{} {}l{} {}", _rows(x, y, right, down)), colour, width)
 
     def boxes(
         self,
@@ -78,7 +77,8 @@ class Drawing:
     ) -> None:
         """Filled rectangles, whose top left corners are (`x`, `y`)."""
         rows = _rows(x, y, width, height)
-        path = "".join(f"M{x} {y}h{w}v{h}h{-w}z" for x, y, w, h in rows if w and h)
+        rows = rows[rows[:, 2:].all(axis=1)]
+        path = _filled("M{} {}h{}v{}h{}z", np.column_stack([rows, -rows[:, 2]]))
         self._path(path, f'fill="{colour}" fill-opacity="{opacity:g}"')
 
     def text(
@@ -121,9 +121,17 @@ def _steps(millimetres: NDArray[np.float64]) -> NDArray[np.int64]:
     return np.rint(millimetres * _STEPS_A_MM).astype(np.int64)
 
 
-def _rows(*columns: ArrayLike) -> list[list[int]]:
+def _rows(*columns: ArrayLike) -> NDArray[np.int64]:
     rows = np.column_stack(np.broadcast_arrays(*columns)).astype(float)
-    return list(_steps(rows[~np.isnan(rows).any(axis=1)]).tolist())
+    return _steps(rows[~np.isnan(rows).any(axis=1)])
+
+
+def _filled(template: str, rows: NDArray[np.int64]) -> str:
+    """The `template` for each of the `rows`, with its numbers in place of the braces."""
+    first, *rest = template.split("{}")
+    columns = ((column, 0) for column in np.ascontiguousarray(rows.T, np.float64))
+    fields = [first, *(field for pair in zip(columns, rest, strict=True) for field in pair)]
+    return _core.format_rows(len(rows), fields).decode()
 
 
 def _thinned(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -79,12 +79,13 @@ def read(
             raise ValueError("it is over 256 MiB: split it, and resume from saved state")
         header = file.layout.header
         width = len(header) if len(header) > 1 else len(file.layout.pattern)
-        names, table = header + [""] * (width - len(header)), file.text_columns(width, strict=True)
+        names, rows = header + [""] * (width - len(header)), file.text_rows(width, strict=True)
+        table = pd.DataFrame(list(rows.values()), list(rows), range(width), dtype=str)
         for name, text in (where or {}).items():
             table = _rows_where(table, _named(name, names), text)
         clock = [_named(time, names)] if time else _time_columns(names, table, value)
         column = _named(value, names) if value else _value_column(names, table, clock)
-        values = cells.numbers(table[column], decimal, file.layout.separator)
+        values = cells.numbers(_cells(table[column]), decimal, file.layout.separator)
         timestamps = _timestamps(table[clock], day_first) if clock else None
         series = Series(names[column] or "value", timestamps, values)
         _check_one_stream(series, table.drop(columns=[*clock, column], errors="ignore"), names)
@@ -147,10 +148,12 @@ def _timestamps(clock: pd.DataFrame, day_first: bool | None) -> NDArray[np.datet
     text = clock.iloc[:, 0] if clock.shape[1] == 1 else clock.iloc[:, 0] + " " + clock.iloc[:, 1]
     first = next((cell for cell in text if cell.lower() not in cells.MISSING), "")
     if cells.is_number(first) and not _COMPACT_DATE.fullmatch(first):
-        return moments.from_counts(cells.numbers(text.str.replace(",", "."), ".", ","))
-    column = moments.Moments()
-    column.add(text)
-    return column.resolve(day_first)
+        return moments.from_counts(cells.numbers(_cells(text.str.replace(",", ".")), ".", ","))
+    return moments.Moments(day_first).read(_cells(text))
+
+
+def _cells(column: pd.Series) -> cells.Cells:
+    return cells.Cells(column.tolist(), column.index.to_numpy())
 
 
 def _columns_of(table: pd.DataFrame, test: Callable[[str], bool]) -> list[int]:

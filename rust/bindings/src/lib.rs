@@ -4,6 +4,7 @@ mod arrays;
 mod call;
 mod cortical;
 mod ecg;
+mod io;
 mod network;
 mod node;
 mod sequence;
@@ -28,6 +29,8 @@ mod _core {
     use crate::ecg::segments::segments;
     #[pymodule_export]
     use crate::ecg::viterbi::viterbi_margins;
+    #[pymodule_export]
+    use crate::io::{formatting::format_rows, packed::Frames, table::read_table};
     #[pymodule_export]
     use crate::network::image::Hierarchy;
     #[pymodule_export]

@@ -4,6 +4,7 @@ pub mod cortical;
 pub mod ecg;
 mod error;
 pub mod interrupt;
+pub mod io;
 pub mod network;
 pub mod node;
 mod rows;

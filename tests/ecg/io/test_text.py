@@ -7,6 +7,7 @@ import pytest
 
 from htmrs import ecg
 from htmrs.ecg.io.reference import read_positions
+from htmrs.io import rows as text_rows
 from htmrs.io import table
 
 FS = 360
@@ -96,7 +97,7 @@ def test_encodings_and_line_ends(read, lead, encoding, newline, form):
 
 @pytest.mark.parametrize("form", ["plain", "watch", "decimal commas"])
 def test_stray_rows_are_passed_over(read, lead, form, monkeypatch):
-    monkeypatch.setattr(table, "_CELLS_AT_ONCE", 1000)
+    monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 500)
     rows = lines(lead, form)
     rows[700:700] = ["\n", "# electrode checked\n", "\n"]
     assert_holds(read([*rows, "\n" * 30, "Total\n"]), lead)
@@ -178,7 +179,7 @@ def test_a_stated_rate_counts_beside_a_column_that_may_count_anything(read, lead
     "date", ["%d/%m/%Y ", "%m/%d/%Y ", "%d.%m.%y ", "%y-%m-%d ", "%d/%m/%Y,", "%Y-%m-%d,"]
 )
 def test_a_gap_keeps_its_days(read, lead, start, date, monkeypatch):
-    monkeypatch.setattr(table, "_CELLS_AT_ONCE", 1500)
+    monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 700)
     gap = (2 * 86_400 + 60) * FS
     places = np.arange(len(lead)) + gap * (np.arange(len(lead)) >= 900)
     moments = [start + timedelta(seconds=place / FS) for place in places.tolist()]
@@ -443,3 +444,68 @@ def test_packets_of_many_sizes(read, lead, at_end):
     stamps = (np.cumsum(sizes) - (0 if at_end else sizes)).repeat(sizes) / FS + 1.7e9
     rows = [f"{t:.4f},{v:.3f}\n" for t, v in zip(stamps, lead, strict=True)]
     assert_holds(read(["ts,ecg\n", *rows]), lead)
+
+
+def test_a_spreadsheets_missing_value_hides_no_other(read, lead):
+    holed, rows = lead.copy(), [f"{v:.3f},{v:.3f}\n" for v in lead]
+    holed[500], rows[500] = np.nan, f"#N/A,{lead[500]:.3f}\n"
+    np.testing.assert_allclose(read(["I,II\n", *rows], fs=FS).signal.T, [holed, lead], atol=6e-4)
+
+
+@pytest.mark.parametrize(("empty", "missing"), [(10, 0), (11, 11)])
+def test_more_than_ten_empty_rows_are_a_gap(read, lead, empty, missing):
+    rows = lines(lead, "watch")
+    assert len(read([*rows[:900], "\n" * empty, *rows[900:]])) == len(lead) + missing
+
+
+def stamped(kind, count):
+    """The places that a device keeps of `count` samples, and the times that it gives them."""
+    rng, places = np.random.default_rng(0), np.arange(count)
+    times = {
+        "late": np.where(
+            places % 700 > 680, places // 700 * 700 + 700 - 1e-3 * (700 - places % 700), places
+        ),
+        "packets": places // 18 * 18,
+        "bursts": places // 12 * 12 + places % 12 * 0.03 + rng.random(count // 12).repeat(12) / 3,
+        "newest first": places[::-1],
+        "changing rate": places + np.maximum(places - count // 2, 0) * 0.2,
+    }.get(kind, places)
+    kept = (places // 72 % 23 != 9) if kind != "changing rate" else places >= 0
+    return places[kept], times[kept] / FS
+
+
+@pytest.mark.parametrize("clock", ["{t:.5f}", "{at:%d/%m/%Y %H:%M:%S.%f}", "{i}"])
+@pytest.mark.parametrize(
+    "kind", ["steady", "late", "packets", "bursts", "newest first", "changing rate"]
+)
+def test_a_long_file_reads_the_same_in_pieces(read, minute, monkeypatch, kind, clock):
+    rows, start = (
+        ["index,ecg,note\n" if clock == "{i}" else "time,ecg,note\n"],
+        datetime(2024, 3, 5, 23, 59, 45),
+    )
+    for i, t in zip(*(part.tolist() for part in stamped(kind, 24 * FS)), strict=True):
+        time = clock.format(t=t, i=i, at=start + timedelta(seconds=t))
+        note = '"moved,\n1"' if i % 97 == 50 else "ok"
+        rows.append(f"{time},{minute.signal[i]:.3f},{note}\n" + "\n# 3\n" * (i % 501 == 500))
+    options = {"fs": FS} if clock == "{i}" else {}
+    whole = read([*rows, "End\n"], **options)
+    monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 1500)
+    monkeypatch.setattr(text_rows, "_OVERLAP", 1 / 8)
+    pieced = read([*rows, "End\n"], **options)
+    assert pieced.fs == pytest.approx(whole.fs, 1e-4)
+    # A burst's jitter leaves each gap unsure by a sample.
+    leeway, compared = (5, 700) if kind == "bursts" else (0, None)
+    assert kind == "changing rate" or (pieced.fs, len(pieced)) == (
+        FS,
+        pytest.approx(24 * FS, abs=leeway),
+    )
+    np.testing.assert_array_equal(pieced.signal[:compared], whole.signal[:compared])
+
+
+def test_a_fault_in_a_later_piece_names_its_line(read, lead, monkeypatch):
+    monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 300)
+    rows = lines(lead)
+    with pytest.raises(ValueError, match="line 1502: 'oops'"):
+        read([*rows[:1500], "# checked\n", "4.1639,oops\n", *rows[1501:]])
+    with pytest.raises(ValueError, match="backwards at sample 1500"):
+        read([*rows[:1500], *rows[1000:]])

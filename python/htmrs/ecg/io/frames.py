@@ -29,8 +29,8 @@ def open_source(table: pd.DataFrame | pd.Series, fs: float | None) -> Source:
         if not len(frame):
             raise ValueError("it has no samples")
         rows = np.column_stack([signals[i].to_numpy(np.float32, na_value=np.nan) for i in chosen])
-        rate, missing = _timing(clock, fs, len(rows))
-        samples = with_gaps([channels[i] for i in chosen], rows, missing, rate)
+        rate, gaps = _timing(clock, fs)
+        samples = with_gaps([channels[i] for i in chosen], rows, gaps, rate)
         first: Any = None if clock is None else clock.iloc[0]
         is_dated = isinstance(first, pd.Timestamp)
         return replace(samples, start=known(first.date(), first.timetz()) if is_dated else None)
@@ -60,23 +60,23 @@ def _is_signal(column: pd.Series) -> bool:
     return is_numeric_dtype(column) and not is_bool_dtype(column) and not _counts_up(column)
 
 
-def _timing(
-    clock: pd.Series | None, fs: float | None, count: int
-) -> tuple[float, NDArray[np.int64]]:
-    """The rate, and how many samples are missing after each of `count` rows."""
+def _timing(clock: pd.Series | None, fs: float | None) -> tuple[float, sampling.Gaps]:
     timing = None
     with suppress(*(ValueError,) if fs else ()):
-        if clock is not None and (times := _times(clock)):
-            timing = sampling.place(*times, (MIN_RATE, MAX_RATE), fs)
+        if clock is not None and (found := _times(clock)):
+            times, units = found
+            timer = sampling.Timer(units, (MIN_RATE, MAX_RATE), fs)
+            timer.add(times, slice(0, len(times)))
+            timing = timer.timing
     if timing is None:
         if fs is None:
             raise ValueError("no column or index of times shows its rate: give it with fs=")
-        return fs, np.zeros(count, np.int64)
+        return fs, sampling.Gaps.joined()
     if fs and not timing.agrees_with(fs):
         raise ValueError(
             f"its times show a rate of {timing.fs:g} Hz, not {fs:g}: leave out fs=, or the times"
         )
-    return fs or timing.fs, timing.missing
+    return fs or timing.fs, timing.gaps
 
 
 def _times(clock: pd.Series) -> tuple[NDArray[np.float64], Sequence[float]] | None:

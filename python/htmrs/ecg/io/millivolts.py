@@ -16,10 +16,9 @@ def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
 
     def fetch(start: int, stop: int) -> NDArray[np.float32]:
         values = samples.fetch(start, stop)
-        # numpy is slow along short rows, so this goes lead by lead.
-        with np.errstate(over="ignore"):
-            for lead in np.flatnonzero(gains != 1):
-                values[:, lead] *= gains[lead]
+        for columns, gain in scaled:
+            with np.errstate(over="ignore"):
+                values[:, columns] *= gain
         return values
 
     fs = check_rate(samples.fs)
@@ -29,6 +28,9 @@ def as_recording(samples: Samples, names: Sequence[str] | None) -> Recording:
     unstated = [lead for lead, gain in enumerate(stated) if gain is None]
     recording.estimated_unit = _likely_unit(samples, unstated) if unstated else None
     gains = np.array([gain or millivolts_in(recording.estimated_unit or "") for gain in stated])
+    # numpy is slow along short rows, so leads are scaled all as one, or else one by one.
+    groups = list(enumerate(gains)) if np.ptp(gains) else [(slice(None), gains[0])]
+    scaled = [(columns, gain) for columns, gain in groups if gain != 1]
     return recording
 
 

@@ -70,6 +70,11 @@ def _open(path: Path, wanted: Sequence[str], fs: float | None, ignore_times: boo
     if is_result(path):
         raise ValueError("it holds results of htmrs, not a signal: name the recording itself")
     # Each reader is imported only when needed, since their libraries are slow to load.
+    if path.suffix == ".hea":
+        from htmrs.ecg.io import wfdb_plain
+
+        if plain := wfdb_plain.open_source(path.absolute()):
+            return recording_of(plain, wanted)
     if path.suffix.lower() in (".hea", ".wfdb"):
         from htmrs.ecg.io import wfdb_record
 

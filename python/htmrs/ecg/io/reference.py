@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import numpy as np
-import wfdb
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
@@ -12,7 +11,7 @@ from htmrs.ecg.io.reading import locate, read
 from htmrs.io import sampling
 from htmrs.io.errors import naming, plain_errors
 from htmrs.io.kinds import in_any_case
-from htmrs.io.table import Table
+from htmrs.io.table import Block, Table
 
 BEAT_SYMBOLS = frozenset("NLRBAaJSVrFejnE/fQ?")
 _CLASSES = {"N": "NLRBej", "S": "AaJSn", "V": "VEr", "F": "F", "Q": "/fQ"}
@@ -33,6 +32,8 @@ def read_marks(
 
     Positions count samples at `fs`, by default the rate at which `read` gives the record.
     """
+    import wfdb
+
     header = locate(path)
     record = header.with_suffix("") if header.suffix.lower() == ".hea" else header
     file = in_any_case(Path(f"{record}.{annotator}"))
@@ -78,7 +79,8 @@ def read_positions(path: StrPath, fs: float) -> NDArray[np.int64]:
 
 def _in_table(table: Table, fs: float) -> NDArray[np.int64]:
     column = _position_column(table)
-    values, heading = table.read([column])[0][:, 0], table.layout.headings[column]
+    values = Block.joined(table.blocks([column])).times[:, 0]
+    heading = table.layout.headings[column]
     is_beat = ~np.isnan(values)
     for other in (i for i, kind in enumerate(table.pattern) if kind in "t-"):
         codes, names = table.categories(other)

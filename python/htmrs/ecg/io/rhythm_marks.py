@@ -1,11 +1,9 @@
 """Rhythms as WFDB writes them: a "+" annotation at each change, with the rhythm in its note."""
 
 import numpy as np
-import wfdb
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
-from htmrs.ecg.annotation import Annotation
 
 NOTES = {
     "vf": "(VF",
@@ -24,22 +22,12 @@ NOTES = {
 """As PhysioNet's databases spell them. They have no note for "other"."""
 
 
-def rhythm_marks(annotation: Annotation) -> wfdb.Annotation:
-    episodes = annotation.rhythms
-    return wfdb.Annotation(
-        record_name="record",
-        extension="rhythms",
-        sample=np.array([round(episode.start_s * annotation.fs) for episode in episodes]),
-        symbol=["+"] * len(episodes),
-        aux_note=[NOTES[episode.name] for episode in episodes],
-        fs=annotation.fs,
-    )
-
-
 def read_rhythm_marks(
     record: StrPath, annotator: str = "atr"
 ) -> tuple[NDArray[np.float64], NDArray[np.str_]]:
     """The second at which each of a record's rhythms begins, and its note, such as "(AFIB"."""
+    import wfdb
+
     marks = wfdb.read_annotations(record, annotator=annotator)
     notes = np.array([note.rstrip("\0 ") for note in marks.aux_note], str)
     changes = np.strings.startswith(notes, "(")

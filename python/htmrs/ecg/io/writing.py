@@ -1,75 +1,72 @@
-"""Labelled beats and rhythms as files that other tools read."""
-
-import io
+"""Labelled beats and rhythms as files that other tools read. Each names the model that made it."""
 
 import numpy as np
-import wfdb
 from numpy.typing import NDArray
 
-from htmrs._utils.files import saved, spreadsheet_row
+from htmrs import _core
+from htmrs._utils.files import spreadsheet_row
 from htmrs.ecg.annotation import Annotation
+from htmrs.ecg.io import wfdb_marks
 from htmrs.ecg.io.reference import BEAT_SYMBOLS
 from htmrs.ecg.io.results import COLUMNS
-from htmrs.ecg.io.rhythm_marks import rhythm_marks
+from htmrs.ecg.io.rhythm_marks import NOTES
 
-_ROWS_AT_ONCE = 1 << 13
-
-
-def _symbols(labels: NDArray[np.str_]) -> list[str]:
-    return [label if label in BEAT_SYMBOLS else "Q" for label in labels.tolist()]
+_Field = str | tuple[NDArray[np.float64], int] | tuple[NDArray[np.int64], list[str]]
 
 
 def as_wfdb(annotation: Annotation) -> bytes:
     """A WFDB annotation file. A label that WFDB has no symbol for is a Q with the label as note."""
     beats = annotation.in_order()
     standard = np.isin(beats.labels, list(BEAT_SYMBOLS))
-    written = wfdb.Annotation(
-        record_name="record",
-        extension="beats",
-        sample=beats.samples,
-        symbol=_symbols(beats.labels),
-        aux_note=None if standard.all() else list(map(_note, beats.labels.tolist())),
-        fs=beats.fs,
-    )
-    return _encoded(written)
+    notes = {beat: _note(str(beats.labels[beat])) for beat in np.flatnonzero(~standard).tolist()}
+    symbols = np.where(standard, beats.labels, "Q")
+    return wfdb_marks.encoded(beats.samples, symbols, notes, beats.fs, _comment(annotation))
 
 
 def _note(label: str) -> str:
     # WFDB's notes hold up to 255 characters of Latin-1, so others are written as escapes.
-    escaped = label.encode("latin-1", "backslashreplace").decode("latin-1")
-    return "" if label in BEAT_SYMBOLS else escaped[:255]
+    return label.encode("latin-1", "backslashreplace").decode("latin-1")[:255]
 
 
 def rhythms_as_wfdb(annotation: Annotation) -> bytes:
     """A WFDB annotation file with a mark at the start of each episode."""
-    return _encoded(rhythm_marks(annotation))
+    episodes, fs = annotation.rhythms, annotation.fs
+    starts = np.array([round(episode.start_s * fs) for episode in episodes], np.int64)
+    notes = {place: NOTES[episode.name] for place, episode in enumerate(episodes)}
+    return wfdb_marks.encoded(starts, np.full(len(starts), "+"), notes, fs, _comment(annotation))
 
 
-def _encoded(marks: wfdb.Annotation) -> bytes:
-    # wfdb takes only names that are valid for a record's annotations.
-    return saved(lambda draft: wfdb.write_annotations(draft, marks), f"record.{marks.extension}")
+def _comment(annotation: Annotation) -> str:
+    return f"htmrs model: {annotation.model}" if annotation.model else ""
 
 
 def as_csv(annotation: Annotation, sources: NDArray[np.str_] | None = None) -> bytes:
-    """A header, then each beat's place, label, interval, probabilities, source, rhythm."""
-    columns = [*COLUMNS, *(f"p_{label}" for label in annotation.classes)]
-    cells = {label: spreadsheet_row([label]).removesuffix("\n") for label in annotation.classes}
-    extra = ({} if sources is None else {"source": sources}) | {"rhythm": annotation.beat_rhythms}
-    columns += extra
-    row = "%d,%.3f,%s,%s" + ",%.3f" * len(cells) + ",%s" * len(extra) + "\n"
-    content = io.BytesIO()
-    content.write(spreadsheet_row(columns).encode())
-    times, intervals = annotation.times, annotation.intervals
-    for start in range(0, len(annotation), _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
-        rows = zip(
-            annotation.samples[part].tolist(),
-            times[part].tolist(),
-            map(cells.__getitem__, annotation.labels[part].tolist()),
-            [f"{seconds:.3f}" if seconds > 0 else "" for seconds in intervals[part].tolist()],
-            *annotation.probabilities[part].T.tolist(),
-            *(column[part].tolist() for column in extra.values()),
-            strict=True,
-        )
-        content.write("".join(map(row.__mod__, rows)).encode())
-    return content.getvalue()
+    """A header, then each beat's place, label, interval, probabilities, source, rhythm, model."""
+    intervals, model = annotation.intervals, annotation.model
+    rhythms = [episode.name for episode in annotation.rhythms] or [""]
+    first: list[_Field] = [
+        _numbers(annotation.samples, 0),
+        _numbers(annotation.times),
+        _words(annotation.labels),
+        _numbers(np.where(intervals > 0, intervals, np.nan)),
+    ]
+    columns = dict(zip(COLUMNS, first, strict=True))
+    for label, chances in zip(annotation.classes, annotation.probabilities.T, strict=True):
+        columns[f"p_{label}"] = _numbers(chances)
+    if sources is not None:
+        columns["source"] = _words(sources)
+    columns["rhythm"] = annotation.episode_numbers.astype(np.int64), rhythms
+    columns["model"] = model.name if model else ""
+    fields = [part for field in columns.values() for part in (",", field)]
+    rows = _core.format_rows(len(annotation), [*fields[1:], "\n"])
+    return spreadsheet_row(columns).encode() + rows
+
+
+def _numbers(values: NDArray[np.number], places: int = 3) -> _Field:
+    return np.ascontiguousarray(values, np.float64), places
+
+
+def _words(cells: NDArray[np.str_]) -> _Field:
+    words = np.unique(cells)
+    spelled = [word and spreadsheet_row([word]).removesuffix("\n") for word in words.tolist()]
+    return words.searchsorted(cells).astype(np.int64), spelled

@@ -6,7 +6,7 @@ PAPER, THIN_RULE, BOLD_RULE = "#fffdfd", "#fae4e4", "#efb5b5"
 BEATS = {"S": ACCENT, "V": "#c0272d", "F": "#8e44ad", "Q": "#0f8b8d"}
 RHYTHMS = {
     "vf": "#7a0019",
-    "asystole": "#111111",
+    "asystole": "#1a0dab",
     "vt": BEATS["V"],
     "idioventricular": "#c2559b",
     "af": "#d9820f",

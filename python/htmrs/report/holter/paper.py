@@ -13,6 +13,7 @@ from htmrs.ecg.recording import Recording
 from htmrs.report.drawing import INK, Drawing, plain
 from htmrs.report.families import without_baseline
 from htmrs.report.holter import colours
+from htmrs.report.holter.statements import tone_of
 
 SPEED, GAIN = 25, 10
 """The standard millimetres to a second, and to a millivolt."""
@@ -105,13 +106,16 @@ def rhythms_within(beats: Annotation, start: float, stop: float) -> Sequence[Epi
 
 
 def draw_labels(drawing: Drawing, scale: TimeScale, beats: Annotation, top: float) -> None:
-    """The rhythms as a named band, and under it each beat's label and RR interval."""
+    """The rhythms as a named band, solid where dangerous, over each beat's label and interval."""
     for episode in rhythms_within(beats, scale.start, scale.stop):
         left, right = scale(np.array([episode.start_s, episode.stop_s]))
         colour, name = colours.RHYTHMS[episode.name], colours.SHORT_NAMES[episode.name]
-        drawing.boxes(left, top + 0.3, right - left, 2.9, colour, 0.2)
+        solid = tone_of(episode.name) == "danger"
+        drawing.boxes(left, top + 0.3, right - left, 2.9, colour, 1 if solid else 0.2)
         if right - left > 1.6 * len(name) + 1:
-            drawing.text(left + 0.8, top + 2.55, name, INK, size=2.2)
+            drawing.text(
+                left + 0.8, top + 2.55, name, "#fff" if solid else INK, size=2.2, bold=solid
+            )
     shown = beats_within(beats, scale.start, scale.stop)
     for time, label in shown:
         colour = colours.BEATS.get(label, INK)

@@ -1,0 +1,79 @@
+"""Files: the command from a cold start, and reading hours of CSV."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import sleepecg
+
+from htmrs import ecg
+
+FS, HOURS = 360, 2
+CLOCKS = ["numbers", "ISO times"]
+MEMORY = """
+import re, sys
+from pathlib import Path
+from htmrs import ecg
+length = len(ecg.read(sys.argv[1]))
+peak = re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1]
+print([4 * length, 1024 * int(peak)])
+"""
+
+
+def write_table(path, clock, seconds):
+    """One lead. Each minute is a copy of the first, but for its times."""
+    lead = sleepecg.get_toy_ecg()[0][: min(seconds, 60) * FS]
+    rows = [f"{i // FS:02}.{i % FS * 10_000 // FS:04},{v:.3f}\n" for i, v in enumerate(lead)]
+    with path.open("w") as file:
+        file.write("time,ecg_mV\n")
+        for minute in range(-(-seconds // 60)):
+            if clock == "numbers":
+                for second in range(len(rows) // FS):
+                    tails = (row[2:] for row in rows[second * FS : (second + 1) * FS])
+                    file.write(str(60 * minute + second).join(["", *tails]))
+            else:
+                start = np.datetime64("2024-03-05T22:30") + minute
+                file.write(f"{start}:".join(["", *rows]))
+    return path
+
+
+@pytest.fixture(scope="session", params=CLOCKS)
+def hours(request, tmp_path_factory):
+    path = tmp_path_factory.mktemp("hours") / "ecg.csv"
+    return request.param, write_table(path, request.param, 3600 * HOURS)
+
+
+@pytest.mark.benchmark(min_rounds=10)
+@pytest.mark.parametrize("name", ["htmrs", "import pandas"])
+@pytest.mark.parametrize("clock", CLOCKS)
+def test_a_cold_start(race, new_process, tmp_path, clock, name):
+    """The aim is a speed-up of 0.5: htmrs writes all its files, and pandas is only imported."""
+    strip = write_table(tmp_path / "strip.csv", clock, 30)
+    contenders = {
+        "htmrs": lambda: new_process("-m", "htmrs", "annotate", strip, "-o", tmp_path),
+        "import pandas": lambda: new_process("-c", "import pandas"),
+    }
+    contenders[name]()
+    race(f"30 s with {clock}, from a new process", name, contenders)
+
+
+@pytest.mark.benchmark(min_rounds=3)
+@pytest.mark.parametrize("name", ["htmrs", "pandas"])
+def test_hours_of_csv(race, hours, name):
+    clock, path = hours
+    dates = {"parse_dates": ["time"], "date_format": "ISO8601"} if clock != "numbers" else {}
+    contenders = {"htmrs": lambda: ecg.read(path), "pandas": lambda: pd.read_csv(path, **dates)}
+    assert (
+        len(race(f"read {HOURS} hours of CSV with {clock}", name, contenders)) == 3600 * HOURS * FS
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+def test_the_memory_for_hours_of_csv(hours, capsys):
+    signal, peak = json.loads(subprocess.check_output([sys.executable, "-c", MEMORY, hours[1]]))
+    with capsys.disabled():
+        print(f"\n{hours[0]}: a peak of {peak / 1e6:.0f} MB, for a signal of {signal / 1e6:.0f} MB")
+    assert peak < 2 * signal + 200e6

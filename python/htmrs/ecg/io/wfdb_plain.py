@@ -1,0 +1,75 @@
+"""The commonest kind of WFDB record: a standard header, and one whole file in format 16 or 212.
+
+The wfdb library reads all the others. Importing it takes longer than reading a day of these.
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, time
+from functools import partial
+from pathlib import Path
+
+from htmrs.io.channels import Channel, Samples, Source
+from htmrs.io.packed import PackedFile
+from htmrs.io.start import Start, known
+
+_RECORD = re.compile(
+    r"[-\w]+ (?P<count>\d{1,4}) (?P<fs>[1-9]\d{0,8}(?:\.\d{1,20})?) (?P<frames>[1-9]\d{0,14})"
+    r"(?: (?P<clock>\d\d?:\d\d?:\d\d?)(?:\.(?P<fraction>\d{1,6}))?"
+    r"(?: (?P<day>\d\d?/\d\d?/\d{4}))?)?",
+    re.ASCII,
+)
+_SIGNAL = re.compile(
+    r"(?P<file>[-\w]+\.\w+) (?P<format>16|212)(?:x(?P<run>[1-9]\d{0,3}))?(?:\+(?P<offset>\d{1,9}))?"
+    r" (?P<gain>-?\d{1,12}(?:\.\d{0,20})?)(?:\((?P<baseline>-?\d{1,9})\))?(?:/(?P<unit>[!-~]+))?"
+    r" \d{1,2} (?P<zero>-?\d{1,9})(?: -?\d{1,10}){3} (?P<name>[!-~][ -~]*)",
+    re.ASCII,
+)
+_BITS = {"16": 16, "212": 12}
+# By the specification, for a gain of 0.
+_USUAL_GAIN = 200.0
+
+
+def open_source(path: Path) -> Source | None:
+    """The record whose header is at `path`; None unless it is of this kind."""
+    stripped = (line.strip() for line in path.read_bytes().splitlines())
+    lines = [line.decode("latin-1") for line in stripped if line and not line.startswith(b"#")]
+    if not lines or not (record := _RECORD.fullmatch(lines[0])):
+        return None
+    signals = list(filter(None, map(_SIGNAL.fullmatch, lines[1:])))
+    stores = {signal.group("file", "format", "offset") for signal in signals}
+    if len(stores) != 1 or not len(signals) == len(lines) - 1 == int(record["count"]):
+        return None
+    name, storage, offset = stores.pop()
+    file, bits, frames = path.with_name(name), _BITS[storage], int(record["frames"])
+    runs = [int(signal["run"] or 1) for signal in signals]
+    channels = [
+        Channel(signal["name"], signal["unit"] or "mV", float(record["fs"]) * run)
+        for signal, run in zip(signals, runs, strict=True)
+    ]
+
+    def read(began: Start, chosen: Sequence[int]) -> Samples:
+        kept, run = [channels[i] for i in chosen], runs[chosen[0]]
+        places = [(sum(runs[:i]), *_calibration(signals[i])) for i in chosen]
+        packed = PackedFile(file, int(offset or 0), bits, sum(runs), run, places, is_edf=False)
+        return Samples(kept, frames * run, kept[0].fs, packed.fetch, began)
+
+    with suppress(OSError, ValueError):
+        if 8 * (file.stat().st_size - int(offset or 0)) >= frames * sum(runs) * bits:
+            return Source(channels, partial(read, _start(record)))
+    return None
+
+
+def _calibration(signal: re.Match[str]) -> tuple[int, float]:
+    return -int(signal["baseline"] or signal["zero"]), float(signal["gain"]) or _USUAL_GAIN
+
+
+def _start(record: re.Match[str]) -> Start:
+    day = clock = None
+    if record["clock"]:
+        hour, minute, second = map(int, record["clock"].split(":"))
+        clock = time(hour, minute, second, int((record["fraction"] or "").ljust(6, "0")))
+    if record["day"]:
+        day = date(*map(int, reversed(record["day"].split("/"))))
+    return known(day, clock)
