@@ -169,7 +169,7 @@ def test_what_is_read_only_is_refused_and_kept(results):
 
 def test_a_full_disk_stops_a_folder_with_one_line(tmp_path):
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-    mount = "mount -t tmpfs -o size=48k tmpfs out"
+    mount = "mount -t tmpfs -o size=24k tmpfs out"
     for name in ("in", "out"):
         (tmp_path / name).mkdir()
     if not shutil.which("unshare") or subprocess.run([*private, mount], cwd=tmp_path).returncode:

@@ -43,7 +43,7 @@ def test_an_episode_is_found_from_beat_times():
         assert af.probability > 0.8
         errors += [af.start_s - times[119], af.stop_s - times[239]]
     # By chance, random intervals can begin or end like sinus arrhythmia.
-    assert np.quantile(np.abs(errors), 0.8) < 4
+    assert np.quantile(np.abs(errors), 0.8) < 2
 
 
 @pytest.mark.parametrize(
@@ -79,6 +79,21 @@ def test_brief_episodes_are_dropped_and_brief_breaks_are_bridged():
     evidence = np.repeat(np.float32([-5, 5, -5, 5, -5, 5, -5]), [20, 8, 20, 20, 6, 20, 20])
     found = atrial.fibrillation(evidence, np.arange(len(evidence), dtype=float))
     assert np.flatnonzero(found > 0.5).tolist() == list(range(48, 94))
+
+
+def test_a_doubtful_stretch_is_an_episode_only_in_a_patient_with_a_plain_one():
+    times = np.arange(2100.0)
+    for earlier, expected in [(-4, False), (4, True)]:
+        evidence = np.repeat(np.float32([earlier, -4, 0.7, -4]), [1000, 500, 100, 500])
+        assert (atrial.fibrillation(evidence, times)[1550] > 0.5) == expected
+
+
+def test_the_patients_memory_learns_a_pattern_and_none_in_chaos():
+    def surprise(rr):
+        return atrial.default_model().timing.memories.verdicts(np.log(rr, dtype="f")).bits[0, 60:]
+
+    assert surprise(SINUS * np.tile([1, 0.7, 0.7, 1.3], 30)).mean() < -1
+    assert surprise(CHAOS).mean() > 0
 
 
 def test_coherence_is_the_mean_correlation_of_all_pairs():

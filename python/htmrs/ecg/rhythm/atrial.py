@@ -14,14 +14,13 @@ from typing import Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage, special
 
 from htmrs import _core
 from htmrs._utils import storage
 from htmrs._utils.files import StrPath
 from htmrs.ecg.features.neighbours import Floats, shifted
 from htmrs.ecg.features.segments import Strip
-from htmrs.ecg.filters import running_median
+from htmrs.ecg.filters import logistic, running_mean, running_median, running_sum
 from htmrs.ecg.rhythm.definitions import stretches, within
 from htmrs.ecg.rhythm.p_waves import PWaves
 from htmrs.ecg.rhythm.rr_memories import ALPHABETS, BLOCK, RHYTHMS, RRMemories, block_centres
@@ -35,10 +34,18 @@ FEWEST_INTERVALS = 4
 
 # In natural logarithms of odds, chosen on training records: the most that one beat can say, what a
 # change of rhythm costs, and what is assumed where there are too few intervals to judge.
-_MOST_EVIDENCE, _SWITCH_COST, _UNJUDGED = 5, 8, -2
+_MOST_EVIDENCE, _SWITCH_COST, _UNJUDGED = 5, 14, -2
 _SHORTEST_BREAK_SECONDS = 8
-TIMING_SWITCH_COST = 30
+TIMING_SWITCH_COST = 25
 """Timing alone is weaker evidence than timing with P waves."""
+# The rest were chosen on training records too. This mean evidence makes fibrillation plain.
+_PLAIN, _PLAIN_BEATS = 2.5, 21
+# The patient's prior looks at about two hours. It grows with the share of plain beats.
+_PRIOR_BEATS, _LEAST_PRIOR, _MOST_PRIOR = 8001, -1.5, 3
+# A short strip says little of its patient, so this many beats are added, a quarter of them plain.
+_ASSUMED_BEATS = 100
+# Log-odds for each bit by which an interval stands out from this many around it.
+_SHARPNESS, _BLURRED_BEATS = 2, 41
 
 
 @dataclass(frozen=True)
@@ -48,11 +55,23 @@ class TimingModel:
 
     def evidence(self, rr: Floats, ventricular: NDArray[np.bool_]) -> Floats:
         """Each beat's log-odds of fibrillation, from the `rr` seconds before each."""
+        smooth, sharp = self.opinion(rr, ventricular)
+        return smooth + sharp
+
+    def opinion(self, rr: Floats, ventricular: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+        """The network's log-odds for each beat, and what the beat's own interval adds to them.
+
+        The network looks at many beats, so it blurs an episode's ends. What is added sums to
+        nothing over a long stretch, and only moves the ends to their beats.
+        """
         beats, log_rr = conducted_intervals(rr, ventricular)
+        sharp = np.zeros(len(rr), np.float32)
         if len(beats) < FEWEST_INTERVALS:
-            return np.full(len(rr), _UNJUDGED, np.float32)
-        at = block_centres(len(beats))
-        return _by_beat(self.network, self.memories.features(log_rr, at), beats[at], len(rr))
+            return sharp + _UNJUDGED, sharp
+        verdicts, at = self.memories.verdicts(log_rr), block_centres(len(beats))
+        bits = verdicts.against_sinus
+        sharp[beats] = _SHARPNESS * (bits - running_mean(bits, _BLURRED_BEATS))
+        return _by_beat(self.network, verdicts.features(at), beats[at], len(rr)), sharp
 
 
 @dataclass(frozen=True)
@@ -65,8 +84,10 @@ class AtrialModel:
         count = len(strip.rr)
         if len(conducted_intervals(strip.rr, ventricular)[0]) < FEWEST_INTERVALS:
             return np.full(count, _UNJUDGED, np.float32)
-        features = signal_features(self.timing, strip.rr, ventricular, waves)
-        return _by_beat(self.network, features, block_centres(count), count)
+        timing, sharp = self.timing.opinion(strip.rr, ventricular)
+        features = signal_features(timing, strip.rr, waves)
+        # With P waves the ends are less blurred to begin with.
+        return _by_beat(self.network, features, block_centres(count), count) + sharp / 2
 
     def save(self, path: StrPath) -> None:
         memories = [cast(SequenceMemory, m) for row in self.timing.memories.memories for m in row]
@@ -95,7 +116,7 @@ def fibrillation(
     evidence: Floats, times: NDArray[np.float64], switch_cost: float = _SWITCH_COST
 ) -> Floats:
     """Each beat's probability of lying in an episode. It is over a half just for those that do."""
-    margins = _core.viterbi_margins(np.ascontiguousarray(evidence), switch_cost)
+    margins = _core.viterbi_margins(evidence + _patients_prior(evidence), switch_cost)
     edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
     first, stop = stretches(margins > 0)
     brief = (edges[stop] - edges[first] < SHORTEST_SECONDS) & (stop - first < len(times))
@@ -105,9 +126,7 @@ def fibrillation(
     brief = edges[resumed] - edges[last] < _SHORTEST_BREAK_SECONDS
     margins[within(last[brief], resumed[brief], len(times))] = 1
     # Neighbours share their evidence, so a margin overstates the odds. This undoes that.
-    probabilities: Floats = special.expit(
-        margins * _MOST_EVIDENCE / (2 * switch_cost + _MOST_EVIDENCE)
-    )
+    probabilities: Floats = logistic(margins * _MOST_EVIDENCE / (2 * switch_cost + _MOST_EVIDENCE))
     return probabilities
 
 
@@ -123,19 +142,28 @@ def conducted_intervals(
     return np.flatnonzero(usable), np.log(rr[usable].clip(0.2, 3))
 
 
-def signal_features(
-    timing: TimingModel, rr: Floats, ventricular: NDArray[np.bool_], waves: PWaves
-) -> Floats:
-    """What the signal network sees of each block of beats."""
+def signal_features(timing: Floats, rr: Floats, waves: PWaves) -> Floats:
+    """What the signal network sees of each block of beats, with the `timing` network's log-odds."""
     at, log_rr = block_centres(len(rr)), np.log(np.nan_to_num(rr, nan=0.8).clip(0.2, 3))
     columns = [
-        timing.evidence(rr, ventricular)[at] / 4,
-        5 * ndimage.uniform_filter1d(np.isnan(rr).astype(np.float32), 10 * BLOCK)[at],
+        timing[at] / 4,
+        5 * running_mean(np.isnan(rr), 10 * BLOCK)[at],
         (running_median(log_rr, 15)[at] + 0.35) / 0.5,
         (np.log(running_median(np.abs(log_rr - shifted(log_rr, -1)), 15)[at] + 0.01) + 2.6) / 1.2,
         np.full(len(at), np.log(min(len(rr), 40) / 20)),
     ]
     return np.hstack([np.tanh(np.column_stack(columns), dtype=np.float32), waves.features])
+
+
+def _patients_prior(evidence: Floats) -> Floats:
+    """Log-odds for each beat. Doubtful stretches are mostly fibrillation in a patient who has plain
+    ones too, and mostly ectopic beats or noise in one who has none."""
+    plain = (
+        running_sum(running_mean(evidence, _PLAIN_BEATS) > _PLAIN, _PRIOR_BEATS)
+        + _ASSUMED_BEATS / 4
+    )
+    share = plain / (running_sum(np.ones_like(evidence), _PRIOR_BEATS) + _ASSUMED_BEATS)
+    return _LEAST_PRIOR + (_MOST_PRIOR - _LEAST_PRIOR) * np.sqrt(share)
 
 
 def _by_beat(network: SignalNetwork, features: Floats, at: NDArray[np.intp], count: int) -> Floats:

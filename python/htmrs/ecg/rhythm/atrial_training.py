@@ -1,14 +1,14 @@
 """Training the atrial model. Its settings were chosen on training records."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import BEFORE, QRS, Strip
+from htmrs.ecg.filters import running_max
 from htmrs.ecg.rhythm.atrial import (
     FEWEST_INTERVALS,
     AtrialModel,
@@ -24,15 +24,15 @@ from htmrs.ecg.rhythm.rr_memories import (
     Memory,
     RRMemories,
     block_centres,
-    new_memory,
 )
 from htmrs.networks.branch import Branch
+from htmrs.networks.sequence_memory import SequenceMemory
 from htmrs.networks.signal.network import SignalNetwork
 from htmrs.networks.top import Top
 
 UNKNOWN = -1
 _GRADED = Branch("level", groups=4)
-_TIMING_TOP, _SIGNAL_TOP = Top(192, 3.0, 0.3), Top(160, 1.5, 1.0)
+_TIMING_TOP, _SIGNAL_TOP = Top(192, 1.5, 0.3), Top(160, 1.5, 1.0)
 # A day-long record gives this many stretches at random, and up to this many more that are rich in
 # ectopy or in changes of rhythm, which is where the errors are.
 _BEATS_A_STRETCH, _RANDOM_STRETCHES, _HARD_STRETCHES = 300, 24, 24
@@ -63,7 +63,7 @@ Beats = TypeVar("Beats", Timed, Traced)
 
 
 def learn_timing(
-    records: Sequence[Timed], memory: Callable[[], Memory] = new_memory, seed: int = 0
+    records: Sequence[Timed], memory: type[Memory] = SequenceMemory, seed: int = 0
 ) -> TimingModel:
     """It sees half of the stretches without their V labels, as a chest strap gives them."""
     random = np.random.default_rng(seed)
@@ -77,7 +77,7 @@ def learn_timing(
     for number, piece in enumerate(_drawn(pieces, len(pieces), random)):
         beats, log_rr = conducted_intervals(piece.rr, (piece.labels == "V") & (number % 2 == 0))
         if len(beats) > 2 * FEWEST_INTERVALS:
-            ectopic = ndimage.maximum_filter1d(np.isin(piece.labels[beats], ["S", "V"]), 11)
+            ectopic = running_max(np.isin(piece.labels[beats], ["S", "V"]), 11)
             cases = [piece.af[beats] == UNKNOWN, piece.af[beats] == 1, ectopic]
             stretches.append((log_rr, np.select(cases, [UNKNOWN, FIBRILLATION, ECTOPY], SINUS)))
     memories = RRMemories.learn(stretches, memory)
@@ -88,7 +88,7 @@ def learn_timing(
         short = number % 3 == 0
         count = min(len(log_rr), int(np.exp(random.uniform(2.2, 4.2))) if short else len(log_rr))
         at = block_centres(count, max(count // (4 if short else 12), 1))
-        features.append(memories.features(log_rr[:count], at))
+        features.append(memories.verdicts(log_rr[:count]).features(at))
         truth.append(np.where(rhythms[at] == UNKNOWN, UNKNOWN, rhythms[at] == FIBRILLATION))
     return TimingModel(memories, _network(features, truth, _TIMING_TOP, seed))
 
@@ -108,7 +108,7 @@ def learn_signal(timing: TimingModel, strips: Sequence[Traced], seed: int = 0) -
         waves = p_waves(Strip(segments, rr), ventricular)
         # A long recording is still only one patient.
         some = slice(None, None, 1 + len(rr) // 600)
-        features.append(signal_features(timing, rr, ventricular, waves)[some])
+        features.append(signal_features(timing.opinion(rr, ventricular)[0], rr, waves)[some])
         truth.append(af_by_beat[block_centres(len(rr))][some])
     return AtrialModel(timing, _network(features, truth, _SIGNAL_TOP, seed))
 

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import linalg, ndimage
 
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import LENGTH, QRS, Strip
-from htmrs.ecg.filters import running_median, running_percentile
+from htmrs.ecg.filters import running_median, running_percentile, running_sum
 from htmrs.ecg.rhythm.rr_memories import BLOCK
 
 # Points of a segment: 250 to 60 ms before the centre of the QRS complex, and the later part of
@@ -25,7 +24,7 @@ _SMALLEST = 0.015
 def _components(points: slice) -> Floats:
     basis, count = np.zeros((LENGTH, _COMPONENTS), np.float32), points.stop - points.start
     polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, count), _COMPONENTS + 1)
-    basis[points] = linalg.qr(polynomials, mode="economic")[0][:, 2:]
+    basis[points] = np.linalg.qr(polynomials)[0][:, 2:]
     return basis
 
 
@@ -105,6 +104,4 @@ def _blocks(by_beat: NDArray[np.floating | np.bool_]) -> Floats:
 
 def _around(by_block: Floats, reach: int) -> Floats:
     """The sum over `reach` blocks on either side."""
-    width = 2 * reach + 1
-    sums: Floats = ndimage.uniform_filter1d(by_block, width, axis=0, mode="constant") * width
-    return sums
+    return running_sum(by_block, 2 * reach + 1, axis=0)

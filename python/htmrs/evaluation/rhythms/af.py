@@ -13,7 +13,7 @@ from htmrs import ecg
 from htmrs._utils.files import StrPath
 from htmrs.ecg.rhythm.atrial_training import UNKNOWN, Timed, learn_timing
 from htmrs.ecg.rhythm.beat_times import rhythms_by
-from htmrs.ecg.rhythm.definitions import stretches
+from htmrs.ecg.rhythm.definitions import stretches, within
 from htmrs.evaluation.beats.splits import DS1, DS2
 from htmrs.evaluation.datasets import physionet_records, required_folder
 from htmrs.evaluation.metrics import Confusion, percent
@@ -52,18 +52,16 @@ def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
         ]
         for model, row in by_times.items()
     ]
-    columns = (*scores, "episodes", "episodes_found", "af_beats_called_s")
+    columns = (*scores, "episodes", "episodes_found", "af_beats_called_s", "in_those_episodes")
     signals = [[name, *(cell(row[x]) for x in columns)] for name, row in by_signals.items()]
+    counted = ["episodes of 10 s", "found", "AF beats called S", "in those episodes"]
     return Result(
         "af",
         _METHOD,
         CREDIT,
         {
             "From beat times, %": (["model", *header, "nsr2db called AF"], times),
-            "From signals, %": (
-                ["data", "Se", "+P", "F1", "episodes of 10 s", "found", "AF beats called S"],
-                signals,
-            ),
+            "From signals, %": (["data", "Se", "+P", "F1", *counted], signals),
         },
         {"beat_times": by_times, "signals": by_signals},
     )
@@ -103,11 +101,12 @@ def from_signals(data: StrPath | None, jobs: Jobs) -> dict[str, dict[str, Any]]:
     rows = {}
     for name, records in databases.items():
         confusions, counts = zip(*jobs.map(partial(_record, model), records, name), strict=True)
-        episodes, found, beats, early = np.sum(counts, axis=0).tolist()
+        episodes, found, beats, early, in_long, early_in_long = np.sum(counts, axis=0).tolist()
         rows[name] = _scores(Confusion.total(confusions)) | {
             "episodes": episodes,
             "episodes_found": found,
             "af_beats_called_s": percent(early, beats),
+            "in_those_episodes": percent(early_in_long, in_long),
         }
     return rows
 
@@ -124,14 +123,17 @@ def _run(trial: _Trial) -> dict[str, Confusion]:
 
 
 def _record(model: ecg.BeatModel, record: Path) -> tuple[Confusion, list[int]]:
-    """With the counts of episodes, of those found, of beats in AF, and of those called S."""
+    """With the counts of episodes of 10 s and of those found, then of beats and of those called S,
+    in all AF and in those episodes."""
     series, result = read_series(record), ecg.annotate(ecg.read(record), model)
     called, af = _called_af(series, result.rhythms), timed(series).af == 1
     first, stop = stretches(af)
     long = series.times[stop - 1] - series.times[first] >= 10
     found = sum(called[a:b].any() for a, b in zip(first[long], stop[long], strict=True))
-    in_af = af[series.times.searchsorted(result.times - 0.1).clip(max=len(af) - 1)]
-    counts = [long.sum(), found, in_af.sum(), (result.labels[in_af] == "S").sum()]
+    nearest = series.times.searchsorted(result.times - 0.1).clip(max=len(af) - 1)
+    counts = [long.sum(), found]
+    for inside in (af[nearest], within(first[long], stop[long], len(af))[nearest]):
+        counts += [inside.sum(), (result.labels[inside] == "S").sum()]
     return _confusion(series, result.rhythms), [int(count) for count in counts]
 
 
