@@ -87,7 +87,8 @@ class AtrialModel:
         timing, sharp = self.timing.opinion(strip.rr, ventricular)
         features = signal_features(timing, strip.rr, waves)
         # With P waves the ends are less blurred to begin with.
-        return _by_beat(self.network, features, block_centres(count), count) + sharp / 2
+        sharp /= 2
+        return _by_beat(self.network, features, block_centres(count), count) + sharp
 
     def save(self, path: StrPath) -> None:
         memories = [cast(SequenceMemory, m) for row in self.timing.memories.memories for m in row]
@@ -145,7 +146,7 @@ def conducted_intervals(
 def signal_features(timing: Floats, rr: Floats, waves: PWaves) -> Floats:
     """What the signal network sees of each block of beats, with the `timing` network's log-odds."""
     at, log_rr = block_centres(len(rr)), np.log(np.nan_to_num(rr, nan=0.8).clip(0.2, 3))
-    columns = [
+    columns: list[NDArray[np.floating]] = [
         timing[at] / 4,
         5 * running_mean(np.isnan(rr), 10 * BLOCK)[at],
         (running_median(log_rr, 15)[at] + 0.35) / 0.5,
@@ -163,7 +164,7 @@ def _patients_prior(evidence: Floats) -> Floats:
         + _ASSUMED_BEATS / 4
     )
     share = plain / (running_sum(np.ones_like(evidence), _PRIOR_BEATS) + _ASSUMED_BEATS)
-    return _LEAST_PRIOR + (_MOST_PRIOR - _LEAST_PRIOR) * np.sqrt(share)
+    return np.asarray(_LEAST_PRIOR + (_MOST_PRIOR - _LEAST_PRIOR) * np.sqrt(share), np.float32)
 
 
 def _by_beat(network: SignalNetwork, features: Floats, at: NDArray[np.intp], count: int) -> Floats:

@@ -104,7 +104,8 @@ class RRMemories:
         """In bits above that of a blind guess."""
         bounds = [running_percentile(log_rr, _RANKED_AMONG, third) for third in _THIRDS]
         memory = type(self.memories[0][0])(_PATIENT_STATES, horizon=_PATIENT_HORIZON)
-        return memory.run((log_rr > bounds).sum(axis=0)).clip(max=_MOST_BITS) - np.log2(3)
+        bits = memory.run((log_rr > bounds).sum(axis=0))
+        return np.asarray(bits.clip(max=_MOST_BITS) - np.log2(3))
 
 
 def block_centres(count: int, block: int = BLOCK) -> NDArray[np.intp]:
