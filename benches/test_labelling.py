@@ -33,7 +33,7 @@ def native_windows(recording, samples):
 
 def model_windows(recording, samples):
     """The very windows that the beat model cuts: 0.8 s of each lead at 100 Hz."""
-    windows = segments.cut(recording, samples, np.ones(len(samples), np.float32)).windows
+    windows = segments.cut(recording, samples, np.ones(len(samples), np.float32)).segments
     return windows - windows.mean(axis=2, keepdims=True)
 
 

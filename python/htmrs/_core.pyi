@@ -7,15 +7,35 @@ from numpy.typing import NDArray
 from htmrs.cortical import _native as cortical
 
 __all__ = [
-    "VERSION", "Branches", "Frames",
-    "Hierarchy", "SequenceMemory", "Stream", "StreamLevels", "TopNode",
-    "add_time_adjacency", "backend", "cheapest_path",
-    "compare_with_template", "cortical", "detect_qrs",
+    "VERSION",
+    "Branches",
+    "Frames",
+    "Hierarchy",
+    "SequenceMemory",
+    "Stream",
+    "StreamLevels",
+    "TopNode",
+    "add_time_adjacency",
+    "backend",
+    "cheapest_path",
+    "compare_with_template",
+    "cortical",
+    "detect_qrs",
     "format_rows",
-    "get_num_threads", "last_above", "learn_coincidences", "nearest", "propagate",
+    "get_num_threads",
+    "last_above",
+    "learn_coincidences",
+    "levelled_off",
+    "nearest",
+    "nearest_correlations",
+    "propagate",
     "read_table",
     "running_mean",
-    "running_percentile", "segments", "set_num_threads", "temporal_groups", "viterbi_margins",
+    "running_percentile",
+    "segments",
+    "set_num_threads",
+    "temporal_groups",
+    "viterbi_margins",
 ]  # fmt: skip
 
 _Floats: TypeAlias = NDArray[np.float32]
@@ -139,7 +159,9 @@ def compare_with_template(
     rr: NDArray[np.float32],
     lateness: NDArray[np.float32],
     steady: NDArray[np.uintp],
-) -> tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32], list[str]]: ...
+) -> tuple[list[_Floats], list[str]]: ...
+def nearest_correlations(outlines: _Floats, odd: NDArray[np.uintp]) -> _Floats: ...
+def levelled_off(features: Sequence[tuple[_Floats, float]]) -> _Floats: ...
 
 _Cue: TypeAlias = tuple[
     NDArray[np.int64], list[tuple[int, list[tuple[int, float]]]], NDArray[np.float64]

@@ -7,6 +7,8 @@ from types import MappingProxyType
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from htmrs._utils import checks
+
 MIN_RATE, MAX_RATE = 50, 20_000
 """In Hz. Below 50 a QRS complex has too few samples, and no ECG recorder needs the upper limit."""
 MAX_LEADS = 256
@@ -117,12 +119,15 @@ class Recording:
             self._held = self.window(0, len(self))
         return self._held
 
-    def window(self, start: int, stop: int) -> NDArray[np.float32]:
+    def window(self, start: int, stop: int, *, copy: bool = True) -> NDArray[np.float32]:
         """A copy of samples `start` to `stop`, shaped (stop - start, leads), in millivolts.
 
-        Gaps are NaN, and so is whatever lies beyond either end.
+        Gaps are NaN, and so is whatever lies beyond either end. Without `copy` it may give the
+        recording's own memory, in which a gap can also be infinite.
         """
         first, last = max(int(start), 0), min(int(stop), len(self))
+        if not copy and start == first < last == stop:
+            return checks.packed(self._fetch(first, last), np.float32)
         values = np.empty((stop - start, self.n_leads), np.float32)
         if (first, last) != (start, stop):
             values.fill(np.nan)

@@ -18,7 +18,7 @@ mod _core {
     #[pymodule_export]
     use crate::cortical::cortical;
     #[pymodule_export]
-    use crate::ecg::beats::compare_with_template;
+    use crate::ecg::beats::{compare_with_template, levelled_off, nearest_correlations};
     #[pymodule_export]
     use crate::ecg::paper::cheapest_path;
     #[pymodule_export]

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod by_lane;
 pub mod cortical;
 pub mod ecg;
 mod error;

@@ -3,7 +3,7 @@ import pytest
 from learn_a_patient import simulated_visit
 
 from htmrs.ecg.features import names, segments
-from htmrs.ecg.features.extraction import extract_features, timing_features
+from htmrs.ecg.features.extraction import as_channels, extract_features, timing_features
 
 # Each feature's weighted mean size on one simulated strip, as the release that named it gave it.
 # Stored models depend on these: add a name, and never change a value.
@@ -98,3 +98,11 @@ def test_no_name_changes_its_meaning():
 def test_names_that_make_no_input_are_refused(stored, cause):
     with pytest.raises(ValueError, match=cause):
         names.checked(stored)
+
+
+@pytest.mark.parametrize(("beats", "features"), [(1, 1), (33, 3), (50, 21)])
+def test_numbers_level_off_as_tanh_does(beats, features):
+    values = np.random.default_rng(0).standard_cauchy((features, beats))
+    numbers = {str(scale): (row, scale) for scale, row in enumerate(values, 1)}
+    expected = np.tanh(values.T / np.arange(1, features + 1))[..., None]
+    np.testing.assert_allclose(as_channels(numbers, list(numbers)), expected, atol=3e-6)

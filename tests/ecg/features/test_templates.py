@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import percentile_filter
 from scipy.signal import detrend
 
 from htmrs import _core
@@ -64,7 +65,7 @@ def compare_lead(windows, intervals, lateness, steady):
             correlation(bare, usual_p, 1e-3),
             energy(bare - usual_p),
         ]
-        yield np.concatenate([beat, departure, measures])
+        yield np.concatenate([beat[18:66], departure[4:72], centred(beat[16:64:2]), measures])
 
 
 @settings(max_examples=12, deadline=None, derandomize=True)
@@ -79,13 +80,31 @@ def test_beats_departures_and_measures_match(count, leads, seed):
     lateness = rng.random(count, np.float32)
     steady = np.union1d(np.flatnonzero(rng.random(count) < 0.9), count - 1)
 
+    tables, _ = _core.compare_with_template(windows, intervals, lateness, steady.astype(np.uintp))
     found = np.concatenate(
-        _core.compare_with_template(windows, intervals, lateness, steady.astype(np.uintp))[:3],
+        [table.reshape(count, leads, -1) for table in tables[:3]]
+        + [table.reshape(-1, leads, count).T for table in tables[3:]],
         axis=2,
     )
-    for lead in range(leads):
-        expected = list(compare_lead(windows[:, lead].astype(float), intervals, lateness, steady))
-        np.testing.assert_allclose(found[:, lead], expected, atol=2e-4, rtol=1e-3)
+    by_lead = [compare_lead(lead, intervals, lateness, steady) for lead in windows.swapaxes(0, 1)]
+    waves, outlines, measures = np.split(np.array([*map(list, by_lead)]), [116, 140], axis=2)
+    noise = percentile_filter(measures[..., 4:5] + measures[..., 5:6], 25, (1, 9, 1))
+    trust = measures[..., :1] / (noise + 0.01)
+    trust /= trust.sum(axis=0) + 1e-20
+    expected = np.dstack([waves * trust, outlines * np.sqrt(trust), measures, noise, trust])
+    np.testing.assert_allclose(found, expected.swapaxes(0, 1), atol=2e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("count", "odd"), [(1, 1), (2, 0), (17, 17), (40, 9), (1100, 30)])
+def test_the_nearest_beat_is_next_to_it_or_odd(count, odd):
+    rng = np.random.default_rng(count)
+    outlines = rng.normal(size=(count, 2, 24)).astype(np.float32)
+    odd, beats = rng.choice(count, odd, replace=False), np.arange(count)
+    units = outlines.reshape(count, -1) / np.linalg.norm(outlines, axis=(1, 2))[:, None]
+    apart = np.abs(beats - beats[:, None])
+    expected = np.where((apart == 1) | np.isin(beats, odd) & (apart > 0), units @ units.T, -1)
+    found = _core.nearest_correlations(outlines, odd.astype(np.uintp))
+    np.testing.assert_allclose(found, expected.max(axis=1), atol=1e-5)
 
 
 @pytest.mark.parametrize(("points", "steady"), [(80, []), (80, [3]), (80, [1, 0]), (79, [0])])

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs import _core
+from htmrs._utils import checks
 from htmrs.ecg.features.morphology import morphology_features
 from htmrs.ecg.features.neighbours import Floats, ScaledFeatures
 from htmrs.ecg.features.recurrence import recurrence_features
@@ -21,9 +23,6 @@ from htmrs.ecg.features.rr_patterns import pattern_features
 from htmrs.ecg.features.segments import BEATS_A_STRIP, Strip, cut, rr_intervals, spans
 from htmrs.ecg.features.templates import compare_with_template
 from htmrs.ecg.recording import Recording
-
-# Points of a segment. Its ends are left out, since they often hold the neighbouring beats.
-_QRS_AND_T, _P_TO_T = slice(18, 66), slice(4, 72)
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,8 @@ class Features:
 
 def as_channels(numbers: ScaledFeatures, names: Sequence[str]) -> Floats:
     """Those named, levelled off between -1 and 1 and shaped (beats, names, 1)."""
-    scaled = [values / scale for values, scale in map(numbers.__getitem__, names)]
-    channels = np.stack(scaled, dtype=np.float32)
-    return np.tanh(channels, out=channels).T.copy()[..., None]
+    features = [(checks.packed(numbers[name][0], np.float32), numbers[name][1]) for name in names]
+    return _core.levelled_off(features).reshape(-1, len(names), 1)
 
 
 def timing_features(rr: Floats) -> ScaledFeatures:
@@ -60,11 +58,7 @@ def timing_features(rr: Floats) -> ScaledFeatures:
 def extract_features(beats: Strip) -> Features:
     rr = rr_series(beats.rr)
     compared = compare_with_template(beats.segments, rr)
-    trust = compared.trust.T[..., None]
-    waves = {
-        "qrs_and_t": np.multiply(compared.beats[..., _QRS_AND_T], trust, order="C"),
-        "residual": np.multiply(compared.residuals[..., _P_TO_T], trust, order="C"),
-    }
+    waves = {"qrs_and_t": compared.beats, "residual": compared.residuals}
     numbers = rr.features | morphology_features(compared)
     numbers |= recurrence_features(compared, numbers["qrs_residual"][0])
     return Features(beats, waves, numbers | episode_features(rr) | pattern_features(rr))

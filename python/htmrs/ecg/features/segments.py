@@ -85,7 +85,7 @@ def cut(
     pieces = []
     for r_peaks in np.split(samples, np.flatnonzero(np.diff(reads)) + 1):
         start = r_peaks[0] - margin
-        signal = recording.window(start, r_peaks[-1] + margin)
+        signal = recording.window(start, r_peaks[-1] + margin, copy=False)
         pieces.append(_core.segments(settings, signal, r_peaks - start))
     segments, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
     if recording.n_leads > MAX_LEADS:

@@ -9,7 +9,6 @@ from htmrs._utils import checks
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.rr_episodes import steady_beats
 from htmrs.ecg.features.rr_intervals import RRSeries
-from htmrs.ecg.filters import running_percentile
 
 
 @dataclass(frozen=True)
@@ -17,8 +16,11 @@ class Comparison:
     """Waves, by beat and lead, are scaled so that the template's QRS complex has length 1."""
 
     beats: Floats
+    """The QRS complex and the T wave of each, times its lead's `trust`."""
     residuals: Floats
-    """Each beat less the template, and less what a slight shift in time would explain."""
+    """Likewise from the P wave on, less the template and what a slight lag would explain."""
+    outlines: Floats
+    """Every other point of each, centred, times the root of its lead's `trust`."""
     sums: dict[str, Floats]
     """Template correlations and sums of squares, by lead and beat, as are the rest."""
     noise: Floats
@@ -29,13 +31,13 @@ class Comparison:
 
 def compare_with_template(segments: Floats, rr: RRSeries) -> Comparison:
     """Set each of a strip's `segments` against the template of the minutes around it."""
-    beats, residuals, table, names = _core.compare_with_template(
+    tables, names = _core.compare_with_template(
         checks.packed(segments, np.float32),
         np.exp(rr.log_rr),
         rr.features["rr_over_slow_beats"][0],
         steady_beats(rr).view(np.uintp),
     )
-    sums = dict(zip(names, table.T.copy(), strict=True))
-    noise = running_percentile(sums["P residual"] + sums["QRS residual"], 9, 25)
-    trust = sums["readable"] / (noise + 0.01)
-    return Comparison(beats, residuals, sums, noise, trust / (trust.sum(axis=0) + 1e-20))
+    count, leads, _ = segments.shape
+    beats, residuals, outlines = (waves.reshape(count, leads, -1) for waves in tables[:3])
+    *sums, noise, trust = (row for rows in tables[3:] for row in rows.reshape(-1, leads, count))
+    return Comparison(beats, residuals, outlines, dict(zip(names, sums, strict=True)), noise, trust)

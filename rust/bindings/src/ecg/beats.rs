@@ -1,39 +1,52 @@
 //! Features of a run of heartbeats.
 
-use htmrs_core::ecg::beats::{FEATURES, LENGTH, Run};
-use numpy::{PyArray3, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray3, PyUntypedArrayMethods};
+use htmrs_core::ecg::beats::{self, Comparison, FEATURES, Run};
+use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray3};
 use pyo3::prelude::*;
 
-use crate::arrays::{values, zeros};
+use crate::arrays::{rows, values};
 use crate::call::detached;
 
 type Series<'py> = PyReadonlyArray1<'py, f32>;
-type ByLead<'py> = Bound<'py, PyArray3<f32>>;
+type Flat<'py> = Bound<'py, PyArray1<f32>>;
 
-/// The scaled beats, their residuals from the template, their features, and the features' names.
+/// The fields of a `Comparison` in their order, and the names of its features.
 #[pyfunction]
 pub fn compare_with_template<'py>(
     windows: PyReadonlyArray3<'py, f32>,
     rr: Series<'py>,
     lateness: Series<'py>,
     steady: PyReadonlyArray1<'py, usize>,
-) -> PyResult<(ByLead<'py>, ByLead<'py>, ByLead<'py>, Vec<&'static str>)> {
-    let (py, shape) = (windows.py(), windows.shape());
+) -> PyResult<([Flat<'py>; 6], Vec<&'static str>)> {
+    let (py, (windows, rest)) = (windows.py(), values(&windows)?.as_chunks());
     let run = Run {
-        windows: values(&windows)?.as_chunks().0,
+        windows: if rest.is_empty() { windows } else { &[] },
         rr: values(&rr)?,
         lateness: values(&lateness)?,
         steady: values(&steady)?,
     };
-    let table = |width| -> PyResult<ByLead> { zeros(py, &[shape[0], shape[1], width]) };
-    let tables = [table(LENGTH)?, table(LENGTH)?, table(FEATURES.len())?];
-    let [mut beats, mut residuals, mut features] = tables.each_ref().map(|table| table.readwrite());
-    let (beats, residuals, features) = (
-        beats.as_slice_mut()?.as_chunks_mut().0,
-        residuals.as_slice_mut()?.as_chunks_mut().0,
-        features.as_slice_mut()?.as_chunks_mut().0,
-    );
-    detached(py, || run.compare(beats, residuals, features))?;
-    let [beats, residuals, features] = tables;
-    Ok((beats, residuals, features, FEATURES.to_vec()))
+    let Comparison { beats, residuals, outlines, features, noise, trust } =
+        detached(py, || run.compare())?;
+    let tables = [beats, residuals, outlines, features, noise, trust];
+    Ok((tables.map(|table| PyArray1::from_vec(py, table)), FEATURES.to_vec()))
+}
+
+#[pyfunction]
+pub fn nearest_correlations<'py>(
+    outlines: PyReadonlyArray3<'py, f32>,
+    odd: PyReadonlyArray1<'py, usize>,
+) -> PyResult<Flat<'py>> {
+    let (py, outlines, odd) = (odd.py(), rows(&outlines)?, values(&odd)?);
+    Ok(PyArray1::from_vec(py, detached(py, || beats::nearest_correlations(outlines, odd))?))
+}
+
+/// The rows, end to end.
+#[pyfunction]
+pub fn levelled_off<'py>(
+    py: Python<'py>,
+    features: Vec<(Series<'py>, f32)>,
+) -> PyResult<Flat<'py>> {
+    let features = features.iter().map(|(series, scale)| Ok((values(series)?, *scale)));
+    let features = features.collect::<PyResult<Vec<_>>>()?;
+    Ok(PyArray1::from_vec(py, detached(py, || beats::levelled_off(&features))?))
 }

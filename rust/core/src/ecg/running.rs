@@ -2,8 +2,8 @@
 //!
 //! Each row is a series of its own. A window of an even width has the extra value before its centre.
 
-use crate::simd::{Backend, LANES, Simd, Words, vectorised};
-use crate::{Result, Rows, ensure};
+use crate::simd::{Backend, Floats, LANES, Simd, Words, vectorised};
+use crate::{Result, Rows, by_lane, ensure};
 
 /// Time grows with the width, so wide windows would need another method.
 const MAX_WIDTH: usize = 4095;
@@ -51,28 +51,26 @@ fn rank(backend: Backend, series: Rows<f32>, width: usize, rank: usize) -> Vec<f
     series.iter().for_each(|row| pad(row, width, &mut padded));
     let part = padded.len().saturating_sub(width).div_ceil(LANES);
     padded.resize(LANES * part + width, 0.0);
-    let key = |index: usize| ordered(padded[index].to_bits() as i32);
-    let steps: Vec<Words> = (0..part + width)
-        .map(|step| Words(std::array::from_fn(|lane| key(lane * part + step))))
-        .collect();
+    let (mut steps, mut ranked) =
+        (vec![Floats::default(); part + width], vec![Floats::default(); part]);
     let mut sorted = vec![Words([i32::MAX; LANES]); width + 1];
-    let mut ranked = padded;
+    by_lane::load(std::array::from_fn(|lane| &padded[lane * part..]), &mut steps);
     vectorised!(backend, |s| {
-        for filled in 0..width {
-            replace(s, &mut sorted[..filled + 2], &Words([i32::MAX; LANES]), &steps[filled]);
-        }
-        for step in 0..part {
-            for lane in 0..LANES {
-                ranked[lane * part + step] = f32::from_bits(ordered(sorted[rank][lane]) as u32);
-            }
+        let steps = reorder(&mut steps);
+        sorted[..width].copy_from_slice(&steps[..width]);
+        sort(s, &mut sorted[..width]);
+        for (step, ranked) in ranked.iter_mut().enumerate() {
+            *ranked = bytemuck::cast(sorted[rank]);
             replace(s, &mut sorted, &steps[step], &steps[step + width]);
         }
+        reorder(&mut ranked);
     });
+    by_lane::store(&ranked, &mut padded, part.max(1));
     for row in 1..series.len() {
-        ranked.copy_within(row * stride..row * stride + series.width(), row * series.width());
+        padded.copy_within(row * stride..row * stride + series.width(), row * series.width());
     }
-    ranked.truncate(series.values().len());
-    ranked
+    padded.truncate(series.values().len());
+    padded
 }
 
 /// Takes `old` out of each lane and puts `new` in. The last of `sorted` is a sentinel, and stays.
@@ -88,9 +86,33 @@ fn replace<S: Simd>(s: S, sorted: &mut [Words], old: &Words, new: &Words) {
     }
 }
 
-/// Turns a float's bits into an integer that sorts as the float does, and back.
-fn ordered(bits: i32) -> i32 {
-    bits ^ (bits >> 31 & i32::MAX)
+/// Sorts each lane by merge exchange (Batcher 1968), whose comparisons do not depend on the values.
+#[inline(always)]
+fn sort<S: Simd>(s: S, keys: &mut [Words]) {
+    let halvings = |from: usize| std::iter::successors(Some(from), |size| Some(size / 2));
+    let top = keys.len().next_power_of_two() / 2;
+    for bit in halvings(top).take_while(|&bit| bit > 0) {
+        let merges = halvings(top).take_while(|&size| size > bit).map(|size| (size - bit, bit));
+        for (distance, first) in [(bit, 0)].into_iter().chain(merges) {
+            let mut low = first;
+            while low + distance < keys.len() {
+                let (a, b) = (s.load_words(&keys[low]), s.load_words(&keys[low + distance]));
+                keys[low] = s.words(s.min_words(a, b));
+                keys[low + distance] = s.words(s.max_words(a, b));
+                // The next index that has `bit` as the first has it.
+                low = ((low | bit) + 1) & !bit | first;
+            }
+        }
+    }
+}
+
+/// Turns floats' bits into integers that sort as the floats do, and back.
+#[inline(always)]
+fn reorder(values: &mut [Floats]) -> &[Words] {
+    for bits in bytemuck::cast_slice_mut::<_, i32>(values) {
+        *bits ^= *bits >> 31 & i32::MAX;
+    }
+    bytemuck::cast_slice(values)
 }
 
 /// The indices below `count`, to and fro without end, from `before` steps ahead of the first.

@@ -1,9 +1,11 @@
 //! The segment of signal around each R peak: smoothed, centred on the QRS complex, and resampled.
 
+use std::borrow::Cow;
+
 use serde::Deserialize;
 
-use crate::simd::{Backend, Floats, LANES, Simd, flat, reset, vectorised};
-use crate::{Result, Rows, ensure, threads};
+use crate::simd::{Backend, Floats, LANES, Simd, lane_sums, reset, vectorised};
+use crate::{Result, Rows, by_lane, ensure, threads};
 
 /// Segments in a task: enough to outweigh handing it to another thread.
 const SEGMENTS_A_TASK: usize = 128;
@@ -14,6 +16,12 @@ const CENTRINGS: usize = 3;
 const QUIET: f32 = 0.15;
 /// The most samples of the signal that one segment may draw on, in each channel: a limit on memory.
 const MAX_SPAN: f32 = 1e6;
+/// Fewer segments are cut together where they would draw on more values than this: 64 MB.
+const MAX_TOGETHER: usize = 1 << 24;
+/// The values of a span that are interpolated while they are in the cache.
+const VALUES_A_PIECE: usize = 256;
+/// A point lies among four smoothed samples, which are one later in some lanes than in others.
+const NEAR: usize = 5;
 
 /// How segments are cut. Distances count the signal's own samples.
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -30,12 +38,22 @@ pub struct Segmenter {
     pub reach: f32,
 }
 
-/// The surroundings of one R peak, with the channels interleaved.
+/// The surroundings of an R peak in each lane, with the channels interleaved.
+struct Spans<'a> {
+    values: [&'a [f32]; LANES],
+    channels: usize,
+    /// The smoothed row of the R peak. A smoothed row draws on the row of its number and those after.
+    r_peak: usize,
+    taps: &'a [f32],
+}
+
+/// Memory that cutting reuses. Its vectors have a segment a lane.
 #[derive(Default)]
-struct Span {
-    filled: Vec<f32>,
-    smooth: Vec<Floats>,
-    change: Vec<f32>,
+struct Workspace {
+    values: Vec<Floats>,
+    weights: Vec<Floats>,
+    change: Vec<Floats>,
+    points: Vec<Floats>,
 }
 
 impl Segmenter {
@@ -62,14 +80,22 @@ impl Segmenter {
         let outputs =
             segments.chunks_mut(SEGMENTS_A_TASK * size).zip(shifts.chunks_mut(SEGMENTS_A_TASK));
         let tasks = r_peaks.chunks(SEGMENTS_A_TASK).zip(outputs);
-        threads::for_each(tasks, Span::default, |span, (r_peaks, (segments, shifts))| {
-            for ((&r_peak, segment), shift) in
-                r_peaks.iter().zip(segments.chunks_exact_mut(size)).zip(shifts)
-            {
-                vectorised!(Backend::current(), |s| *shift =
-                    self.cut_one(s, signal, r_peak, &taps, span, segment));
+        let span = self.surroundings().iter().sum::<usize>() + taps.len();
+        let together = (MAX_TOGETHER / (span * signal.width())).clamp(1, LANES);
+        threads::for_each(tasks, Workspace::default, |work, (r_peaks, (segments, shifts))| {
+            let outputs = segments.chunks_mut(together * size).zip(shifts.chunks_mut(together));
+            for (r_peaks, (segments, shifts)) in r_peaks.chunks(together).zip(outputs) {
+                let moved = self.cut_together(signal, r_peaks, &taps, work, segments);
+                shifts.copy_from_slice(&moved[..r_peaks.len()]);
             }
             Ok(())
+        })
+    }
+
+    /// The smoothed rows that a segment may draw on, before its R peak and from it on.
+    fn surroundings(&self) -> [usize; 2] {
+        [self.before, self.length - self.before].map(|points| {
+            ((points as f32 * self.spacing).max(self.reach) + self.reach) as usize + 4
         })
     }
 
@@ -80,111 +106,176 @@ impl Segmenter {
         (-half..=half).map(|tap| hann(tap) / total).collect()
     }
 
-    #[inline(always)]
-    fn cut_one<S: Simd>(
+    /// Writes up to sixteen segments, and returns their shifts.
+    fn cut_together(
         &self,
-        s: S,
         signal: Rows<f32>,
-        r_peak: i64,
+        r_peaks: &[i64],
         taps: &[f32],
-        span: &mut Span,
-        segment: &mut [f32],
-    ) -> f32 {
-        let (channels, half) = (signal.width(), taps.len() / 2);
-        let [lead, tail] = [self.before, self.length - self.before].map(|points| {
-            ((points as f32 * self.spacing).max(self.reach) + self.reach) as usize + 4
-        });
-        let first = r_peak.saturating_sub((lead + half) as i64);
-        let known = |row: usize, channel: usize| {
-            let row = usize::try_from(first.saturating_add(row as i64)).ok()?;
+        work: &mut Workspace,
+        segments: &mut [f32],
+    ) -> Floats {
+        let (channels, half, [lead, tail]) = (signal.width(), taps.len() / 2, self.surroundings());
+        let first = |lane: usize| r_peaks[lane].saturating_sub((lead + half) as i64);
+        let known = |lane: usize, row: usize, channel: usize| {
+            let row = usize::try_from(first(lane).saturating_add(row as i64)).ok()?;
             let value = (row < signal.len()).then(|| signal.row(row)[channel]);
             value.filter(|value| value.is_finite())
         };
-        // The spare rows fill up the last vector.
-        let rows = lead + tail + 2 * half + LANES.div_ceil(channels);
-        let whole = usize::try_from(first)
-            .ok()
-            .and_then(|first| {
-                signal.values().get(first.checked_mul(channels)?..)?.get(..rows * channels)
-            })
-            .filter(|values| values.iter().fold(true, |all, value| all & value.is_finite()));
-        let values = whole.unwrap_or_else(|| bridge(known, rows, channels, &mut span.filled));
+        let rows = lead + tail + taps.len() + NEAR;
+        let span = |lane: usize| {
+            let start = usize::try_from(first(lane)).ok().and_then(|row| row.checked_mul(channels));
+            let whole =
+                start.and_then(|start| signal.values().get(start..)?.get(..rows * channels));
+            match whole.filter(|values| all_finite(values)) {
+                Some(whole) => Cow::Borrowed(whole),
+                None => {
+                    Cow::Owned(bridge(|row, channel| known(lane, row, channel), rows, channels))
+                }
+            }
+        };
+        let held: Vec<_> = (0..r_peaks.len()).map(span).collect();
+        let values = by_lane::each(held.len(), |lane| &*held[lane]);
+        let spans = Spans { values, channels, r_peak: lead, taps };
 
-        span.smooth.resize(((lead + tail) * channels).div_ceil(LANES), Floats::default());
-        for (vector, smooth) in span.smooth.iter_mut().enumerate() {
-            let mut sum = s.splat(0.0);
-            for (tap, &weight) in taps.iter().enumerate() {
-                let values = &values[vector * LANES + tap * channels..][..LANES];
-                sum = s.mul_add(s.load(&values.as_chunks().0[0]), s.splat(weight), sum);
-            }
-            *smooth = s.floats(sum);
-        }
-        let smooth = &flat(&span.smooth)[..(lead + tail) * channels];
-        let shift = self.centre(smooth, channels, lead, &mut span.change);
-        let start = lead as f32 + shift - self.before as f32 * self.spacing;
-        for point in 0..self.length {
-            let position = start + point as f32 * self.spacing;
-            let row = position as usize;
-            let weights = catmull_rom(position - row as f32);
-            let near = &smooth[(row - 1) * channels..][..4 * channels];
-            for channel in 0..channels {
-                let value = (0..4).map(|i| weights[i] * near[i * channels + channel]).sum();
-                let present = whole.is_some() || known(row + half, channel).is_some();
-                segment[channel * self.length + point] = if present { value } else { f32::NAN };
+        let shifts = vectorised!(Backend::current(), |s| self.centre(s, &spans, work));
+        let starts = shifts.map(|shift| lead as f32 + shift - self.before as f32 * self.spacing);
+        vectorised!(Backend::current(), |s| self.resample(s, &spans, starts, work));
+        by_lane::store(&work.points, segments, work.points.len());
+        for (lane, segment) in segments.chunks_mut(work.points.len()).enumerate() {
+            if let Cow::Owned(_) = held[lane] {
+                for (channel, points) in segment.chunks_mut(self.length).enumerate() {
+                    for (point, value) in points.iter_mut().enumerate() {
+                        let row = (starts[lane] + point as f32 * self.spacing) as usize;
+                        *value = known(lane, row + half, channel).map_or(f32::NAN, |_| *value);
+                    }
+                }
             }
         }
-        shift
+        shifts
     }
 
-    /// How far from the row `r_peak` the squared slopes have their local centroid.
+    /// How far from the R peak the squared slopes have their local centroid.
     ///
     /// Each channel counts by how far its burst stands out, so a noisy one cannot lead astray.
     #[inline(always)]
-    fn centre(&self, smooth: &[f32], channels: usize, r_peak: usize, change: &mut Vec<f32>) -> f32 {
+    fn centre<S: Simd>(&self, s: S, spans: &Spans, work: &mut Workspace) -> Floats {
+        let (&Spans { channels, taps, .. }, zero) = (spans, s.splat(0.0));
         let step = (self.spacing as usize).max(1);
         let half = (2.0 * self.reach) as usize / step;
-        let (first, inner) = (r_peak - half * step, half.div_ceil(2)..=half + half / 2);
-        reset(change, 2 * (2 * half + 1));
-        let (change, of_channel) = change.split_at_mut(2 * half + 1);
+        let (first, inner) = (spans.r_peak - half * step - 1, half.div_ceil(2)..=half + half / 2);
+        work.values.resize((2 * half * step + taps.len() + 2) * channels, Floats::default());
+        by_lane::load(spans.values.map(|values| &values[first * channels..]), &mut work.values);
+        // The smoothed slope, from pairs of samples, so that a flat channel has none at all.
+        let tap = |index: usize| taps.get(index).unwrap_or(&0.0);
+        let slope: Vec<f32> =
+            (0..=taps.len() / 2).map(|i| tap(i) - tap(i.wrapping_sub(2))).collect();
+        reset(&mut work.change, 2 * (2 * half + 1));
+        let (change, of_channel) = work.change.split_at_mut(2 * half + 1);
         for channel in 0..channels {
             for (point, square) in of_channel.iter_mut().enumerate() {
-                let at = (first + point * step) * channels + channel;
-                *square = (smooth[at + channels] - smooth[at - channels]).powi(2);
+                let (values, mut sum) = (&work.values[point * step * channels + channel..], zero);
+                for (i, &weight) in slope.iter().enumerate() {
+                    let (early, late) =
+                        (&values[i * channels], &values[(taps.len() + 1 - i) * channels]);
+                    sum = s.mul_add(s.sub(s.load(late), s.load(early)), s.splat(weight), sum);
+                }
+                *square = s.floats(s.mul(sum, sum));
             }
-            let (total, burst): (f32, f32) =
-                (of_channel.iter().sum(), of_channel[inner.clone()].iter().sum());
-            let say = 1.0 / (total - (1.0 - QUIET) * burst + 1e-30);
-            change
-                .iter_mut()
-                .zip(&*of_channel)
-                .for_each(|(change, square)| *change += say * square);
+            let burst = s.mul(lane_sums(s, &of_channel[inner.clone()]), s.splat(1.0 - QUIET));
+            let background = s.add(s.sub(lane_sums(s, of_channel), burst), s.splat(1e-30));
+            let say = s.div(s.splat(1.0), background);
+            for (change, square) in change.iter_mut().zip(&*of_channel) {
+                *change = s.floats(s.mul_add(say, s.load(square), s.load(change)));
+            }
         }
-        let mut shift = 0.0;
+        let mut shift = zero;
         for _ in 0..CENTRINGS {
-            let (mut mass, mut moment) = (1e-30, 0.0);
+            let (mut mass, mut moment) = (s.splat(1e-30), zero);
             for (point, change) in change.iter().enumerate() {
-                let distance = (point as f32 - half as f32) * step as f32 - shift;
-                let pull = change * (1.0 - (distance * self.reach.recip()).powi(2)).max(0.0);
-                (mass, moment) = (mass + pull, moment + pull * distance);
+                let distance = s.sub(s.splat((point as f32 - half as f32) * step as f32), shift);
+                let share = s.mul(distance, s.splat(self.reach.recip()));
+                let pull =
+                    s.mul(s.load(change), s.max(s.sub(s.splat(1.0), s.mul(share, share)), zero));
+                (mass, moment) = (s.add(mass, pull), s.mul_add(pull, distance, moment));
             }
+            let by = s.div(moment, mass);
+            let moved = s.min(s.max(s.add(shift, by), s.splat(-self.reach)), s.splat(self.reach));
             // Values so large that they overflow leave the centre where it is.
-            if (moment / mass).is_finite() {
-                shift = (shift + moment / mass).clamp(-self.reach, self.reach);
+            shift = s.if_below(s.abs(by), s.splat(f32::INFINITY), moved, shift);
+        }
+        s.floats(shift)
+    }
+
+    /// Writes the `points` of each channel in turn, the first of which lie at the rows `starts`.
+    #[inline(always)]
+    fn resample<S: Simd>(&self, s: S, spans: &Spans, starts: [f32; LANES], work: &mut Workspace) {
+        let (&Spans { channels, taps, .. }, Workspace { values, weights, points, .. }) =
+            (spans, work);
+        let (wholes, zero) = (starts.map(|start| start as usize), s.splat(0.0));
+        let (starts, floors) = (s.load(&starts), s.load(&wholes.map(|whole| whole as f32)));
+        let padded = [&[0.0; NEAR - 1], taps, &[0.0; NEAR - 1]].concat();
+        let row = |point: usize| (point as f32 * self.spacing) as usize;
+        points.resize(channels * self.length, Floats::default());
+        weights.resize(taps.len() + NEAR - 1, Floats::default());
+        let rows_a_piece = (VALUES_A_PIECE / channels).max(4 * weights.len());
+        let piece = ((rows_a_piece as f32 / self.spacing) as usize).clamp(1, self.length);
+        for first in (0..self.length).step_by(piece) {
+            let last = (first + piece).min(self.length) - 1;
+            values.resize((row(last) - row(first) + weights.len()) * channels, Floats::default());
+            let from =
+                |lane: usize| &spans.values[lane][(wholes[lane] + row(first) - 1) * channels..];
+            by_lane::load(std::array::from_fn(from), values);
+            for point in first..=last {
+                let position = s.add(starts, s.splat(point as f32 * self.spacing));
+                let near =
+                    catmull_rom(s, s.sub(position, s.add(floors, s.splat(row(point) as f32))));
+                // Smoothing and interpolating make one filter, which all channels share.
+                for (weight, taps) in weights.iter_mut().zip(padded.windows(NEAR)) {
+                    let mut sum = s.mul(near[0], s.splat(taps[NEAR - 1]));
+                    for i in 1..NEAR {
+                        sum = s.mul_add(near[i], s.splat(taps[NEAR - 1 - i]), sum);
+                    }
+                    *weight = s.floats(sum);
+                }
+                let rows = &values[(row(point) - row(first)) * channels..];
+                // Two channels share each read of the weights. Without its level, a flat one stays flat.
+                for channel in (0..channels).step_by(2) {
+                    let pair = [channel, (channel + 1).min(channels - 1)];
+                    let middle = &rows[weights.len() / 2 * channels..];
+                    let (levels, mut sums) =
+                        ([s.load(&middle[pair[0]]), s.load(&middle[pair[1]])], [zero; 2]);
+                    for (weight, row) in weights.iter().zip(rows.chunks_exact(channels)) {
+                        for i in 0..2 {
+                            let value = s.sub(s.load(&row[pair[i]]), levels[i]);
+                            sums[i] = s.mul_add(value, s.load(weight), sums[i]);
+                        }
+                    }
+                    for i in 0..2 {
+                        points[pair[i] * self.length + point] = s.floats(s.add(sums[i], levels[i]));
+                    }
+                }
             }
         }
-        shift
     }
+}
+
+fn all_finite(values: &[f32]) -> bool {
+    let (vectors, rest) = values.as_chunks();
+    let largest = vectorised!(Backend::current(), |s| {
+        let mut largest = s.splat_word(0);
+        for vector in vectors {
+            largest = s.max_words(largest, s.to_bits(s.abs(s.load(vector))));
+        }
+        s.floats(s.as_float(largest))
+    });
+    largest.iter().chain(rest).all(|value| value.is_finite())
 }
 
 /// `rows` of values in which each gap holds the last known value, so that it adds no slope.
 #[cold]
-fn bridge(
-    known: impl Fn(usize, usize) -> Option<f32>,
-    rows: usize,
-    channels: usize,
-    filled: &mut Vec<f32>,
-) -> &[f32] {
-    reset(filled, rows * channels);
+fn bridge(known: impl Fn(usize, usize) -> Option<f32>, rows: usize, channels: usize) -> Vec<f32> {
+    let mut filled = vec![0.0; rows * channels];
     for channel in 0..channels {
         let mut held = (0..rows).find_map(|row| known(row, channel)).unwrap_or(0.0);
         for row in 0..rows {
@@ -195,11 +286,21 @@ fn bridge(
     filled
 }
 
-/// The weights of four samples for a point `t` of the way from the second to the third.
+/// The weights of five samples for a point that lies `beyond` the second, by 0 to 2.
 #[inline(always)]
-fn catmull_rom(t: f32) -> [f32; 4] {
-    let u = 1.0 - t;
-    [-0.5 * t * u * u, u * (1.0 + t - 1.5 * t * t), t * (1.0 + u - 1.5 * u * u), -0.5 * u * t * t]
+fn catmull_rom<S: Simd>(s: S, beyond: S::F) -> [S::F; NEAR] {
+    let (zero, one) = (s.splat(0.0), s.splat(1.0));
+    let t = s.if_below(beyond, one, beyond, s.sub(beyond, one));
+    let (u, mut four) = (s.sub(one, t), [zero; NEAR + 1]);
+    for (from, to, outer, inner) in [(t, u, 1, 2), (u, t, 4, 3)] {
+        four[outer] = s.mul(s.mul(s.splat(-0.5), from), s.mul(to, to));
+        four[inner] = s.mul(to, s.mul_add(s.mul_add(from, s.splat(-1.5), one), from, one));
+    }
+    let mut weights = [zero; NEAR];
+    for i in 0..NEAR {
+        weights[i] = s.if_below(beyond, one, four[i + 1], four[i]);
+    }
+    weights
 }
 
 #[cfg(test)]
@@ -236,6 +337,19 @@ mod tests {
                 let taps = SEGMENTER.taps().into_iter().zip(-6..);
                 let expected: f32 = taps.map(|(weight, tap)| weight * bump(time + tap as f32)).sum();
                 prop_assert!((first - expected).abs() < 1e-3 && (second - gain * expected).abs() < 1e-2);
+            }
+        }
+
+        #[test]
+        fn a_segment_does_not_depend_on_those_cut_with_it(
+            r_peaks in prop::collection::vec(-50..650i64, 1..40), channels in 1..4usize,
+        ) {
+            let signal: Vec<f32> = (0..600 * channels).map(|i| ((i * i % 97) as f32).sin()).collect();
+            let (mut segments, mut shifts) = (vec![0.0; r_peaks.len() * channels * 25], vec![0.0; r_peaks.len()]);
+            SEGMENTER.cut(Rows::new(&signal, channels)?, &r_peaks, &mut segments, &mut shifts)?;
+            for ((&r_peak, segment), shift) in r_peaks.iter().zip(segments.chunks(channels * 25)).zip(shifts) {
+                let alone = cut(SEGMENTER, &signal, channels, r_peak);
+                prop_assert_eq!(format!("{alone:?}"), format!("{:?}", (segment, shift)));
             }
         }
 

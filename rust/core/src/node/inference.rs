@@ -4,20 +4,23 @@ use super::codebook::{Codebook, TILE};
 use super::keying::Bytes;
 use super::memory::{Input, Memory};
 use super::propagation::{Membership, Propagator, Rule};
+use super::short_patches::{self, ShortPatches};
 use crate::simd::{Backend, Floats, Simd, Words, lane_sums, vectorised};
 use crate::{Result, Rows, ensure};
 
 /// A likelihood falls by a factor of e over this many spreads of squared distance. Empirical.
-const LIKELIHOOD_SPREADS: f32 = 0.85;
+pub(super) const LIKELIHOOD_SPREADS: f32 = 0.85;
 /// Beyond the first spread, a message fades by a factor of e over this many more. Empirical.
 const FADING_SPREADS: f32 = 2.0;
 
 /// Patches have length 1 at most, and are matched as bytes: zero is this byte,
-const BYTE_ZERO: f32 = 128.0;
+pub(super) const BYTE_ZERO: f32 = 128.0;
 /// and 1 is this many more.
-const BYTE_UNIT: f32 = 127.0;
+pub(super) const BYTE_UNIT: f32 = 127.0;
 /// The largest squared distance between two patches of length 1.
-const FARTHEST: f32 = 4.0;
+pub(super) const FARTHEST: f32 = 4.0;
+/// A patch whose squared length is well below this is even, and has no shape.
+pub(super) const EVEN: f32 = 1e-3;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Node {
@@ -25,6 +28,8 @@ pub(crate) struct Node {
     /// Each coincidence's share of its group's activity.
     frequencies: Vec<f32>,
     matcher: Matcher,
+    /// A faster way to the same beliefs, where it applies.
+    pub short_patches: Option<ShortPatches>,
 }
 
 #[derive(Debug, Clone)]
@@ -40,11 +45,16 @@ impl Node {
         let known = memory.groups.iter().all(|&group| (group as usize) < groups);
         ensure!(known, "a coincidence is in a group that its level lacks");
         let membership = Membership::exclusive(&memory.groups, groups, rule);
+        let mut short_patches = None;
         let matcher = match input {
             Input::Patch { width } => {
                 let byte = |value: &f32| value.mul_add(BYTE_UNIT, BYTE_ZERO).round() as u8;
                 let bytes: Vec<u8> = memory.coincidences.iter().map(byte).collect();
                 let bytes = Rows::new(&bytes, width)?;
+                if rule == Rule::Max && width <= short_patches::WIDTH {
+                    short_patches =
+                        Some(ShortPatches::new(bytes, &memory.groups, groups, precision(&memory)));
+                }
                 let codebook = vectorised!(Backend::current(), |s| Codebook::new(s, Bytes, bytes));
                 Matcher::Distance(codebook, membership)
             }
@@ -69,7 +79,7 @@ impl Node {
             .zip(activity)
             .map(|(&group, count)| count / totals[group as usize])
             .collect();
-        Ok(Self { memory, frequencies, matcher })
+        Ok(Self { memory, frequencies, matcher, short_patches })
     }
 
     /// Writes the likelihood of each coincidence of a bottom node.
@@ -83,14 +93,8 @@ impl Node {
         if let Matcher::Distance(codebook, _) = &self.matcher {
             closeness(s, codebook, patches, likelihoods);
             likelihoods.truncate(self.memory.groups.len());
-            to_likelihoods(s, likelihoods, self.precision());
+            to_likelihoods(s, likelihoods, precision(&self.memory));
         }
-    }
-
-    /// Exact repeats have no spread at all, so it has a floor.
-    #[inline(always)]
-    fn precision(&self) -> f32 {
-        1.0 / self.memory.spread.max(0.03)
     }
 
     /// Writes the belief in each group for `lanes` patterns. `scores` is scratch space.
@@ -114,7 +118,7 @@ impl Node {
         };
         closeness(s, codebook, patterns, scores);
         let scores = &mut scores[..self.memory.groups.len()];
-        let precision = self.precision();
+        let precision = precision(&self.memory);
         let closest;
         if membership.rule == Rule::Max {
             // The likeliest coincidence of a group is its closest, which spares most exponentials.
@@ -125,10 +129,7 @@ impl Node {
             membership.gather(s, scores, beliefs);
         }
         let total = lane_sums(s, beliefs);
-        let spreads = s.mul(s.sub(s.splat(FARTHEST), closest), s.splat(precision));
-        let excess = s.max(s.sub(spreads, s.splat(1.0)), s.splat(0.0));
-        let familiarity = s.exp(s.mul(excess, s.splat(-1.0 / FADING_SPREADS)));
-        let scale = s.div(familiarity, s.max(total, s.splat(1.0)));
+        let scale = s.div(familiarity(s, closest, precision), s.max(total, s.splat(1.0)));
         for belief in beliefs {
             *belief = s.floats(s.mul(s.load(belief), scale));
         }
@@ -152,6 +153,20 @@ impl Node {
         posterior.iter_mut().for_each(|probability| *probability /= total);
         posterior
     }
+}
+
+/// Exact repeats have no spread at all, so it has a floor.
+#[inline(always)]
+fn precision(memory: &Memory) -> f32 {
+    1.0 / memory.spread.max(0.03)
+}
+
+/// From 1 for a patch that is near its `closest` coincidence, down to 0.
+#[inline(always)]
+pub(super) fn familiarity<S: Simd>(s: S, closest: S::F, precision: f32) -> S::F {
+    let spreads = s.mul(s.sub(s.splat(FARTHEST), closest), s.splat(precision));
+    let excess = s.max(s.sub(spreads, s.splat(1.0)), s.splat(0.0));
+    s.exp(s.mul(excess, s.splat(-1.0 / FADING_SPREADS)))
 }
 
 /// Writes [`FARTHEST`] less the squared distance from each patch to each coincidence.
@@ -215,7 +230,7 @@ pub(crate) fn keep_shape_only<S: Simd>(s: S, patches: &mut [Floats]) -> S::F {
         let centred = s.sub(s.load(values), mean);
         squares = s.mul_add(centred, centred, squares);
     }
-    let scale = s.div(s.splat(1.0), s.sqrt(s.add(squares, s.splat(1e-3))));
+    let scale = s.div(s.splat(1.0), s.sqrt(s.add(squares, s.splat(EVEN))));
     for values in patches {
         *values = s.floats(s.mul(s.sub(s.load(values), mean), scale));
     }

@@ -13,6 +13,7 @@ mod learning;
 mod memory;
 mod propagation;
 mod search;
+mod short_patches;
 
 pub use adjacency::{MAX_MEMORY, add_time_adjacency};
 pub use coincidences::learn_coincidences;
@@ -23,3 +24,4 @@ pub(crate) use learning::{NodePlan, winners};
 pub(crate) use memory::{Input, MAX_COINCIDENCES, MAX_GROUPS, MAX_PATTERN, Memory};
 pub use propagation::{Rule, propagate};
 pub use search::nearest;
+pub(crate) use short_patches::ShortPatches;

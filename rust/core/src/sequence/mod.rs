@@ -33,6 +33,8 @@ pub type Symbol = i64;
 
 /// Steps between two chances for Ctrl-C.
 const STEPS_AT_ONCE: usize = 1 << 14;
+/// The most steps whose surprise is kept for when they come again: 64 kB.
+const STEPS_REMEMBERED: usize = 2048;
 
 /// What a sequence memory is to be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -159,7 +161,7 @@ impl SequenceMemory {
             let (state, (probability, next)) = (*state, self.graph.follow(*state, symbol));
             self.stream.state =
                 if learn { self.learn_step(state, symbol, Place::IN_A_STREAM) } else { next };
-            probability
+            in_bits(probability)
         })
     }
 
@@ -170,20 +172,34 @@ impl SequenceMemory {
 
     /// The surprise at each symbol of a whole sequence, in bits. Nothing is learned.
     pub fn surprise(&self, symbols: &[Symbol]) -> Result<Vec<f64>> {
+        // Nothing changes meanwhile, and a long sequence takes the same few steps again and again.
+        let size = symbols.len().next_power_of_two().min(STEPS_REMEMBERED);
+        let mut remembered: Vec<Option<((StateId, Symbol), f32, StateId)>> = vec![None; size];
         let mut state = START;
         surprises(symbols, |symbol| {
-            let probability;
-            (probability, state) = self.graph.follow(state, symbol);
-            probability
+            let slot = &mut remembered
+                [(state as usize).wrapping_mul(13).wrapping_add(symbol as usize) & (size - 1)];
+            let (step, bits);
+            (step, bits, state) =
+                slot.filter(|&(step, ..)| step == (state, symbol)).unwrap_or_else(|| {
+                    let (probability, next) = self.graph.follow(state, symbol);
+                    ((state, symbol), in_bits(probability), next)
+                });
+            *slot = Some((step, bits, state));
+            bits
         })
     }
 }
 
-fn surprises(symbols: &[Symbol], mut probability: impl FnMut(Symbol) -> f32) -> Result<Vec<f64>> {
+fn in_bits(probability: f32) -> f32 {
+    probability.min(1.0).log2().abs()
+}
+
+fn surprises(symbols: &[Symbol], mut surprise: impl FnMut(Symbol) -> f32) -> Result<Vec<f64>> {
     let mut bits = Vec::with_capacity(symbols.len());
     for symbols in symbols.chunks(STEPS_AT_ONCE) {
         interrupt::check()?;
-        bits.extend(symbols.iter().map(|&s| f64::from(probability(s).min(1.0).log2().abs())));
+        bits.extend(symbols.iter().map(|&symbol| f64::from(surprise(symbol))));
     }
     Ok(bits)
 }

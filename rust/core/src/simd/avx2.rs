@@ -78,6 +78,26 @@ impl Simd for Avx2 {
     }
 
     #[inline(always)]
+    fn dot7_difference(
+        self,
+        mut sum: Self::I,
+        [a, b]: [Self::I; 2],
+        [c, d]: [Self::I; 2],
+    ) -> Self::I {
+        for half in 0..2 {
+            // SAFETY: `self` proves that the CPU has the instructions.
+            sum[half] = unsafe {
+                let pairs = _mm256_sub_epi16(
+                    _mm256_maddubs_epi16(a[half], b[half]),
+                    _mm256_maddubs_epi16(c[half], d[half]),
+                );
+                _mm256_add_epi32(sum[half], _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+            };
+        }
+        sum
+    }
+
+    #[inline(always)]
     fn splat(self, value: f32) -> Self::F {
         // SAFETY: `self` proves that the CPU has the instruction.
         unsafe { [_mm256_set1_ps(value); 2] }

@@ -124,6 +124,14 @@ pub trait Simd: Copy {
         bytemuck::cast(self.words(self.to_bits(vector)))
     }
 
+    /// `sum` plus [`Simd::dot7`] of the first pair, less that of the second. Where products must be
+    /// widened before they are summed, the difference needs only one widening.
+    #[inline(always)]
+    fn dot7_difference(self, sum: Self::I, plus: [Self::I; 2], minus: [Self::I; 2]) -> Self::I {
+        let less = self.dot7(self.splat_word(0), minus[0], minus[1]);
+        self.sub_words(self.dot7(sum, plus[0], plus[1]), less)
+    }
+
     #[inline(always)]
     fn abs(self, a: Self::F) -> Self::F {
         self.as_float(self.and_words(self.to_bits(a), self.splat_word(i32::MAX)))

@@ -1,8 +1,9 @@
 //! The template: the patient's dominant beat, as it drifts.
 
-use super::wave::{LENGTH, QRS, Wave, energy};
+use super::wave::{LENGTH, QRS, Wave, Waves, Windows};
+use crate::by_lane;
 use crate::ecg::running::mirrored;
-use crate::simd::Simd;
+use crate::simd::{Floats, LANES, Simd};
 
 /// The latest of this many beats in a row is seldom ectopic, even where most beats are.
 const RIVALS: usize = 4;
@@ -22,80 +23,84 @@ pub(super) struct Template {
     pub gain: f32,
     /// The beat times `gain`. Its last value is held for as long again.
     pub held: [f32; 2 * LENGTH],
-    pub slope: Wave,
 }
 
 impl Template {
     /// For each block of the `steady` beats, the median of the late ones in it and around it.
     #[inline(always)]
-    pub fn by_block<S: Simd>(
+    pub fn by_block<'a, S: Simd>(
         s: S,
-        beat: impl Fn(usize) -> Wave,
+        window: impl Fn(usize) -> &'a Wave,
         steady: &[usize],
         lateness: &[f32],
     ) -> Vec<Self> {
         // A few beats left over at the end must not count as a whole block.
         let blocks = (steady.len() / BLOCK).max(1);
-        let mut beats = mirrored(steady.len(), 0).map(|index| steady[index]);
-        let (mut of_block, mut waves) = (Vec::new(), Vec::new());
-        for _ in 0..blocks {
-            let mut winners = [[0.0; LENGTH]; WINNERS_A_BLOCK];
-            for winner in &mut winners {
-                let later = |a: usize, b: usize| if lateness[b] > lateness[a] { b } else { a };
-                *winner = beat(beats.by_ref().take(RIVALS).reduce(later).unwrap_or_default());
+        let beats: Vec<_> =
+            mirrored(steady.len(), 0).take(blocks * BLOCK).map(|index| steady[index]).collect();
+        let later = |a: usize, b: usize| if lateness[b] > lateness[a] { b } else { a };
+        let (mut of_block, mut waves) = (vec![[0.0; LENGTH]; blocks], Vec::new());
+        let mut windows = Windows([Floats::default(); LENGTH]);
+        let mut winners: Vec<Waves> = vec![windows.0; WINNERS_A_BLOCK];
+        for (beats, medians) in beats.chunks(LANES * BLOCK).zip(of_block.chunks_mut(LANES)) {
+            for (place, winners) in winners.iter_mut().enumerate() {
+                windows.load(by_lane::each(medians.len(), |block| {
+                    let rivals = &beats[block * BLOCK + place * RIVALS..][..RIVALS];
+                    window(rivals.iter().copied().fold(rivals[0], later))
+                }));
+                windows.clean(s, winners);
             }
-            of_block.push(median(s, winners));
+            for (point, middle) in windows.0.iter_mut().enumerate() {
+                *middle = median::<S, WINNERS_A_BLOCK>(s, |place| &winners[place][point]);
+            }
+            by_lane::store(&windows.0, medians.as_flattened_mut(), LENGTH);
         }
         for block in 0..blocks {
             // The blocks at either end count once, or a short run there would become the template.
             let first = block
                 .saturating_sub(BLOCKS_A_MEDIAN / 2)
                 .min(blocks.saturating_sub(BLOCKS_A_MEDIAN));
-            waves.push(median::<S, BLOCKS_A_MEDIAN>(
-                s,
-                std::array::from_fn(|i| of_block[(first + i) % blocks]),
-            ));
+            let around: [&Wave; BLOCKS_A_MEDIAN] =
+                std::array::from_fn(|i| &of_block[(first + i) % blocks]);
+            let mut wave = [0.0; LENGTH];
+            for (part, points) in wave.as_chunks_mut().0.iter_mut().enumerate() {
+                *points = median::<S, BLOCKS_A_MEDIAN>(s, |i| &around[i].as_chunks().0[part]).0;
+            }
+            waves.push(wave);
         }
         // Whichever way round its electrodes are, a lead's largest deflection points up.
         let sign = waves.iter().map(skew).sum::<f32>().signum();
-        waves.iter().map(|wave| Self::new(wave, sign, energy(s, &QRS.centred(s, wave)))).collect()
+        waves.iter().map(|wave| Self::new(wave, sign)).collect()
     }
 
-    fn new(wave: &Wave, sign: f32, energy: f32) -> Self {
-        let gain = if energy.sqrt() > FLAT { sign / energy.sqrt() } else { 0.0 };
-        let held: [f32; 2 * LENGTH] = std::array::from_fn(|i| gain * wave[i.min(LENGTH - 1)]);
-        let slope = std::array::from_fn(|i| {
-            let (before, after) = (i.saturating_sub(1), (i + 1).min(LENGTH - 1));
-            (held[after] - held[before]) / (after - before) as f32
-        });
-        Self { gain, held, slope }
-    }
-
-    #[inline(always)]
-    pub fn wave(&self) -> &Wave {
-        &self.held.as_chunks().0[0]
+    fn new(wave: &Wave, sign: f32) -> Self {
+        let mean = wave[QRS].iter().sum::<f32>() / QRS.len() as f32;
+        let length = wave[QRS].iter().map(|point| (point - mean).powi(2)).sum::<f32>().sqrt();
+        let gain = if length > FLAT { sign / length } else { 0.0 };
+        Self { gain, held: std::array::from_fn(|i| gain * wave[i.min(LENGTH - 1)]) }
     }
 }
 
-/// The median of an odd number of waves, point by point.
+/// The median of an odd number of vectors, lane by lane.
 #[inline(always)]
-fn median<S: Simd, const N: usize>(s: S, mut waves: [Wave; N]) -> Wave {
+fn median<'a, S: Simd, const N: usize>(s: S, vector: impl Fn(usize) -> &'a [f32; LANES]) -> Floats {
+    let mut values = [s.splat(0.0); N];
+    for (index, value) in values.iter_mut().enumerate() {
+        *value = s.load(vector(index));
+    }
     for settled in 0..=N / 2 {
-        let (least, others) = waves[settled..].split_at_mut(1);
-        for other in others {
-            for (a, b) in least[0].as_chunks_mut().0.iter_mut().zip(other.as_chunks_mut().0) {
-                let (one, other) = (s.load(a), s.load(b));
-                (*a, *b) = (s.floats(s.min(one, other)).0, s.floats(s.max(one, other)).0);
-            }
+        for other in settled + 1..N {
+            let (a, b) = (values[settled], values[other]);
+            (values[settled], values[other]) = (s.min(a, b), s.max(a, b));
         }
     }
-    waves[N / 2]
+    s.floats(values[N / 2])
 }
 
 /// The third moment of the QRS complex about its median.
 fn skew(wave: &Wave) -> f32 {
-    let mut points = QRS.points(wave).to_vec();
+    let mut points = wave[QRS].to_vec();
     points.sort_unstable_by(f32::total_cmp);
-    let median = points[QRS.length / 2].midpoint(points[(QRS.length - 1) / 2]);
+    let median = points[QRS.len() / 2].midpoint(points[(QRS.len() - 1) / 2]);
     points.iter().map(|point| (point - median).powi(3)).sum()
 }

@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Signals;
 use super::contrast::Contrast;
-use crate::node::{Input, MAX_COINCIDENCES, MAX_GROUPS, MAX_PATTERN, Memory, Node, Rule};
-use crate::simd::{Floats, Simd, lane_sums, reset};
+use crate::node::{
+    Input, MAX_COINCIDENCES, MAX_GROUPS, MAX_PATTERN, Memory, Node, Rule, ShortPatches,
+};
+use crate::simd::{Backend, Floats, Simd, lane_sums, reset, vectorised};
 use crate::state::State;
 use crate::{Result, ensure};
 
@@ -66,6 +68,13 @@ pub struct BranchPlan {
 pub(super) struct Scale {
     pub offset: f32,
     pub gain: f32,
+}
+
+impl Scale {
+    #[inline(always)]
+    fn apply<S: Simd>(self, s: S, statistic: S::F) -> S::F {
+        s.mul(s.sub(statistic, s.splat(self.offset)), s.splat(self.gain))
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -141,7 +150,7 @@ impl BranchPlan {
         channel: usize,
         trace: &mut Vec<Floats>,
     ) {
-        signals.load(examples, channel, self.step, trace);
+        signals.load(s, examples, channel, self.step, trace);
         if self.slope {
             for step in 1..trace.len() {
                 trace[step - 1] = s.floats(s.sub(s.load(&trace[step]), s.load(&trace[step - 1])));
@@ -211,29 +220,95 @@ impl Branch {
     }
 
     /// Fills `beliefs`, which are zero, for up to sixteen examples. They sum to the branch's weight.
-    #[inline(always)]
-    pub fn believe<S: Simd>(
+    pub fn believe(
         &self,
-        s: S,
+        backend: Backend,
         signals: &Signals,
         examples: &[usize],
         work: &mut Workspace,
         beliefs: &mut [Floats],
     ) {
-        let (cells, depth) = self.cells();
-        for channel in 0..signals.shape()[0] {
-            let row = channel % self.scales.len();
-            self.plan.trace(s, signals, examples, channel, &mut work.trace);
-            // Mixed channels share one blank, so that a silent channel changes nothing.
-            let quiet = if channel == row { self.plan.quiet } else { 0.0 };
-            let beliefs = &mut beliefs[row * cells * depth..][..cells * depth];
-            self.slide(s, self.scales[row], quiet, work, beliefs);
+        let ((cells, depth), [channels, samples]) = (self.cells(), signals.shape());
+        if samples == 1 && self.plan.sense == Sense::Level && !self.plan.mixed {
+            work.trace.resize(channels, Floats::default());
+            signals.load_values(examples, 0, &mut work.trace);
+            vectorised!(backend, |s| self.grade_numbers(s, &work.trace, beliefs));
+        } else {
+            for channel in 0..channels {
+                let row = channel % self.scales.len();
+                vectorised!(backend, |s| self.plan.trace(
+                    s,
+                    signals,
+                    examples,
+                    channel,
+                    &mut work.trace
+                ));
+                // Mixed channels share one blank, so that a silent channel changes nothing.
+                let quiet = if channel == row { self.plan.quiet } else { 0.0 };
+                let (scale, row) =
+                    (self.scales[row], &mut beliefs[row * cells * depth..][..cells * depth]);
+                match self.node.as_ref().and_then(|node| node.short_patches.as_ref()) {
+                    Some(node) => {
+                        vectorised!(backend, |s| self.slide_short(s, node, scale, quiet, work, row))
+                    }
+                    None => vectorised!(backend, |s| self.slide(s, scale, quiet, work, row)),
+                }
+            }
         }
-        if let Some(contrast) = &self.contrast {
-            normalise(s, beliefs, depth, 1.0);
-            contrast.apply(s, beliefs);
+        vectorised!(backend, |s| {
+            if let Some(contrast) = &self.contrast {
+                normalise(s, beliefs, depth, 1.0);
+                contrast.apply(s, beliefs);
+            }
+            normalise(s, beliefs, depth, self.plan.weight / self.cell_count() as f32);
+        });
+    }
+
+    /// Where each channel is a single number, there is nothing to slide along or to pool.
+    #[inline(always)]
+    fn grade_numbers<S: Simd>(&self, s: S, numbers: &[Floats], beliefs: &mut [Floats]) {
+        let cells = beliefs.chunks_exact_mut(self.plan.groups);
+        for ((number, scale), cell) in numbers.iter().zip(&self.scales).zip(cells) {
+            grade(s, scale.apply(s, s.load(number)), cell);
         }
-        normalise(s, beliefs, depth, self.plan.weight / self.cell_count() as f32);
+    }
+
+    /// [`Self::slide`] for a node that takes several short patches at a time.
+    #[inline(always)]
+    fn slide_short<S: Simd>(
+        &self,
+        s: S,
+        node: &ShortPatches,
+        scale: Scale,
+        quiet: f32,
+        Workspace { trace, message, .. }: &mut Workspace,
+        row: &mut [Floats],
+    ) {
+        const TOGETHER: usize = 3;
+        let (plan, (cells, depth)) = (&self.plan, self.cells());
+        let places = (trace.len() - plan.field) / plan.stride + 1;
+        message.resize(TOGETHER * plan.groups, Floats::default());
+        let likelihoods = message.as_chunks_mut::<TOGETHER>().0;
+        for first in (0..places).step_by(TOGETHER) {
+            let patches =
+                std::array::from_fn(|n| &trace[(first + n).min(places - 1) * plan.stride..]);
+            let seen = node.believe(s, patches, scale.gain, likelihoods);
+            for n in 0..TOGETHER {
+                let swing = s.sub(seen.swings[n], s.splat(scale.offset * scale.gain));
+                for (cell, share) in shares(first + n, places, cells) {
+                    if first + n >= places || share == 0.0 {
+                        continue;
+                    }
+                    let (groups, blank) = row[cell * depth..][..depth].split_at_mut(plan.groups);
+                    let weight = s.mul(s.mul(seen.scales[n], swing), s.splat(share));
+                    for (pooled, likelihood) in groups.iter_mut().zip(&*likelihoods) {
+                        *pooled =
+                            s.floats(s.mul_add(s.load(&likelihood[n]), weight, s.load(pooled)));
+                    }
+                    blank[0] = s.floats(s.add(s.load(&blank[0]), s.splat(quiet * share)));
+                }
+            }
+        }
     }
 
     /// Adds the node's message at each place of the trace to a row of cells.
@@ -252,7 +327,7 @@ impl Branch {
         let (places, gain) = (patches.len(), s.splat(scale.gain));
         reset(message, depth);
         for (place, samples) in patches.enumerate() {
-            let statistic = s.mul(s.sub(plan.statistic(s, samples), s.splat(scale.offset)), gain);
+            let statistic = scale.apply(s, plan.statistic(s, samples));
             if let Some(node) = &self.node {
                 patch.resize(plan.field, Floats::default());
                 for (scaled, sample) in patch.iter_mut().zip(samples) {

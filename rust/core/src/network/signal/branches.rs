@@ -4,9 +4,9 @@ use super::Signals;
 use super::branch::{Branch, BranchPlan, Workspace, check_width};
 use crate::network::top::{Batch, Code, CodeShape, Examples};
 use crate::network::{TopNode, TopSettings};
-use crate::simd::{Backend, Floats, LANES, Simd, flat, reset, vectorised};
+use crate::simd::{Backend, Floats, LANES, Simd, flat_mut, reset, vectorised};
 use crate::state::State;
-use crate::{Result, ensure, threads};
+use crate::{Result, by_lane, ensure, threads};
 
 /// A limit on what a stored model may ask for.
 const MAX_BRANCHES: usize = 64;
@@ -79,12 +79,15 @@ impl Branches {
     /// Writes each example's beliefs as the top node sees them: square roots, of length 1.
     pub fn transform(&self, inputs: &[Signals], features: &mut [f32]) -> Result<()> {
         let total: f32 = self.0.iter().map(|branch| branch.plan.weight).sum();
-        let (width, padded) = (self.width(), self.code_shape().features);
-        self.write_rows(inputs, features, width, |(): &mut (), beliefs, rows| {
-            for (row, beliefs) in rows.chunks_exact_mut(width).zip(flat(beliefs).chunks(padded)) {
-                row.iter_mut()
-                    .zip(beliefs)
-                    .for_each(|(root, belief)| *root = (belief / total).sqrt());
+        let width = self.width();
+        self.write_rows(inputs, features, width, |pass, (): &mut (), examples, rows| {
+            for (examples, rows) in examples.chunks(LANES).zip(rows.chunks_mut(LANES * width)) {
+                let beliefs =
+                    &mut self.believe(Backend::current(), inputs, examples, pass)[..width];
+                vectorised!(Backend::current(), |s| for belief in &mut *beliefs {
+                    *belief = s.floats(s.sqrt(s.div(s.load(belief), s.splat(total))));
+                });
+                by_lane::store(beliefs, rows, width);
             }
         })
     }
@@ -97,9 +100,23 @@ impl Branches {
         probabilities: &mut [f32],
     ) -> Result<()> {
         self.check_top(top)?;
-        self.write_rows(inputs, probabilities, top.classes(), |batch: &mut Batch, beliefs, rows| {
-            vectorised!(Backend::current(), |s| top.classify_all(s, beliefs, batch, rows));
-        })
+        let (backend, classes) = (Backend::current(), top.classes());
+        self.write_rows(
+            inputs,
+            probabilities,
+            classes,
+            |pass, batch: &mut Batch, examples, rows| {
+                for (examples, rows) in
+                    examples.chunks(Batch::SIZE).zip(rows.chunks_mut(Batch::SIZE * classes))
+                {
+                    for examples in examples.chunks(LANES) {
+                        let beliefs = self.believe(backend, inputs, examples, pass);
+                        vectorised!(backend, |s| batch.push(s, beliefs));
+                    }
+                    vectorised!(backend, |s| top.classify_all(s, batch, rows));
+                }
+            },
+        )
     }
 
     /// Fails unless `top` takes what these branches give.
@@ -137,27 +154,43 @@ impl Branches {
         count(inputs, self.0.len())
     }
 
-    /// Has `write` turn the beliefs of a few examples at a time into their rows of `output`, on all threads.
+    /// Has `write` turn a few examples at a time into their rows of `output`, on all threads.
     fn write_rows<Scratch: Default>(
         &self,
         inputs: &[Signals],
         output: &mut [f32],
         width: usize,
-        write: impl Fn(&mut Scratch, &[Floats], &mut [f32]) + Sync,
+        write: impl Fn(&mut Pass, &mut Scratch, &[usize], &mut [f32]) + Sync,
     ) -> Result<()> {
         let all: Vec<usize> = (0..self.check(inputs)?).collect();
         ensure!(output.len() == all.len() * width, "the output does not fit the examples");
         let each = if values(inputs) < LONG { EXAMPLES_A_TASK } else { LANES };
         let tasks = all.chunks(each).zip(output.chunks_mut(each * width));
         threads::for_each(tasks, <(Pass, Scratch)>::default, |(pass, scratch), (examples, rows)| {
-            for (examples, rows) in examples.chunks(LANES).zip(rows.chunks_mut(LANES * width)) {
-                write(scratch, self.perceive(Backend::current(), inputs, examples, pass), rows);
-            }
+            write(pass, scratch, examples, rows);
             Ok(())
         })
     }
 
-    /// The beliefs of up to sixteen examples, end to end, each padded to whole vectors.
+    /// The beliefs of up to sixteen examples, a lane each, padded to a multiple of sixteen.
+    pub(super) fn believe<'a>(
+        &self,
+        backend: Backend,
+        inputs: &[Signals],
+        examples: &[usize],
+        pass: &'a mut Pass,
+    ) -> &'a mut [Floats] {
+        reset(&mut pass.by_belief, self.code_shape().features);
+        let mut rest = &mut pass.by_belief[..];
+        for (branch, signals) in self.0.iter().zip(inputs) {
+            let beliefs;
+            (beliefs, rest) = rest.split_at_mut(branch.width());
+            branch.believe(backend, signals, examples, &mut pass.work, beliefs);
+        }
+        &mut pass.by_belief
+    }
+
+    /// The same, with the examples end to end.
     pub(super) fn perceive<'a>(
         &self,
         backend: Backend,
@@ -165,21 +198,9 @@ impl Branches {
         examples: &[usize],
         pass: &'a mut Pass,
     ) -> &'a [Floats] {
-        let features = self.code_shape().features;
-        reset(&mut pass.by_belief, features);
+        let features = self.believe(backend, inputs, examples, pass).len();
         pass.by_example.resize(features, Floats::default());
-        let mut rest = &mut pass.by_belief[..];
-        for (branch, signals) in self.0.iter().zip(inputs) {
-            let beliefs;
-            (beliefs, rest) = rest.split_at_mut(branch.width());
-            vectorised!(backend, |s| branch.believe(s, signals, examples, &mut pass.work, beliefs));
-        }
-        for (vector, square) in pass.by_belief.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-            vectorised!(backend, |s| s.transpose(bytemuck::cast_mut(square)));
-            for (example, &beliefs) in square.iter().enumerate() {
-                pass.by_example[example * features / LANES + vector] = beliefs;
-            }
-        }
+        by_lane::store(&pass.by_belief, flat_mut(&mut pass.by_example), features);
         &pass.by_example[..examples.len() * features / LANES]
     }
 }

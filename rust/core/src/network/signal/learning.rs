@@ -60,8 +60,7 @@ impl Branch {
         for examples in chosen.into_vec().chunks(LANES) {
             reset(&mut beliefs, self.width());
             let beliefs = &mut beliefs[..];
-            vectorised!(Backend::current(), |s| self
-                .believe(s, signals, examples, &mut work, beliefs));
+            self.believe(Backend::current(), signals, examples, &mut work, beliefs);
             for (roots, lanes) in roots.iter_mut().zip(&*beliefs) {
                 roots.extend((0..examples.len()).map(|lane| (lanes[lane] * to_share).sqrt()));
             }

@@ -7,7 +7,7 @@ use super::branches::Pass;
 use super::contrast::{LEAST_SPREAD, REACH};
 use super::{BranchPlan, Branches, Sense, Signals};
 use crate::network::TopSettings;
-use crate::network::top::Code;
+use crate::network::top::{Batch, Code};
 use crate::simd::{Backend, flat, vectorised};
 use crate::testing::seeded;
 
@@ -94,9 +94,9 @@ proptest! {
         values in examples(),
         sense in prop::sample::select(vec![Sense::Shape, Sense::Level, Sense::Swing]),
         (step, stride, cells, mixed) in (1..3usize, 1..4usize, 1..5usize, any::<bool>()),
-        slope in any::<bool>(),
+        (slope, field) in (any::<bool>(), 5..11usize),
     ) {
-        let plan = BranchPlan { sense, step, stride, cells, mixed, slope, ..PLAN };
+        let plan = BranchPlan { sense, step, stride, cells, mixed, slope, field, ..PLAN };
         let inputs = [Signals::new(&values, CHANNELS, SAMPLES)?];
         let all: Vec<usize> = (0..inputs[0].count()).collect();
         for backend in Backend::supported().into_iter().filter(|&backend| {
@@ -113,6 +113,19 @@ proptest! {
                 }
             }
         }
+    }
+
+    #[test]
+    fn single_numbers_are_graded_as_their_pairs_are(values in examples()) {
+        let pairs: Vec<f32> = values.iter().flat_map(|&value| [value; 2]).collect();
+        let plan = BranchPlan { sense: Sense::Level, field: 1, stride: 1, cells: 1, ..PLAN };
+        let inputs = [[Signals::new(&values, 10, 1)?], [Signals::new(&pairs, 10, 2)?]];
+        let branches = Branches::learn(&[plan], &inputs[0], 0)?;
+        let mut roots = [(); 2].map(|()| vec![0.0; values.len() * plan.groups]);
+        for (inputs, roots) in inputs.iter().zip(&mut roots) {
+            branches.transform(inputs, roots)?;
+        }
+        prop_assert_eq!(&roots[0], &roots[1]);
     }
 
     #[test]
@@ -145,10 +158,13 @@ proptest! {
         let labels: Vec<u32> = (0..3).cycle().take(count).collect();
         let top = branches.learn_top(None, settings, &inputs, &labels, 0)?;
         let (all, mut pass): (Vec<usize>, _) = ((0..count).collect(), Pass::default());
+        let by_lane = branches.believe(Backend::current(), &inputs, &all, &mut pass).to_vec();
         let beliefs = branches.perceive(Backend::current(), &inputs, &all, &mut pass);
-        for backend in Backend::supported() {
-            let mut together = vec![0.0; 3 * count];
-            vectorised!(backend, |s| top.classify_all(s, beliefs, &mut Default::default(), &mut together));
+        for (backend, vectors) in Backend::supported().into_iter().flat_map(|backend| [(backend, 1), (backend, 2)]) {
+            let (mut batch, mut together) = (Batch::default(), vec![0.0; 3 * 16 * vectors]);
+            (0..vectors).for_each(|_| vectorised!(backend, |s| batch.push(s, &by_lane)));
+            vectorised!(backend, |s| top.classify_all(s, &mut batch, &mut together));
+            let together = &together[3 * 16 * (vectors - 1)..];
             for (beliefs, together) in beliefs.chunks(beliefs.len() / count).zip(together.chunks(3)) {
                 let (mut code, mut singly) = (Code::default(), [0.0; 3]);
                 vectorised!(backend, |s| code.set(s, beliefs));

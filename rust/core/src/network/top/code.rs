@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::simd::{Floats, LANES, Lanes, Simd, largest};
+use crate::simd::{Floats, LANES, Lanes, Simd, Words, largest};
 
 /// A word with no feature above this is dropped, which keeps codes sparse even under noise.
 const FAINTEST: f32 = 14.0;
@@ -75,6 +75,33 @@ impl Code {
         let squares: u32 = self.words.iter().map(|&(_, word)| squared_length(word)).sum();
         self.inverse_length = if squares == 0 { 0.0 } else { 1.0 / (squares as f32).sqrt() };
     }
+}
+
+/// [`Code::set`] for an input a lane: writes every word, and returns the inverse lengths.
+#[inline(always)]
+pub fn by_lane<S: Simd>(s: S, beliefs: &[Floats], words: &mut [Words]) -> Floats {
+    let (zero, parts) = (s.splat_word(0), beliefs.as_chunks::<PER_WORD>().0);
+    let mut largest = s.splat(1e-30);
+    for part in parts {
+        largest = s.max(largest, strongest(s, part));
+    }
+    let scale = s.div(s.splat(FULL_SCALE * FULL_SCALE), largest);
+    let (faintest, mut squares) = (s.to_bits(s.div(s.splat(FAINTEST.powi(2)), scale)), zero);
+    for (part, word) in parts.iter().zip(words) {
+        let mut packed = zero;
+        for belief in part.iter().rev() {
+            let feature = s.round(s.sqrt(s.mul(s.load(belief), scale)));
+            packed = s.add_words(s.shift_left(packed, s.splat_word(8)), feature);
+        }
+        packed = s.if_less(faintest, s.to_bits(strongest(s, part)), packed, zero);
+        (*word, squares) = (s.words(packed), s.dot7(squares, packed, packed));
+    }
+    s.floats(s.div(s.splat(1.0), s.sqrt(s.max(s.to_float(squares), s.splat(1.0)))))
+}
+
+#[inline(always)]
+fn strongest<S: Simd>(s: S, [a, b, c, d]: &[Floats; PER_WORD]) -> S::F {
+    s.max(s.max(s.load(a), s.load(b)), s.max(s.load(c), s.load(d)))
 }
 
 #[inline(always)]

@@ -1,16 +1,18 @@
 //! The codes that the top node compares its input with.
 
+use std::sync::OnceLock;
+
 use rand::RngExt;
 
 use super::code::{Code, PER_WORD};
 use crate::seeding::Random;
-use crate::simd::{Backend, Floats, LANES, Simd, Words, flat, reset, vectorised};
+use crate::simd::{Backend, Floats, LANES, Simd, Words, flat, vectorised};
 use crate::{Result, interrupt};
 
 /// Vectors of landmarks that are summed together. The count is padded to a multiple of it.
 const RUN: usize = 8;
-/// Codes that [`Landmarks::cosines_together`] takes at a time.
-pub const TOGETHER: usize = 4;
+/// Landmarks that are stored side by side for dense codes.
+pub const PANEL: usize = 8;
 /// Codes this close are the same for all purposes.
 const SAME: f32 = 1e-4;
 
@@ -22,6 +24,16 @@ pub struct Landmarks {
     /// One word of every landmark, so that a sparse code reads only the rows that it needs.
     rows: Vec<Words>,
     inverse_lengths: Vec<Floats>,
+    panels: OnceLock<Panels>,
+}
+
+/// The landmarks as dense codes read them: straight through.
+#[derive(Debug, Clone)]
+pub struct Panels {
+    /// For each [`PANEL`] of landmarks, all their words.
+    pub words: Vec<[i32; PANEL]>,
+    /// For each landmark, the sum of the features in its odd words.
+    pub odd_sums: Vec<i32>,
 }
 
 impl Landmarks {
@@ -44,7 +56,7 @@ impl Landmarks {
                 rows[row * vectors + vector][lane] = i32::from_ne_bytes(word);
             }
         }
-        Self { codes, row_of_word, rows, inverse_lengths }
+        Self { codes, row_of_word, rows, inverse_lengths, panels: OnceLock::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -66,63 +78,27 @@ impl Landmarks {
         self.cosines_on(Backend::current(), code, cosines);
     }
 
-    /// The cosines of up to [`TOGETHER`] codes, one code after another. Dense codes go faster
-    /// this way, since they share each read of the landmarks. `words` is scratch space.
+    /// One over each landmark's length, and zeros after the last.
     #[inline(always)]
-    pub fn cosines_together<S: Simd>(
-        &self,
-        s: S,
-        codes: &[Code],
-        words: &mut Vec<[i32; TOGETHER]>,
-        cosines: &mut Vec<Floats>,
-    ) {
-        reset(words, self.rows.len() / self.vectors());
-        for (place, code) in codes.iter().enumerate() {
-            for &(index, word) in &code.words {
-                if let Some(row) = self.row_of_word[index as usize] {
-                    words[row as usize][place] = i32::from_ne_bytes(word);
-                }
-            }
-        }
-        cosines.resize(codes.len() * self.vectors(), Floats::default());
-        if S::MANY_REGISTERS {
-            self.cosines_in_tiles::<S, 4>(s, codes, words, cosines);
-        } else {
-            self.cosines_in_tiles::<S, 1>(s, codes, words, cosines);
-        }
+    pub fn inverse_lengths(&self) -> &[f32] {
+        flat(&self.inverse_lengths)
     }
 
-    #[inline(always)]
-    fn cosines_in_tiles<S: Simd, const N: usize>(
-        &self,
-        s: S,
-        codes: &[Code],
-        words: &[[i32; TOGETHER]],
-        cosines: &mut [Floats],
-    ) {
-        let (rows, runs) = (self.rows.as_chunks::<N>().0, self.vectors() / N);
-        for run in 0..runs {
-            let mut sums = [[s.splat_word(0); N]; TOGETHER];
-            for (row, words) in words.iter().enumerate() {
-                let landmarks = &rows[row * runs + run];
-                for place in 0..TOGETHER {
-                    for i in 0..N {
-                        let (word, others) =
-                            (s.splat_word(words[place]), s.load_words(&landmarks[i]));
-                        sums[place][i] = s.dot7(sums[place][i], word, others);
-                    }
+    pub fn panels(&self) -> &Panels {
+        self.panels.get_or_init(|| {
+            let (size, panels) = (self.row_of_word.len(), self.len().div_ceil(PANEL));
+            let (mut words, mut odd_sums) =
+                (vec![[0; PANEL]; panels * size], vec![0; panels * PANEL]);
+            for (landmark, code) in self.codes.iter().enumerate() {
+                for &(index, word) in &code.words {
+                    words[landmark / PANEL * size + index as usize][landmark % PANEL] =
+                        i32::from_ne_bytes(word);
+                    odd_sums[landmark] +=
+                        (index % 2) as i32 * word.map(i32::from).iter().sum::<i32>();
                 }
             }
-            for (place, sums) in sums.into_iter().enumerate() {
-                let Some(code) = codes.get(place) else { break };
-                for (vector, sum) in (run * N..).zip(sums) {
-                    let scale =
-                        s.mul(s.load(&self.inverse_lengths[vector]), s.splat(code.inverse_length));
-                    cosines[place * self.vectors() + vector] =
-                        s.floats(s.mul(s.to_float(sum), scale));
-                }
-            }
-        }
+            Panels { words, odd_sums }
+        })
     }
 
     fn cosines_on(&self, backend: Backend, code: &Code, cosines: &mut Vec<Floats>) {

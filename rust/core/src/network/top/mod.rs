@@ -118,12 +118,16 @@ impl TopSettings {
         Ok(())
     }
 
+    #[inline(always)]
+    fn kernel<S: Simd>(&self, s: S, cosines: S::F) -> S::F {
+        s.exp(s.mul(s.splat(self.sharpness), s.sub(cosines, s.splat(1.0))))
+    }
+
     /// Turns cosines into kernel values.
     #[inline(always)]
     fn apply_kernel<S: Simd>(&self, s: S, cosines: &mut [Floats]) {
-        let sharpness = s.splat(self.sharpness);
         for cosine in cosines {
-            *cosine = s.floats(s.exp(s.mul(sharpness, s.sub(s.load(cosine), s.splat(1.0)))));
+            *cosine = s.floats(self.kernel(s, s.load(cosine)));
         }
     }
 
