@@ -11,12 +11,12 @@ import typer
 from markdown_it import MarkdownIt
 
 import htmrs
-from htmrs.cli import app
+from htmrs.cli import build_app
 
 ROOT = Path(__file__).parent.parent
 README, REFERENCE = ROOT / "README.md", ROOT / "docs/api.md"
 DOCS = sorted(ROOT.glob("docs/**/*.md"))
-HTMRS = typer.main.get_command(app)
+HTMRS = typer.main.get_command(build_app())
 SUBMODULES = {name for name in htmrs.__all__ if inspect.ismodule(getattr(htmrs, name))}
 MODULES = ["htmrs", *(f"htmrs.{name}" for name in sorted(SUBMODULES))]
 

@@ -1,38 +1,40 @@
 """The `htmrs` command. Commands import what they need when they run, so `--help` is quick."""
 
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import htmrs
-from htmrs.cli import (
-    annotate,
-    anomalies,
-    classify,
-    demo,
-    evaluate,
-    pictures,
-    review,
-    train,
-)
 from htmrs.cli.output import BAD_INPUT, print_error, print_in
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (
-    demo.demo,
-    annotate.annotate,
-    review.review,
-    train.train,
-    classify.classify,
-    pictures.inspect,
-    anomalies.anomalies,
-):
-    app.command()(command)
-app.add_typer(evaluate.app, name="evaluate")
+# Each command's module, in the order of the help.
+_COMMANDS = {
+    "demo": "demo",
+    "annotate": "annotate",
+    "review": "review",
+    "train": "train",
+    "classify": "classify",
+    "inspect": "pictures",
+    "anomalies": "anomalies",
+    "evaluate": "evaluate",
+}
 
 
-@app.callback(invoke_without_command=True)
+def build_app(wanted: str = "") -> typer.Typer:
+    """With every command or, since building them takes time, only the one that is `wanted`."""
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(overview)
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        module = import_module(f"{__name__}.{_COMMANDS[name]}")
+        if name == "evaluate":
+            app.add_typer(module.app, name=name)
+        else:
+            app.command()(getattr(module, name))
+    return app
+
+
 def overview(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
@@ -48,6 +50,7 @@ def overview(
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input ends it with one plain line and exit status 2."""
     print_in()
+    app = build_app(*(sys.argv[1:] if arguments is None else arguments)[:1])
     try:
         sys.exit(app(arguments, prog_name="htmrs", standalone_mode=False))
     except (typer.TyperException, ValueError, OSError, MemoryError) as error:

@@ -3,8 +3,10 @@
 import io
 import json
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from operator import length_hint
 from typing import Annotated, TypeVar
 
 import typer
@@ -14,6 +16,8 @@ from htmrs._utils.files import explain
 T = TypeVar("T")
 
 BAD_INPUT = 2
+# A bar that is gone sooner only flickers, and importing rich would slow the command.
+_PATIENCE_S = 0.5
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the results as JSON.")]
 ForceOption = Annotated[
@@ -56,16 +60,31 @@ def print_error(error: Exception) -> None:
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield `items` under a progress bar, where standard error is a terminal."""
-    # Not rich's `disable`, with which older versions still print an empty line.
+    """Yield `items`, under a progress bar if they take a while and standard error is a terminal."""
     if not sys.stderr.isatty():
         yield from items
         return
-    from rich import console, progress
+    done, finished, count = 0, threading.Event(), total or length_hint(items)
 
-    yield from progress.track(
-        items, description, total, console=console.Console(stderr=True), transient=True
-    )
+    def show() -> None:
+        if finished.wait(_PATIENCE_S):
+            return
+        from rich import console, progress
+
+        with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+            # The bar of a single step pulses.
+            task = bar.add_task(description, total=count if count > 1 else None, completed=done)
+            while not finished.wait(0.1):
+                bar.update(task, completed=done)
+
+    (thread := threading.Thread(target=show, daemon=True)).start()
+    try:
+        for item in items:
+            yield item
+            done += 1
+    finally:
+        finished.set()
+        thread.join()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NoReturn
 
 import numpy as np
@@ -64,6 +65,7 @@ def is_number(cell: str) -> bool:
     return not is_moment(cell) and _NUMBER.fullmatch(_DECORATION.sub("", cell)) is not None
 
 
+@lru_cache(1024)
 def kind(cell: str) -> str:
     """m for a moment, n for a number, - for a missing value and t for other text."""
     if is_moment(cell):

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -20,7 +21,8 @@ TIME_NAME = re.compile(r"(?i)^(t|ts|ds|epoch.*|unix.*|(date|time)(stamp|time)?([
 _GROUPED = re.compile(r"\D*[1-9]\d{0,2}(?:(?:\.\d{3})+,\d+|(?:,\d\d)*(?:,\d{3})+\.\d*)\D*")
 _COMMENT = re.compile(r"#(?!N/A|$)|```")
 _SETTING = re.compile(r"[:=] ?\d")
-_ABSENT = re.compile(r"(?i)\b(nan|na|null)\b")
+# NaN, NA or null. A pattern that starts with a letter is searched for many times faster.
+_ABSENT = re.compile(r"[Nn](?<!\w.)(?i:an?|ull)\b")
 _LEADING_ZERO = re.compile(r"(?m)^ *-0,|^ *-?\d{1,6},0\d+ *$")
 
 
@@ -48,7 +50,7 @@ class Layout:
         if not data:
             raise ValueError("found no rows of numbers; expected a table such as a CSV file")
         # A title may hold a date or a number too, but not in the pattern of the data.
-        pattern = max(patterns := list(map(_pattern, data)), key=patterns.count)
+        pattern = Counter(map(_pattern, data)).most_common(1)[0][0]
         start = next(i for i, (_, row) in enumerate(sample) if _pattern(row) == pattern)
         while start and _continues(sample[start - 1][1], pattern):
             start -= 1
@@ -80,10 +82,14 @@ def filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
         row = list(map(str.strip, row))
         if separator == " " and row and not row[-1]:
             row.pop()
-        if not any(row) or (row[0][:1] in "#`" and _COMMENT.match(row[0])):
-            continue
-        if len(row) == 1 or not cells.MISSING.issuperset(row):
+        # Most rows start with a number or a time, which settles it.
+        if (row and row[0][-1:].isdigit() and row[0][0] not in "#`") or _is_filled(row):
             yield reader.line_num, row
+
+
+def _is_filled(row: list[str]) -> bool:
+    is_blank = not any(row) or _COMMENT.match(row[0])
+    return not is_blank and (len(row) == 1 or not cells.MISSING.issuperset(row))
 
 
 def _gaps_as_zeros(line: str) -> str:
@@ -104,11 +110,13 @@ def _headings(titles: list[list[str]], width: int) -> list[str]:
 
 
 def _is_data(row: list[str]) -> bool:
-    return any(map(cells.is_number, row))
+    return "n" in map(cells.kind, row)
 
 
 def _separator(text: str) -> str:
-    fits = {separator: _fit(text, separator) for separator in _SEPARATORS}
+    # Of those that cut nothing, only the first can win.
+    unused = [separator for separator in _SEPARATORS if separator not in text][1:]
+    fits = {each: _fit(text, each) for each in _SEPARATORS if each not in unused}
     # Gaps and titles sway the counts a little, so any that is near the highest will do.
     enough = max(count for count, _ in fits.values()) / 2
     return max(fits, key=lambda separator: (fits[separator][0] >= enough, fits[separator][1]))

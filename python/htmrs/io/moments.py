@@ -32,7 +32,8 @@ _OPEN_DATE = re.compile(
     r"(?m)^(?:(?:[A-Za-z]+,? )?(\d\d?[-/.]\d\d?[-/.]\d{2,4})(?!\d)[ ,T]*|(?=\d\d?:\d\d))"
 )
 _EACH_LINE = re.compile(f"{_OPEN_DATE.pattern}|^")
-_ISO = re.compile(r"(?m)^(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?)?$", re.ASCII)
+_ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?)?", re.ASCII)
+_WITHOUT_DIGITS = str.maketrans("123456789", "0" * 9)
 _DECIMAL_COMMA = re.compile(r"(?<=:\d\d:\d\d),(?=\d)")
 # The places of the year, the month and the day, by which comes first.
 _ORDERS = {"day": (2, 1, 0), "month": (2, 0, 1), "year": (0, 1, 2)}
@@ -59,16 +60,25 @@ class Moments:
         """The moments in microseconds, with NaT where one is missing."""
         if not len(cells):
             return np.empty(0, "datetime64[us]")
-        # One pass over all the text is much quicker than one for each cell.
-        lines = _DECIMAL_COMMA.sub(".", "\n".join(cell.replace("\n", " ") for cell in cells))
-        zoned, lines = lines, _ZONE.sub(r"\1", lines)
-        times, changed = _OPEN_DATE.subn("1970-01-01 ", lines)
-        parsed = _parsed(times, cells)
+        # One pass over all the text is much quicker than one for each cell, and the few shapes that
+        # cells have without their digits show which passes are needed.
+        lines = "\n".join([cell.replace("\n", " ") for cell in cells])
+        shapes = "\n".join(set(lines.translate(_WITHOUT_DIGITS).split("\n")))
+
+        def substituted(pattern: re.Pattern[str], new: str, text: str) -> str:
+            nonlocal shapes
+            shapes, count = pattern.subn(new, shapes)
+            return pattern.sub(new, text) if count else text
+
+        zoned = substituted(_DECIMAL_COMMA, ".", lines)
+        lines = substituted(_ZONE, r"\1", zoned)
+        times = substituted(_OPEN_DATE, "1970-01-01 ", lines)
+        parsed = _parsed(times.split("\n"), all(map(_ISO.fullmatch, shapes.split("\n"))), cells)
         unread = np.flatnonzero(np.isnat(parsed)).tolist()
         cells.refuse_unless_missing(unread, "is not a date or a time")
         if self._relative and zoned != lines:
             parsed -= np.array(list(map(_zone_minutes, zoned.split("\n"))), "timedelta64[m]")
-        if changed:
+        if times != lines:
             codes, dates = factorized(_EACH_LINE.findall(lines))
             first_lines = cells.lines[np.unique(codes, return_index=True)[1]].tolist()
             days = self._days_of(dict(zip(dates, first_lines, strict=True)))
@@ -95,12 +105,11 @@ def _zone_minutes(cell: str) -> int:
     return 60 if _SUMMER.search(zone) else 0
 
 
-def _parsed(lines: str, cells: Cells) -> NDArray[np.datetime64]:
-    """The moment on each line, or NaT."""
-    texts = lines.split("\n")
+def _parsed(texts: list[str], is_iso: bool, cells: Cells) -> NDArray[np.datetime64]:
+    """The moment in each of the `texts` that stand for the `cells`, or NaT."""
     # The usual spelling needs no pandas, which takes longer to import than a strip to label.
     with suppress(ValueError):
-        if len(_ISO.findall(lines)) == len(texts):
+        if is_iso:
             return np.array(texts, "datetime64[us]")
     import pandas as pd
 

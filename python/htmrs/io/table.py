@@ -58,7 +58,7 @@ class Block:
 class Table:
     """A file of delimited text, with its `layout` judged from the first `head_bytes`.
 
-    `text_rows` gives the cells in those bytes, and `blocks` the numbers in the whole file.
+    `text_columns` gives the cells in those bytes, and `blocks` the numbers in the whole file.
     `is_short` tells whether the two are the same rows, and `marks_gaps` whether any row that has
     been read says that the leads are off.
     """
@@ -91,40 +91,41 @@ class Table:
             self.marks_gaps |= marks > 0
         return text
 
-    def text_rows(
+    def text_columns(
         self, width: int, *, strict: bool, rows: int | None = None
-    ) -> dict[int, list[str]]:
-        """The cells of the first `rows` of data, in `width` columns, by their lines.
+    ) -> tuple[list[int], list[list[str]]]:
+        """The lines of the first `rows` of data, and their cells in `width` columns.
 
         Cells beyond the last column are dropped or, if `strict`, an error.
         """
-        layout = self.layout
-        filled = filled_rows(self._text, layout.separator)
-        first, header = layout.first_line, layout.header
+        layout, lines, found = self.layout, list[int](), list[str]()
         with _parser_errors():
-            data = dict(islice((x for x in filled if x[0] >= first and x[1] != header), rows))
-        if data and not self.is_short:
+            for line, row in filled_rows(self._text, layout.separator):
+                if line < layout.first_line or row == layout.header:
+                    continue
+                if len(row) != width:
+                    if strict and len(found) > _MOST_CELLS_A_BYTE * len(self._text):
+                        raise ValueError(f"it has {width} columns, and its rows fill few of them")
+                    if strict and any(row[width:]):
+                        refuse_row(line, len(row), width)
+                    row = row[:width] + [""] * (width - len(row))
+                found += row
+                lines.append(line)
+                if len(lines) == rows:
+                    break
+        if not self.is_short:
             # The head may end within a row.
-            data.popitem()
-        if strict and len(data) * width > _MOST_CELLS_A_BYTE * len(self._text):
-            raise ValueError(f"it has {width} columns, and its rows fill few of them")
-        for line, row in data.items():
-            if len(row) != width:
-                if strict and any(row[width:]):
-                    refuse_row(line, len(row), width)
-                row[width:] = []
-                row += [""] * (width - len(row))
-        return data
+            del lines[-1:], found[-width:]
+        return lines, [found[column::width] for column in range(width)]
 
     @cached_property
-    def head(self) -> list[tuple[str, ...]]:
+    def head(self) -> list[list[str]]:
         """The first cells of each column, in a table that has a row for each sample."""
         if (width := len(self.layout.pattern)) > MAX_COLUMNS:
             raise ValueError(f"it has {width} columns; expected a row for each sample")
         # Later rows of a lone column could show only its decimal mark.
         is_plain = self.layout.pattern == "n" and "," not in self._text
-        rows = self.text_rows(width, strict=False, rows=SAMPLE if is_plain else None)
-        return list(zip(*rows.values(), strict=True)) or [()] * width
+        return self.text_columns(width, strict=False, rows=SAMPLE if is_plain else None)[1]
 
     @cached_property
     def pattern(self) -> str:

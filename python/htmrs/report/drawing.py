@@ -138,8 +138,9 @@ def _thinned(x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.float
     """The points that show, in order. No peak is lost, however narrow."""
     each = int(_COLUMN_MM * (len(x) - 1) / (x[-1] - x[0])) if len(x) > 2 else 0
     if each > 2:
-        columns = np.pad(y, (0, -len(y) % each), mode="edge").reshape(-1, each)
-        extremes = np.column_stack([columns.argmin(axis=1), columns.argmax(axis=1)])
-        kept = np.unique(extremes + each * np.arange(len(columns))[:, None])
+        columns = np.append(y, np.full(-len(y) % each, y[-1])).reshape(-1, each)
+        shown, starts = np.zeros(len(y), bool), each * np.arange(len(columns))
+        shown[starts + columns.argmin(axis=1)] = shown[starts + columns.argmax(axis=1)] = True
+        kept = np.flatnonzero(shown)
         x, y = x[kept], y[kept]
     return np.column_stack([x, y])

@@ -53,6 +53,8 @@ def shape_at(recording: Recording, sample: int) -> NDArray[np.float32]:
 
 def without_baseline(window: NDArray[np.float32]) -> NDArray[np.float32]:
     """`window` with each lead's median at zero. Gaps stay NaN."""
-    middle = (np.isfinite(window).sum(axis=0, keepdims=True) - 1).clip(min=0) // 2
-    centred: NDArray[np.float32] = window - np.take_along_axis(np.sort(window, axis=0), middle, 0)
-    return centred
+    # numpy is slow along short rows.
+    leads = np.ascontiguousarray(window.T)
+    middle = (np.isfinite(leads).sum(axis=1, keepdims=True) - 1).clip(min=0) // 2
+    centred: NDArray[np.float32] = leads - np.take_along_axis(np.sort(leads), middle, 1)
+    return centred.T

@@ -79,8 +79,9 @@ def read(
             raise ValueError("it is over 256 MiB: split it, and resume from saved state")
         header = file.layout.header
         width = len(header) if len(header) > 1 else len(file.layout.pattern)
-        names, rows = header + [""] * (width - len(header)), file.text_rows(width, strict=True)
-        table = pd.DataFrame(list(rows.values()), list(rows), range(width), dtype=str)
+        names = header + [""] * (width - len(header))
+        lines, columns = file.text_columns(width, strict=True)
+        table = pd.DataFrame(dict(enumerate(columns)), np.array(lines, np.int64), dtype=object)
         for name, text in (where or {}).items():
             table = _rows_where(table, _named(name, names), text)
         clock = [_named(time, names)] if time else _time_columns(names, table, value)

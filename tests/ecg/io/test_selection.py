@@ -64,6 +64,14 @@ def test_an_arrest_is_analysed_with_a_note(read, arrest):
     assert read([arrest], "II").notes == ()
 
 
+def test_a_broad_tachycardia_needs_no_note(read):
+    phase = T % 0.35
+    beats = np.exp(-(((phase - 0.1) / 0.03) ** 2)) - 0.6 * np.exp(-(((phase - 0.22) / 0.05) ** 2))
+    assert look_of(beats + 0.01 * NOISE, FS) is Look.BROAD
+    recording = read([OTHERS[Look.PULSE], beats + 0.01 * NOISE])
+    assert (recording.channels_used, recording.notes) == (("channel 2",), ())
+
+
 def test_a_name_is_weighed_against_the_signal(read, lead):
     assert read([lead, OTHERS[Look.PULSE]], "ECG1,ECG2").leads == ("ECG1",)
     assert read([OTHERS[Look.NOISE], lead], "ECG,ch2").channels_used == ("ch2",)

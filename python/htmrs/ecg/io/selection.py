@@ -109,6 +109,8 @@ def _looks(samples: Samples, is_named: bool) -> list[Look]:
     def verdict(looks: list[Look]) -> Look:
         if looks.count(Look.QRS) > enough:
             return Look.QRS
+        if 2 * looks.count(Look.BROAD) > len(looks):
+            return Look.BROAD
         is_possible = any(look.may_be_ecg for look in looks)
         return Look.UNCLEAR if is_possible else max(looks, key=looks.count)
 
@@ -116,7 +118,8 @@ def _looks(samples: Samples, is_named: bool) -> list[Look]:
 
 
 def _is_in_doubt(chosen: list[int], looks: dict[int, Look], is_named: bool) -> bool:
-    return not any(looks[i].may_be_ecg if is_named else looks[i] is Look.QRS for i in chosen)
+    clear = (Look.QRS, Look.BROAD)
+    return not any(looks[i].may_be_ecg if is_named else looks[i] in clear for i in chosen)
 
 
 def _only(samples: Samples, group: list[int], chosen: list[int]) -> Samples:

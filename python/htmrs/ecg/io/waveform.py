@@ -25,6 +25,7 @@ class Look(Enum):
     """Each value ends a sentence that starts with the channel's name."""
 
     QRS = "shows QRS complexes"
+    BROAD = "shows fast, broad complexes"
     UNCLEAR = "shows no clear QRS complexes"
     FLAT = "is flat"
     STEPS = "looks like a counter or a switch"
@@ -36,7 +37,7 @@ class Look(Enum):
 
     @property
     def may_be_ecg(self) -> bool:
-        return self in (Look.QRS, Look.UNCLEAR)
+        return self in (Look.QRS, Look.BROAD, Look.UNCLEAR)
 
 
 def look_of(values: NDArray[np.floating], fs: float, *, seek_qrs: bool = True) -> Look:
@@ -67,6 +68,7 @@ def look_of(values: NDArray[np.floating], fs: float, *, seek_qrs: bool = True) -
         Look.SLOW: probe.is_slow,
         Look.PULSE: probe.is_pulse,
         Look.EEG: probe.is_eeg,
+        Look.BROAD: probe.is_broad_tachycardia,
     }
     return next((look for look, holds in rules.items() if holds()), Look.UNCLEAR)
 
@@ -131,7 +133,7 @@ class _Probe:
         """Smooth waves at a heart's rate, which mostly rise much faster than they fall."""
         if self._share(0.5, 2.5) < 0.3 or self.is_peaked():
             return False
-        lopsided = abs((self._slope**3).sum()) / (np.abs(self._slope) ** 3).sum() > 0.55
+        lopsided = self._lopsidedness > 0.55
         return self._share(13, 20) < (0.0015 if lopsided else 0.0003) and self._similarity > 0.8
 
     def is_eeg(self) -> bool:
@@ -143,6 +145,14 @@ class _Probe:
         if not (is_fast and fades) or self._kurtosis > 5 or self._share(0.1, 1) > 0.8:
             return False
         return self._similarity < (0.97 if self._prominence < 3 else 0.9)
+
+    def is_broad_tachycardia(self) -> bool:
+        """One wave at 120 to 300 a minute: steeper and less lopsided than a pulse, with no step."""
+        is_broad = 0.015 < self._share(8, 20) < 0.1 and self._lopsidedness < 0.45
+        if not is_broad or self._similarity < 0.97:
+            return False
+        slope, lags = self._slope, range(_RATE // 5, _RATE // 2 + 1)
+        return bool(max(slope[lag:] @ slope[:-lag] for lag in lags) > 0.7 * len(slope))
 
     def _share(self, low: float, high: float) -> float:
         """The power in a band, over that from 1 to 30 Hz."""
@@ -156,6 +166,11 @@ class _Probe:
         gain = 1j * hz * hz**4 / (hz**4 + 2**4) / (1 + (hz / 25) ** 8)
         slope = np.fft.irfft(self._spectrum * gain, self._length)
         return np.asarray(slope / (slope.std() or 1))
+
+    @cached_property
+    def _lopsidedness(self) -> float:
+        """From 0 for waves that rise and fall alike, to 1 for a sawtooth."""
+        return float(abs((self._slope**3).sum()) / (np.abs(self._slope) ** 3).sum())
 
     @cached_property
     def _kurtosis(self) -> float:
