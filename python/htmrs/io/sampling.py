@@ -23,6 +23,8 @@ _SECONDS = {
 _LONGEST_WAIT = 2.0
 # No clock drifts by a sample within so many.
 _RUN = 200
+# What is usual is judged from so many stretches of so many steps.
+_STRETCHES, _STRETCH = 24, 1000
 # A step of so many times the usual one is a jump.
 _JUMP = 1.6
 # Rates that differ by this share are the same, on clocks that drift.
@@ -243,12 +245,24 @@ class Timer:
 
 def _longest_step(steps: NDArray[np.float64]) -> float:
     """The longest that is no jump."""
-    usual, high = (int(share * (len(steps) - 1)) for share in (0.9, 0.99))
-    ranked = np.partition(steps, usual)
-    is_shared = ranked[usual] == 0
-    ranked[usual:].partition(high - usual)
-    longest = _JUMP * float(np.median(steps[steps > 0]) if is_shared else ranked[high])
-    return _JUMP * _step_between_losses(steps, longest) or longest
+    sample = _sample(steps)
+    ranked = np.sort(sample)
+    usual, high = (ranked[int(share * (len(ranked) - 1))] for share in (0.9, 0.99))
+    longest = _JUMP * float(high if usual else np.median(steps[steps > 0]))
+    return _JUMP * _step_between_losses(sample, _middle(ranked), longest) or longest
+
+
+def _sample(steps: NDArray[np.float64]) -> NDArray[np.float64]:
+    """All of a few, or else stretches from end to end."""
+    apart = len(steps) // _STRETCHES
+    if apart <= _STRETCH:
+        return steps
+    return steps[: apart * _STRETCHES].reshape(_STRETCHES, apart)[:, :_STRETCH].ravel()
+
+
+def _middle(ranked: NDArray[np.float64]) -> float:
+    """The median of sorted values. Selecting it is slow where most are the same."""
+    return float(ranked[(len(ranked) - 1) // 2] + ranked[len(ranked) // 2]) / 2
 
 
 def _packets(
@@ -280,20 +294,17 @@ def _least_sums(
     return np.asarray(np.minimum(endings[starts], beginnings[starts + reach - 1]) - totals[starts])
 
 
-def _step_between_losses(steps: NDArray[np.float64], longest: float) -> float:
-    """The usual step, if many samples are lost between steady ones; else 0.
+def _step_between_losses(steps: NDArray[np.float64], usual: float, longest: float) -> float:
+    """The `usual` step, if many samples are lost between steady ones; else 0.
 
     Rounded times skip too, but so evenly that they never stray from a straight line.
     """
-    if longest <= 2 * steps.min():
-        return 0
-    usual = float(np.median(steps[:100_000]))
     if not 0 < 2 * usual < longest or (steps < usual / 2).mean() > 0.01:
         return 0
     short = steps[steps <= longest]
     runs = short[: len(short) // _RUN * _RUN].reshape(-1, _RUN)
     strays = np.ptp(np.cumsum(runs - runs.mean(axis=1, keepdims=True), axis=1), axis=1)
-    multiples = short[:100_000] / usual
+    multiples = short / usual
     is_steady = np.mean(np.abs(multiples - np.rint(multiples)) < 0.2) > 0.95
     return usual if is_steady and np.count_nonzero(strays > 2.5 * usual) > len(runs) / 20 else 0
 
@@ -306,7 +317,7 @@ def _bursts(steps: NDArray[np.float64]) -> tuple[NDArray[np.bool_], float]:
     cycles = np.zeros(len(steps), bool)
     if steps.max() <= 4 * steps.min():
         return cycles, 0
-    waits = np.flatnonzero(steps > 4 * np.median(steps[:100_000]))
+    waits = np.flatnonzero(steps > 4 * _middle(np.sort(_sample(steps))))
     if len(waits) < 5:
         return cycles, 0
     wait = float(np.median(steps[waits]))

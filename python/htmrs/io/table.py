@@ -85,8 +85,9 @@ class Table:
         """With the ASCII minus, and with NaN for what marks the leads as off."""
         text = text.replace("\u2212", "-").replace("\u2013", "-")
         # A search for single letters is many times quicker, and rows of numbers have none of these.
-        lower = text.lower() if any(letter in text for letter in "fFdD") else ""
-        if "!" in text or "off" in lower or "disconnected" in lower:
+        lower = text.lower() if "d" in text or "D" in text else ""
+        is_off = ("lead" in lower or "electrode" in lower) and ("off" in lower or "disc" in lower)
+        if is_off or "!" in text:
             text, marks = _LEADS_OFF.subn(r"\1nan", text)
             self.marks_gaps |= marks > 0
         return text

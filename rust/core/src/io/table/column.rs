@@ -53,15 +53,16 @@ impl Builder {
     }
 
     /// The value and length of a short number, or a time like the last, that `text` starts with.
+    ///
+    /// The byte that may `end` its cell is no decimal mark.
     #[inline(always)]
-    pub fn usual(&self, text: &[u8]) -> Option<(f64, usize)> {
-        let Dialect { separator, decimal } = self.dialect;
+    pub fn usual(&self, text: &[u8], end: u8) -> Option<(f64, usize)> {
+        let decimal = self.dialect.decimal;
         if self.kind == Kind::Number {
-            // Where commas part the cells, only a quoted one can have a decimal comma.
-            return short_number(text, if decimal == separator { b'0' } else { decimal });
+            return short_number(text, if decimal == end { b'0' } else { decimal });
         }
         let (start, (key, (_, first))) = (self.last_seconds?, &self.last);
-        let (microseconds, length) = seconds(text.strip_prefix(&key[..start])?, separator)?;
+        let (microseconds, length) = seconds(text.strip_prefix(&key[..start])?, end)?;
         let ending = &key[start + 1..];
         let ends_alike = ending.is_empty() || text[start + length..].starts_with(ending);
         ends_alike.then_some((microseconds - first, start + length + ending.len()))

@@ -153,9 +153,15 @@ impl Cursor<'_> {
         if self.text[self.at] <= b' ' {
             self.skip_spaces();
         }
-        let (separator, rest) = (self.dialect.separator, &self.text[self.at..]);
-        let (value, length) = builder.usual(rest)?;
-        let (next, end) = (rest[length], self.at + length);
+        let (text, separator) = (self.text, self.dialect.separator);
+        let (value, end) = if text[self.at] == b'"' {
+            let (value, length) = builder.usual(&text[self.at + 1..], b'"')?;
+            (text[self.at + 1 + length] == b'"').then_some((value, self.at + length + 2))?
+        } else {
+            let (value, length) = builder.usual(&text[self.at..], separator)?;
+            (value, self.at + length)
+        };
+        let next = text[end];
         if next != separator && next != b'\n' {
             return None;
         }

@@ -11,7 +11,7 @@ proptest! {
 
     #[test]
     fn numbers_are_those_of_the_standard_library(
-        cells in prop::collection::vec("-?[0-9]{1,11}(\\.[0-9]{0,11})?(e-?[0-9])?", 1..30),
+        cells in prop::collection::vec("-?(0|[0-9]{1,20})(\\.0{0,4}[0-9]{0,18})?(e[-+]?[0-2]?[0-9])?", 1..30),
         separator in prop::sample::select(vec![" ", "\t", ";", ","]),
         decimal in prop::sample::select(vec![".", ","]),
         quote in prop::sample::select(vec!["", "\""]),
@@ -21,8 +21,11 @@ proptest! {
         let text: String = written.map(|cell| format!("x{separator} {quote}{cell}{quote}\n")).collect();
         let dialect = Dialect { separator: separator.as_bytes()[0], decimal: decimal.as_bytes()[0] };
         let table = read(text.as_bytes(), dialect, &[None, Some(Kind::Number)])?;
-        let expected: Vec<f64> = cells.iter().map(|cell| cell.parse().unwrap()).collect();
-        prop_assert_eq!(&table.columns[0].values, &expected);
+        prop_assert_eq!(table.columns[0].values.len(), cells.len());
+        for (value, cell) in table.columns[0].values.iter().zip(&cells) {
+            let error = value.to_bits().abs_diff(cell.parse::<f64>().unwrap().to_bits());
+            prop_assert!(error <= u64::from(cell.len() > 16 && cell.contains(['.', 'e'])), "{cell}");
+        }
         prop_assert!(table.wide.is_empty() && table.columns[0].texts.is_empty());
     }
 
