@@ -78,7 +78,7 @@ def pieces(
     size = min(_ROWS_AT_ONCE * len(ahead) // (ahead.count("\n") + 1) + 1, _MOST_CHARACTERS)
     text, line, start = b"", layout.first_line, 0
     while True:
-        text += plain(ahead + file.read(size) + file.readline()).encode()
+        text += plain("".join([ahead, file.read(size), file.readline()])).encode()
         ahead = file.read(1)
         text += b"" if text.endswith(b"\n") else b"\n"
         found = _core.read_table(text, layout.separator, decimal, letters)

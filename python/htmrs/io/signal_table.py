@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -255,7 +256,7 @@ class SignalTable:
     ) -> tuple[NDArray[np.float32], NDArray[np.float64], sampling.Timing]:
         timer, rows = sampling.Timer(self._units(clock), self._rates or (0, np.inf), known), None
         for block in blocks:
-            times, values = block.times.sum(axis=1), block.values
+            times, values = reduce(np.add, block.times.T), block.values
             if rows is None:
                 rows, stamped_last = _Rows(values.shape[1]), bool(np.isnan(times[0]))
             # A row without a time belongs to a packet, which its first or its last row stamps.
