@@ -40,7 +40,8 @@ def test_a_trained_model_labels_a_new_patient_and_survives_saving(trained, patie
     assert not result.probabilities[:, trained.classes.index("Q")].any()
     trained.save(tmp_path / "own.htmrs")
     for copy in (htmrs.load(tmp_path / "own.htmrs"), pickle.loads(pickle.dumps(trained))):
-        np.testing.assert_array_equal(copy.probabilities(recording, marks), result.probabilities)
+        found = copy.probabilities(recording, marks)
+        np.testing.assert_array_equal(found, trained.probabilities(recording, marks))
 
 
 def test_one_seed_gives_one_model_on_any_number_of_threads(records, tmp_path):

@@ -32,6 +32,19 @@ class BeatClasses:
         shares: Floats = probabilities @ np.isin(self.aami, list(aami)).astype(np.float32)
         return shares
 
+    def weighed(
+        self, probabilities: Floats, aami: str, against: str, gain: NDArray[np.floating]
+    ) -> Floats:
+        """`probabilities` with the odds of one class `against` another times each beat's `gain`."""
+        beats, weighed = np.flatnonzero(gain != 1), probabilities.copy()
+        rows, gains = probabilities[beats], gain[beats]
+        ours, theirs = self.share(rows, aami), self.share(rows, against)
+        scale = (ours + theirs) / (ours * gains + theirs).clip(1e-30)
+        rows[:, self.aami == aami] *= (scale * gains)[:, None]
+        rows[:, self.aami == against] *= scale[:, None]
+        weighed[beats] = rows.clip(max=1)
+        return weighed
+
     def moved(self, probabilities: Floats, source: str, target: str, part: Floats) -> Floats:
         """`probabilities` with each beat's `part` of the `source` classes given to the `target`.
 

@@ -15,6 +15,7 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm import atrial
 from htmrs.ecg.rhythm.beat_classes import BeatClasses
 from htmrs.ecg.rhythm.definitions import Beats, find_episodes, plausibly_sinus
+from htmrs.ecg.rhythm.ectopy import with_ectopy_prior
 from htmrs.ecg.rhythm.marks import NO_MARKS, Marks
 from htmrs.ecg.rhythm.origin.judge import OriginJudge
 from htmrs.ecg.rhythm.p_waves import p_waves
@@ -47,6 +48,7 @@ class RhythmLevel:
         waves = p_waves(features.strip, ventricular)
         evidence["af"] = atrial.default_model().evidence(features.strip, ventricular, waves)
         evidence["sinus"] = waves.present * plausibly_sinus(features.strip.rr)
+        probabilities = with_ectopy_prior(probabilities, self._classes, evidence["af"])
         return self._model.adapt(features, probabilities), evidence
 
     def feed_back(
