@@ -46,6 +46,8 @@ _PRIOR_BEATS, _LEAST_PRIOR, _MOST_PRIOR = 8001, -1.5, 3
 _ASSUMED_BEATS = 100
 # Log-odds for each bit by which an interval stands out from this many around it.
 _SHARPNESS, _BLURRED_BEATS = 2, 41
+# In a strip of this many beats, the odds go this share of the way down to those of timing alone.
+_LONG_STRIP, _TIMING_VETO = 240, 0.25
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,12 @@ class AtrialModel:
             return np.full(count, _UNJUDGED, np.float32)
         timing, sharp = self.timing.opinion(strip.rr, ventricular)
         features = signal_features(timing, strip.rr, waves)
+        odds = _by_beat(self.network, features, block_centres(count), count)
+        # The network learned mostly from short strips, whose timing says less than a long one's.
+        odds -= _TIMING_VETO * min(count / _LONG_STRIP, 1) * (odds - timing).clip(0)
         # With P waves the ends are less blurred to begin with.
-        sharp /= 2
-        return _by_beat(self.network, features, block_centres(count), count) + sharp
+        odds += sharp / 2
+        return odds
 
     def save(self, path: StrPath) -> None:
         memories = [cast(SequenceMemory, m) for row in self.timing.memories.memories for m in row]
