@@ -2,14 +2,13 @@
 
 import json
 import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 import sleepecg
 
 from htmrs import ecg
+from htmrs.ecg.beats.model import default_model
 from htmrs.ecg.detection import chunks
 from htmrs.evaluation.beats.splits import DS1, NOISE
 from htmrs.evaluation.datasets import MITDB_RECORDS, physionet_records
@@ -88,16 +87,31 @@ def test_finding_beats(race, leads, name, seconds, judged):
 
 @pytest.mark.benchmark(min_rounds=3)
 @pytest.mark.parametrize("name", ["htmrs", "wfdb+sleepecg"])
-def test_a_day(race, threads, day, name):
-    """htmrs labels the beats and writes all three files; the peers only read and detect."""
-    limits = {f"{pool}_NUM_THREADS": str(threads) for pool in ("RAYON", "OMP", "OPENBLAS")}
+def test_a_day(race, new_process, day, name):
+    """htmrs labels the beats and writes all its files; the peers only read and detect."""
 
     def run(*arguments):
-        command = [sys.executable, *map(str, arguments)]
-        return json.loads(subprocess.check_output(command, env=os.environ | limits, cwd=day.parent))
+        return json.loads(new_process(*map(str, arguments)))
 
     contenders = {
-        "htmrs": lambda: run("-m", "htmrs", "annotate", day, "--json")["beats"],
+        "htmrs": lambda: run("-m", "htmrs", "annotate", day, "-o", day.parent, "--json")["beats"],
         "wfdb+sleepecg": lambda: run("-c", PEER, day),
     }
     assert race("24 hours, from a new process", name, contenders) > 100_000
+
+
+@pytest.mark.benchmark(min_rounds=3)
+@pytest.mark.parametrize("name", ["htmrs", "beats alone"])
+def test_what_rhythms_add(race, day, name):
+    """A ratio of 0.75 means that they add a third to reading, finding and labelling the beats."""
+    recording = ecg.read(day)
+
+    def beats_alone():
+        found = []
+        for chunk, first, own in chunks(recording, [(0, int(recording.duration))]):
+            start, stop = chunk.r_peaks.searchsorted([own.start * FS, own.stop * FS])
+            found.append(chunk.r_peaks[start:stop] + first * FS)
+        return default_model().probabilities(recording, np.concatenate(found))
+
+    contenders = {"htmrs": lambda: ecg.annotate(recording), "beats alone": beats_alone}
+    assert len(race("24 hours, with rhythms", name, contenders)) > 100_000

@@ -215,13 +215,13 @@ def deadly_model(once):
     """Kills its process at every recording of 40 s, and at the first of 20 s."""
 
     class Deadly(ecg.BeatModel):
-        def general_probabilities(self, features):
+        def perceive(self, features):
             beats = len(features.strip.rr)
             if first := 25 < beats < 50 and not once.exists():
                 once.touch()
             if first or beats >= 50:
                 os.kill(os.getpid(), signal.SIGKILL)
-            return super().general_probabilities(features)
+            return super().perceive(features)
 
     return Deadly(**vars(default_model()))
 

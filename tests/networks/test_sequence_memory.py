@@ -235,3 +235,9 @@ def test_bad_input_is_refused_and_changes_nothing(call, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         call(memory)
     assert memory.symbols == ["X", "Y"]
+
+
+def test_surprise_is_that_of_a_new_stream_that_learns_nothing():
+    symbols = np.random.default_rng(0).integers(-20, 20, 9000) ** 2 // 9
+    memory = SequenceMemory().learn(symbols[:4000] % 30)
+    np.testing.assert_array_equal(memory.surprise(symbols), memory.run(symbols, learn=False))

@@ -24,12 +24,7 @@ def running_mean(values: NDArray[Any], width: int, axis: int = -1) -> _Floats:
 
 def running_sum(values: NDArray[Any], width: int, axis: int = -1) -> _Floats:
     """Unlike the others, it counts nothing beyond the ends."""
-    values = values.swapaxes(axis, 0)
-    totals = np.zeros((len(values) + 1, *values.shape[1:]))
-    values.cumsum(axis=0, dtype=float, out=totals[1:])
-    first = np.arange(len(values)) - width // 2
-    sums = totals.take(first + width, axis=0, mode="clip") - totals.take(first, axis=0, mode="clip")
-    return sums.astype(np.float32).swapaxes(axis, 0)
+    return _along(_core.running_sum, values, axis, width)
 
 
 def running_percentile(

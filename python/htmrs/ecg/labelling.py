@@ -59,7 +59,8 @@ def label(
     for _ in progress([0], "Labelling beats"):
         strips = features_by_strip(recording, r_peaks, found.breaks, model.beats_a_strip)
         for span, features in strips:
-            probabilities[span], evidence[span] = level.observe(r_peaks[span], features)
+            seen = level.observe(r_peaks[span], features.strip, model.perceive(features))
+            probabilities[span], evidence[span] = seen
     probabilities, af = level.feed_back(r_peaks, probabilities, evidence)
     return Annotation(
         found.r_peaks,

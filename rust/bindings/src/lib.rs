@@ -24,7 +24,7 @@ mod _core {
     #[pymodule_export]
     use crate::ecg::qrs::detect_qrs;
     #[pymodule_export]
-    use crate::ecg::running::{last_above, running_mean, running_percentile};
+    use crate::ecg::running::{last_above, running_mean, running_percentile, running_sum};
     #[pymodule_export]
     use crate::ecg::segments::segments;
     #[pymodule_export]

@@ -11,6 +11,7 @@ import htmrs
 from htmrs import ecg
 from htmrs.ecg.beats.model import DEFAULT_MODEL, default_model
 from htmrs.ecg.features import segments
+from htmrs.ecg.features.extraction import features_by_strip
 from htmrs.ecg.io.reference import AAMI
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -31,6 +32,28 @@ def probabilities(signal, marks, fs=360, unreadable=(), model=None):
 
 def labels(*arguments, **options):
     return np.array(list("NSVFQ"))[probabilities(*arguments, **options).argmax(axis=1)]
+
+
+def test_one_pass_gives_the_probabilities_and_the_beliefs(case):
+    model, recording = default_model(), ecg.Recording(case[0], 360)
+    ((_, features),) = features_by_strip(recording, case[1], np.empty((0, 2), int))
+    probabilities, beliefs = model.perceive(features, with_beliefs=True)
+    np.testing.assert_array_equal(probabilities, model.perceive(features).probabilities)
+    inputs = [features.input(names) for names in model._features]
+    np.testing.assert_array_equal(beliefs, model._network.transform(inputs))
+
+
+def test_segments_are_the_same_however_the_recording_is_read(case, monkeypatch):
+    signal, marks = case[0].copy(), np.concatenate([[-9000, -20], case[1], [10**7]])
+    signal[marks[5]], signal[marks[9] + 30] = np.inf, np.nan
+    padded = ecg.Recording(signal, 360).window(-999, len(signal) + 999)
+    rr = np.ones(len(marks), np.float32)
+    expected = segments.cut(ecg.Recording(padded, 360), marks + 999, rr).segments
+    monkeypatch.setattr(segments, "_VALUES_A_READ", 1500)
+    found = segments.cut(ecg.Recording(signal, 360), marks, rr).segments
+    np.testing.assert_array_equal(found, expected)
+    assert np.isnan(found[[0, -1]]).all()
+    assert not np.isinf(found).any()
 
 
 def test_the_default_model_is_small_and_labels_a_simulated_patient(case):

@@ -99,7 +99,7 @@ def test_the_patients_memory_learns_a_pattern_and_none_in_chaos():
 def test_coherence_is_the_mean_correlation_of_all_pairs():
     waves = RANDOM.normal(0.5, 1, (23, 1, 8)).astype(np.float32)
     waves /= np.linalg.norm(waves, axis=2, keepdims=True)
-    found = p_waves._Sums(waves, np.ones((23, 1))).coherence(1)
+    found = p_waves._Sums(waves.transpose(1, 2, 0), np.ones((1, 23))).coherence(1).T
     for block, [coherence] in enumerate(found):
         near = waves[max(block - 1, 0) * BLOCK : (block + 2) * BLOCK, 0]
         assert coherence == pytest.approx(

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from htmrs import ecg
 from htmrs.ecg.io import writing
+from htmrs.ecg.rhythm.episodes import Episodes
 from htmrs.evaluation.beats import ec57
 from htmrs.evaluation.metrics import Confusion
 from htmrs.report.families import find_families
@@ -168,3 +169,11 @@ def test_noise_is_scaled_to_the_ratio():
     noise = ecg.Recording(np.random.default_rng(0).normal(0, 7, len(signal)), FS)
     noisy = ec57.with_noise(ecg.Recording(signal, FS), beats, noise, decibels=20)
     assert np.std(noisy.signal[:, 0] - signal) == pytest.approx(0.1, rel=0.02)
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 19, 20, 25])
+def test_the_slowest_episodes_are_the_first_of_a_stable_sort(count):
+    rates = np.random.default_rng(count).choice([40, 50, 60, np.nan], 20)
+    starts = np.arange(20.0)
+    found = Episodes(starts, starts + 1, np.ones(20, int), rates).slowest(count)
+    np.testing.assert_array_equal(found.start, np.argsort(rates, kind="stable")[:count])

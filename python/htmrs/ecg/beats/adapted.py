@@ -9,9 +9,10 @@ from htmrs._utils import storage
 from htmrs._utils.files import StrPath
 from htmrs.ecg.beats.adapter import Adapter
 from htmrs.ecg.beats.embedding import Embedder
-from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.beats.model import BeatModel, Percept
 from htmrs.ecg.features.extraction import Features
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.features.segments import Strip
 from htmrs.networks import parts
 
 
@@ -39,10 +40,13 @@ class AdaptedModel(BeatModel):
     def __repr__(self) -> str:
         return f"AdaptedModel(classes={self.classes}, reviews={len(self._reviews)})"
 
-    def adapt(self, features: Features, probabilities: Floats) -> Floats:
-        beliefs = self.beliefs(features)
+    def perceive(self, features: Features, with_beliefs: bool = True) -> Percept:
+        return super().perceive(features, with_beliefs)
+
+    def adapt(self, strip: Strip, percept: Percept) -> Floats:
+        probabilities, beliefs = percept
         for embedder, adapter in self._reviews:
-            probabilities = adapter.applied(embedder.embed(features.strip, beliefs), probabilities)
+            probabilities = adapter.applied(embedder.embed(strip, beliefs), probabilities)
         return probabilities
 
     def save(self, path: StrPath) -> None:

@@ -42,12 +42,12 @@ class Embedder:
         """It needs no labels."""
         waves, general = [], []
         for beats in strips:
-            features = extract_features(beats)
-            labels = model.adapt(features, model.general_probabilities(features)).argmax(axis=1)
+            percept = model.perceive(extract_features(beats), with_beliefs=True)
+            labels = model.adapt(beats, percept).argmax(axis=1)
             by_class = (np.flatnonzero(labels == label) for label in np.unique(labels))
             chosen = np.concatenate([rows[:: len(rows) // _QUOTA + 1] for rows in by_class])
             waves.append(_waves(beats)[chosen])
-            general.append(model.beliefs(features)[chosen])
+            general.append(percept.beliefs[chosen])
         inputs = [np.concatenate(waves)]
         branch = _core.Branches.learn(json.dumps([asdict(plan)]), inputs, 0)
         joined = np.hstack([np.concatenate(general), _BRANCH_WEIGHT * branch.transform(inputs)])

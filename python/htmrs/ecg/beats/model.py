@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,9 +14,10 @@ from htmrs.ecg.beats.timing import TimingNetwork
 from htmrs.ecg.features import names
 from htmrs.ecg.features.extraction import Features, features_by_strip
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.features.segments import Strip
 from htmrs.ecg.filters import running_mean
 from htmrs.ecg.recording import Recording
-from htmrs.networks.signal.network import Inputs, SignalNetwork
+from htmrs.networks.signal.network import SignalNetwork
 
 DEFAULT_MODEL = Path(__file__).with_name("default.htmrs")
 # The beats over which a class's share is taken, and a share that any patient may have of it. Both
@@ -29,6 +30,15 @@ _ECTOPIC_ODDS = 1.35
 _UNNAMED, _NAMED = 2, 3
 # The beats in a strip for the models of 0.1.0, and limits on what a file may claim.
 _FIRST_STRIP, _STRIP_LIMITS = 3000, (100, 100_000)
+
+
+class Percept(NamedTuple):
+    """What the network makes of a strip, with a row for each beat."""
+
+    probabilities: Floats
+    """As they are for any patient."""
+    beliefs: Floats
+    """What the branches hand to the top node. It has no columns where nothing needs it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,24 +95,25 @@ class BeatModel:
         breaks = np.asarray(unreadable, np.int64).reshape(-1, 2)
         probabilities = np.empty((len(r_peaks), len(self.classes)), np.float32)
         for span, features in features_by_strip(recording, r_peaks, breaks, self.beats_a_strip):
-            probabilities[span] = self.adapt(features, self.general_probabilities(features))
+            probabilities[span] = self.adapt(features.strip, self.perceive(features))
         return probabilities
 
-    def adapt(self, features: Features, probabilities: Floats) -> Floats:
-        """A strip's `probabilities` in the light of what reviews taught, if there were any."""
-        return probabilities
+    def adapt(self, strip: Strip, percept: Percept) -> Floats:
+        """A strip's probabilities in the light of what reviews taught, if there were any."""
+        return percept.probabilities
 
-    def beliefs(self, features: Features) -> Floats:
-        """What the branches hand to the top node, for each beat of a strip."""
-        return self._network.transform(self._inputs(features))
+    def perceive(self, features: Features, with_beliefs: bool = False) -> Percept:
+        """One pass of a strip's beats through the network."""
+        inputs, order = [features.input(seen) for seen in self._features], np.array(self.classes)
+        if with_beliefs:
+            probabilities, beliefs = self._network.perceive(inputs, order)
+        else:
+            probabilities = self._network.probabilities(inputs, order)
+            beliefs = probabilities[:, :0]
+        return Percept(self._in_context(probabilities, features.strip.rr), beliefs)
 
-    def _inputs(self, features: Features) -> Inputs:
-        return [features.input(branch) for branch in self._features]
-
-    def general_probabilities(self, features: Features) -> Floats:
-        """The probabilities of a strip's beats, as they are for any patient."""
-        inputs, rr = self._inputs(features), features.strip.rr
-        probabilities = self._network.probabilities(inputs, np.array(self.classes)) * self._priors
+    def _in_context(self, likelihoods: Floats, rr: Floats) -> Floats:
+        probabilities = likelihoods * self._priors
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         # A doubtful beat more likely belongs to a class that this patient is showing much of.
         counts = np.array(list(self.counts.values()), np.float32)

@@ -82,12 +82,14 @@ def cut(
     )
     margin = int(LENGTH * spacing)
     reads = (samples - samples[0]) // max(_VALUES_A_READ // recording.n_leads, margin)
-    pieces = []
-    for r_peaks in np.split(samples, np.flatnonzero(np.diff(reads)) + 1):
-        start = r_peaks[0] - margin
-        signal = recording.window(start, r_peaks[-1] + margin, copy=False)
-        pieces.append(_core.segments(settings, signal, r_peaks - start))
-    segments, shifts = (np.concatenate(part) for part in zip(*pieces, strict=True))
+    segments = np.empty((len(samples), recording.n_leads, LENGTH), np.float32)
+    shifts = np.empty(len(samples), np.float32)
+    for first, stop in pairwise([0, *(np.flatnonzero(np.diff(reads)) + 1), len(samples)]):
+        r_peaks, out = samples[first:stop], segments[first:stop]
+        start = min(max(r_peaks[0] - margin, 0), len(recording) - 1)
+        end = max(min(r_peaks[-1] + margin, len(recording)), start + 1)
+        signal = recording.window(start, end, copy=False)
+        shifts[first:stop] = _core.segments(settings, signal, r_peaks - start, out)[1]
     if recording.n_leads > MAX_LEADS:
         segments = chosen_leads(segments, rr, QRS, MAX_LEADS)
     return Strip(segments, rr + np.diff(shifts, prepend=0).astype(np.float32) / fs)

@@ -158,8 +158,9 @@ class Perceiver:
     ) -> _Sight:
         """What is seen of the `wanted` ones among some consecutive beats."""
         features = extract_features(segments.cut(self._recording, samples, rr))
-        probabilities, evidence = self._level.observe(samples, features)
-        embeddings = self.embedder.embed(features.strip, self._model.beliefs(features), wanted)
+        percept = self._model.perceive(features, with_beliefs=True)
+        probabilities, evidence = self._level.observe(samples, features.strip, percept)
+        embeddings = self.embedder.embed(features.strip, percept.beliefs, wanted)
         return probabilities[wanted], embeddings, evidence[wanted]
 
     def _look_at_bytes(self, samples: bytes, rr: bytes, wanted: bytes) -> _Sight:

@@ -4,11 +4,11 @@ from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import RHYTHMS, Annotation
 from htmrs.ecg.detection import PAUSE_SECONDS
+from htmrs.ecg.filters import running_sum
 from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches, within
 from htmrs.ecg.rhythm.episodes import Episodes, Seconds
 from htmrs.ecg.rhythm.variability import Variability
@@ -144,7 +144,7 @@ class Findings:
         if rhythm is not None:
             beats = self.annotation
             own = beats.episode_numbers
-            first = first[(beats.beat_rhythms[first] == rhythm) & (own[first] == own[ends[first]])]
+            first = first[(beats.beat_rhythms == rhythm)[first] & (own[first] == own[ends[first]])]
         last = ends[first]
         return Episodes(self._times[first], self._times[last], last - first + 1, rates[first])
 
@@ -208,7 +208,7 @@ class Findings:
             changed = np.abs(lengths[lag:] - lengths[:-lag]) > IRREGULAR_CHANGE
             half = IRREGULAR_INTERVALS // 2
             around = np.pad(changed, (half + lag, half), mode="reflect")
-            uneven &= sliding_window_view(around, IRREGULAR_INTERVALS).sum(axis=1) > half
+            uneven &= running_sum(around, IRREGULAR_INTERVALS)[half:-half] > half
         times = self._times[usable]
         found = Episodes.of_chains(
             times, uneven[:-1] & uneven[1:] & (np.diff(times) < IRREGULAR_SECONDS)

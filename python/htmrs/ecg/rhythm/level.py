@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.annotation import Conduction, Episode
-from htmrs.ecg.beats.model import BeatModel
+from htmrs.ecg.beats.model import BeatModel, Percept
 from htmrs.ecg.conduction.judge import ConductionJudge
-from htmrs.ecg.features.extraction import Features
 from htmrs.ecg.features.neighbours import Floats
-from htmrs.ecg.features.segments import rr_intervals
+from htmrs.ecg.features.segments import Strip, rr_intervals
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm import atrial
 from htmrs.ecg.rhythm.beat_classes import BeatClasses
@@ -35,21 +34,20 @@ class RhythmLevel:
         self._conduction = ConductionJudge(recording)
 
     def observe(
-        self, r_peaks: NDArray[np.int64], features: Features
+        self, r_peaks: NDArray[np.int64], strip: Strip, percept: Percept
     ) -> tuple[Floats, NDArray[Any]]:
-        """The probabilities of a strip's beats, and their `EVIDENCE`. This is the costly step.
+        """The probabilities of a strip's beats, and their `EVIDENCE`.
 
         What a review taught the model comes last, so that it can overrule what is judged here.
         """
-        probabilities = self._model.general_probabilities(features)
-        probabilities = self._origins.relabelled(r_peaks, features.strip, probabilities)
+        probabilities = self._origins.relabelled(r_peaks, strip, percept.probabilities)
         evidence = np.zeros(len(r_peaks), EVIDENCE)
         ventricular = self._classes.share(probabilities, "VF") > 0.5
-        waves = p_waves(features.strip, ventricular)
-        evidence["af"] = atrial.default_model().evidence(features.strip, ventricular, waves)
-        evidence["sinus"] = waves.present * plausibly_sinus(features.strip.rr)
+        waves = p_waves(strip, ventricular)
+        evidence["af"] = atrial.default_model().evidence(strip, ventricular, waves)
+        evidence["sinus"] = waves.present * plausibly_sinus(strip.rr)
         probabilities = with_ectopy_prior(probabilities, self._classes, evidence["af"])
-        return self._model.adapt(features, probabilities), evidence
+        return self._model.adapt(strip, percept._replace(probabilities=probabilities)), evidence
 
     def feed_back(
         self,

@@ -41,67 +41,68 @@ class PWaves(NamedTuple):
 def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
     """The coherence of the P waves around each block: their mean correlation with each other."""
     count, leads, _ = strip.segments.shape
+    # Beats are the last axis throughout, so that numpy's inner loops are long.
     with np.errstate(all="ignore"):
-        waves = (strip.segments.reshape(-1, LENGTH) @ _BASIS).reshape(count, leads, 3, _COMPONENTS)
-        sizes = np.sqrt(np.einsum("...k,...k->...", waves, waves)) + np.float32(1e-5)
-        waves /= sizes[..., None]
+        waves = (_BASIS.T @ strip.segments.transpose(1, 2, 0)).reshape(leads, 3, _COMPONENTS, count)
+        sizes = np.sqrt(np.einsum("...kb,...kb->...b", waves, waves)) + np.float32(1e-5)
+        waves /= sizes[:, :, None]
     missing = ~np.isfinite(sizes)
-    waves[missing], sizes[missing] = 0, 1e-5
+    waves.swapaxes(2, 3)[missing], sizes[missing] = 0, 1e-5
     rr = np.nan_to_num(strip.rr, nan=0.8)
-    present, conducted = ~missing[..., 0], ~missing[..., 0] & ~ventricular[:, None]
-    on_time = (
-        conducted
-        * np.where(rr < _EARLY * running_percentile(rr, 15, 60), _EARLY_WEIGHT, 1)[:, None]
-    )
+    present, conducted = ~missing[:, 0], ~missing[:, 0] & ~ventricular
+    early = rr < _EARLY * running_percentile(rr, 15, 60)
+    on_time = conducted * np.where(early, np.float32(_EARLY_WEIGHT), np.float32(1))
 
-    p = _Sums(waves[:, :, 0], on_time)
+    p = _Sums(waves[:, 0], on_time)
     coherence = p.coherence(4)
-    relative = np.log(sizes[..., 0] / np.median(sizes[:: count // 64 + 1, :, 2], axis=0))
-    typical = _around(_blocks(relative * present), 2) / _around(_blocks(present), 2).clip(1)
+    qrs = np.median(sizes[:, 2, :: count // 64 + 1], axis=1, keepdims=True)
+    typical = _around(_blocks(np.log(sizes[:, 0] / qrs) * present), 2)
+    typical /= _around(_blocks(present), 2).clip(1)
     columns = [
         p.coherence(1),
         coherence,
-        _Sums(waves[:, :, 0], conducted).coherence(2),
-        _Sums(waves[:, :, 1], on_time).coherence(2),
+        _Sums(waves[:, 0], conducted).coherence(2),
+        _Sums(waves[:, 1], on_time).coherence(2),
     ]
     # Where even the QRS complexes differ, noise is the likelier cause of unlike P waves.
-    noise = 1.01 - _Sums(waves[:, :, 2], present).coherence(2).max(axis=1).clip(max=1)
+    noise = 1.01 - _Sums(waves[:, 2], present).coherence(2).max(axis=0).clip(max=1)
     features = np.column_stack(
         [
-            *((by_lead.max(axis=1) - 0.5) * 2.5 for by_lead in columns),
-            (np.take_along_axis(typical, coherence.argmax(axis=1)[:, None], 1) + 2.2) / 1.2,
+            *((by_lead.max(axis=0) - 0.5) * 2.5 for by_lead in columns),
+            (typical[coherence.argmax(axis=0), np.arange(len(noise))] + 2.2) / 1.2,
             (np.log(noise) + 2.5) / 1.2,
             3 * _around(_blocks(ventricular), 4) / _around(_blocks(np.ones(count)), 4),
         ]
     )
     # Noise can hide a P wave, so only a quiet trace shows that there is none.
-    size = running_median((np.exp(typical) * np.sqrt(coherence.clip(0.1))).max(axis=1), 9)
+    size = running_median((np.exp(typical) * np.sqrt(coherence.clip(0.1))).max(axis=0), 9)
     seen = np.repeat(size**4 / (size**4 + _SMALLEST**4), BLOCK)[:count]
     return PWaves(np.tanh(features.astype(np.float32)), seen)
 
 
 class _Sums:
-    """By block and lead, the weighted sums of waves of length 1."""
+    """By lead and block, the weighted sums of waves of length 1."""
 
     def __init__(self, waves: Floats, weights: NDArray[np.floating | np.bool_]) -> None:
         weights = weights.astype(np.float32)
-        self._waves = _blocks(waves * weights[..., None])
+        self._waves = _blocks(waves * weights[:, None])
         self._weights, self._squares = _blocks(weights), _blocks(weights * weights)
 
     def coherence(self, reach: int) -> Floats:
         waves, squares = _around(self._waves, reach), _around(self._squares, reach)
         pairs = _around(self._weights, reach) ** 2 - squares
-        mean: Floats = (np.einsum("...k,...k->...", waves, waves) - squares) / pairs.clip(1)
+        mean: Floats = (np.einsum("lkb,lkb->lb", waves, waves) - squares) / pairs.clip(1)
         return mean
 
 
 def _blocks(by_beat: NDArray[np.floating | np.bool_]) -> Floats:
-    sums = by_beat[::BLOCK].astype(np.float32)
+    sums = by_beat[..., ::BLOCK].astype(np.float32)
     for place in range(1, BLOCK):
-        sums[: len(by_beat[place::BLOCK])] += by_beat[place::BLOCK]
+        beats = by_beat[..., place::BLOCK]
+        sums[..., : beats.shape[-1]] += beats
     return sums
 
 
 def _around(by_block: Floats, reach: int) -> Floats:
     """The sum over `reach` blocks on either side."""
-    return running_sum(by_block, 2 * reach + 1, axis=0)
+    return running_sum(by_block, 2 * reach + 1)

@@ -33,7 +33,7 @@ def labelled(recording: Recording, origins: OriginModel) -> Labelled | None:
     classes = BeatClasses.of(model.classes, model.labels)
     [(_, features)] = features_by_strip(recording, r_peaks, found.unreadable)
     before, judge = (
-        model.general_probabilities(features),
+        model.perceive(features).probabilities,
         OriginJudge(recording, r_peaks, classes, origins),
     )
     return Labelled(

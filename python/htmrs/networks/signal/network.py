@@ -83,6 +83,14 @@ class SignalNetwork:
         """A row for each example, and a column for each label in `order`."""
         return self.top.in_order(self.branches.classify(self.top.node, _packed(inputs)), order)
 
+    def perceive(
+        self, inputs: Inputs, order: NDArray[Any]
+    ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+        """`probabilities` and `transform`, from one pass through the branches."""
+        rows = self.branches.classify_and_transform(self.top.node, _packed(inputs))
+        by_number, beliefs = np.hsplit(rows, [self.top.node.classes])
+        return self.top.in_order(by_number, order), beliefs
+
     def transform(self, inputs: Inputs) -> NDArray[np.float32]:
         return self.branches.transform(_packed(inputs))
 

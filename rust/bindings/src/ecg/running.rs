@@ -19,6 +19,16 @@ pub fn running_mean<'py>(
 
 /// The result for each row, end to end.
 #[pyfunction]
+pub fn running_sum<'py>(
+    series: PyReadonlyArray2<'py, f32>,
+    width: usize,
+) -> PyResult<Bound<'py, PyArray1<f32>>> {
+    let (py, series) = (series.py(), rows(&series)?);
+    Ok(PyArray1::from_vec(py, detached(py, || Ok(running::sum(series, width)))?))
+}
+
+/// The result for each row, end to end.
+#[pyfunction]
 pub fn running_percentile<'py>(
     series: PyReadonlyArray2<'py, f32>,
     width: usize,

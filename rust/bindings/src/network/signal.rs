@@ -76,6 +76,18 @@ impl Branches {
         table(py, &inputs, top.0.classes(), |signals, rows| self.0.classify(&top.0, signals, rows))
     }
 
+    fn classify_and_transform<'py>(
+        &self,
+        py: Python<'py>,
+        top: &TopNode,
+        inputs: Inputs<'py>,
+    ) -> PyResult<Bound<'py, PyArray2<f32>>> {
+        let width = top.0.classes() + self.0.width();
+        table(py, &inputs, width, |signals, rows| {
+            self.0.classify_and_transform(&top.0, signals, rows)
+        })
+    }
+
     fn check_top(&self, top: &TopNode) -> PyResult<()> {
         self.0.check_top(&top.0).map_err(exception)
     }

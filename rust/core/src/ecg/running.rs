@@ -25,6 +25,24 @@ pub fn mean(series: Rows<f32>, width: usize) -> Result<Vec<f32>> {
     Ok(means)
 }
 
+/// For each value, the sum of the `width` values around it. It alone counts none beyond the ends.
+pub fn sum(series: Rows<f32>, width: usize) -> Vec<f32> {
+    let (length, before) = (series.width(), width / 2);
+    let (mut sums, mut totals) = (Vec::with_capacity(series.values().len()), vec![0.0; length + 1]);
+    for row in series.iter() {
+        let mut total = 0.0;
+        for (so_far, &value) in totals[1..].iter_mut().zip(row) {
+            total += f64::from(value);
+            *so_far = total;
+        }
+        let around = |at: usize| {
+            totals[(at + (width - before)).min(length)] - totals[at.saturating_sub(before)]
+        };
+        sums.extend((0..length).map(|at| around(at) as f32));
+    }
+    sums
+}
+
 /// For each value, a percentile of the `width` values around it.
 pub fn percentile(series: Rows<f32>, width: usize, percentile: usize) -> Result<Vec<f32>> {
     check(width)?;

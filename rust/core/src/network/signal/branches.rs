@@ -78,16 +78,11 @@ impl Branches {
 
     /// Writes each example's beliefs as the top node sees them: square roots, of length 1.
     pub fn transform(&self, inputs: &[Signals], features: &mut [f32]) -> Result<()> {
-        let total: f32 = self.0.iter().map(|branch| branch.plan.weight).sum();
         let width = self.width();
         self.write_rows(inputs, features, width, |pass, (): &mut (), examples, rows| {
             for (examples, rows) in examples.chunks(LANES).zip(rows.chunks_mut(LANES * width)) {
-                let beliefs =
-                    &mut self.believe(Backend::current(), inputs, examples, pass)[..width];
-                vectorised!(Backend::current(), |s| for belief in &mut *beliefs {
-                    *belief = s.floats(s.sqrt(s.div(s.load(belief), s.splat(total))));
-                });
-                by_lane::store(beliefs, rows, width);
+                let beliefs = self.believe(Backend::current(), inputs, examples, pass);
+                by_lane::store(self.roots(beliefs), rows, width);
             }
         })
     }
@@ -99,24 +94,53 @@ impl Branches {
         inputs: &[Signals],
         probabilities: &mut [f32],
     ) -> Result<()> {
+        self.classify_in_rows(top, inputs, probabilities, top.classes())
+    }
+
+    /// Writes for each example the row of [`Self::classify`] and then that of [`Self::transform`],
+    /// from one pass through the branches.
+    pub fn classify_and_transform(
+        &self,
+        top: &TopNode,
+        inputs: &[Signals],
+        rows: &mut [f32],
+    ) -> Result<()> {
+        self.classify_in_rows(top, inputs, rows, top.classes() + self.width())
+    }
+
+    /// Rows whose `width` leaves room after the probabilities get the beliefs too.
+    fn classify_in_rows(
+        &self,
+        top: &TopNode,
+        inputs: &[Signals],
+        output: &mut [f32],
+        width: usize,
+    ) -> Result<()> {
         self.check_top(top)?;
         let (backend, classes) = (Backend::current(), top.classes());
-        self.write_rows(
-            inputs,
-            probabilities,
-            classes,
-            |pass, batch: &mut Batch, examples, rows| {
-                for (examples, rows) in
-                    examples.chunks(Batch::SIZE).zip(rows.chunks_mut(Batch::SIZE * classes))
-                {
-                    for examples in examples.chunks(LANES) {
-                        let beliefs = self.believe(backend, inputs, examples, pass);
-                        vectorised!(backend, |s| batch.push(s, beliefs));
+        self.write_rows(inputs, output, width, |pass, batch: &mut Batch, examples, rows| {
+            let batches = examples.chunks(Batch::SIZE).zip(rows.chunks_mut(Batch::SIZE * width));
+            for (examples, rows) in batches {
+                for (examples, rows) in examples.chunks(LANES).zip(rows.chunks_mut(LANES * width)) {
+                    let beliefs = self.believe(backend, inputs, examples, pass);
+                    vectorised!(backend, |s| batch.push(s, beliefs));
+                    if width > classes {
+                        by_lane::store(self.roots(beliefs), &mut rows[classes..], width);
                     }
-                    vectorised!(backend, |s| top.classify_all(s, batch, rows));
                 }
-            },
-        )
+                vectorised!(backend, |s| top.classify_all(s, batch, rows, width));
+            }
+        })
+    }
+
+    /// Turns `beliefs` into their square roots, of length 1 and without padding.
+    fn roots<'a>(&self, beliefs: &'a mut [Floats]) -> &'a [Floats] {
+        let total: f32 = self.0.iter().map(|branch| branch.plan.weight).sum();
+        let beliefs = &mut beliefs[..self.width()];
+        vectorised!(Backend::current(), |s| for belief in &mut *beliefs {
+            *belief = s.floats(s.sqrt(s.div(s.load(belief), s.splat(total))));
+        });
+        beliefs
     }
 
     /// Fails unless `top` takes what these branches give.

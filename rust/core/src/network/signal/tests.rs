@@ -163,7 +163,7 @@ proptest! {
         for (backend, vectors) in Backend::supported().into_iter().flat_map(|backend| [(backend, 1), (backend, 2)]) {
             let (mut batch, mut together) = (Batch::default(), vec![0.0; 3 * 16 * vectors]);
             (0..vectors).for_each(|_| vectorised!(backend, |s| batch.push(s, &by_lane)));
-            vectorised!(backend, |s| top.classify_all(s, &mut batch, &mut together));
+            vectorised!(backend, |s| top.classify_all(s, &mut batch, &mut together, 3));
             let together = &together[3 * 16 * (vectors - 1)..];
             for (beliefs, together) in beliefs.chunks(beliefs.len() / count).zip(together.chunks(3)) {
                 let (mut code, mut singly) = (Code::default(), [0.0; 3]);

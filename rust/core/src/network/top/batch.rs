@@ -33,13 +33,14 @@ impl Batch {
 }
 
 impl TopNode {
-    /// Writes a row of probabilities for each input of `batch`, and empties it.
+    /// Begins a row of `width` with the probabilities of each input of `batch`, and empties it.
     #[inline(always)]
     pub(in crate::network) fn classify_all<S: Simd>(
         &self,
         s: S,
         batch: &mut Batch,
         rows: &mut [f32],
+        width: usize,
     ) {
         let (vectors, classes) = (batch.inverse_lengths.len(), self.classes());
         reset(&mut batch.logits, vectors * classes);
@@ -54,10 +55,9 @@ impl TopNode {
                 }
             }
         }
-        for (logits, rows) in batch.logits.chunks_mut(classes).zip(rows.chunks_mut(LANES * classes))
-        {
+        for (logits, rows) in batch.logits.chunks_mut(classes).zip(rows.chunks_mut(LANES * width)) {
             softmax(s, logits);
-            by_lane::store(logits, rows, classes);
+            by_lane::store(logits, rows, width);
         }
         batch.words.clear();
         batch.inverse_lengths.clear();
