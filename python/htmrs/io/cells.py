@@ -123,6 +123,16 @@ def _decimal_mark(cells: Cells, separator: str) -> str:
     return "."
 
 
+def group_mark(cells: Sequence[str]) -> str:
+    """The mark of thousands in a column that goes from numbers like 987 to 1,023; else empty."""
+    if not all(_UNTELLING.fullmatch(cell) for cell in cells if "." in cell or "," in cell):
+        return ""
+    marks = set(".,").intersection("".join(cells))
+    wholes = {cell for cell in cells if cell.lstrip("-+").isdecimal()} if len(marks) == 1 else ()
+    lengths = [len(cell.lstrip("-+")) for cell in wholes]
+    return marks.pop() if lengths.count(3) > 2 and max(lengths) == 3 else ""
+
+
 def factorized(cells: Iterable[str]) -> tuple[NDArray[np.intp], list[str]]:
     """Each cell's place among the different cells, and those in their order of appearance."""
     places = dict[str, int]()

@@ -298,9 +298,10 @@ class _Rows:
 
 def _starts_with_counts(times: NDArray[np.float64], rows: NDArray[np.float32]) -> bool:
     """Whether the first row has no time, but the same count of samples for each channel."""
-    if len(rows) <= 100 or (rows[0] != rows[0, 0]).any() or np.isnan(times[1:100]).any():
+    if len(rows) <= 100 or not (rows[0] == max(rows[0, 0], 100)).all():
         return False
-    return bool(np.isnan(times[0]) or (times[0] == rows[0, 0] and times[0] > max(times[1], 100)))
+    is_untimed = np.isnan(times[0]) or times[1] < times[0] == rows[0, 0]
+    return bool(is_untimed and not np.isnan(times[1:100]).any())
 
 
 def _filled(times: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -153,8 +153,11 @@ class Table:
 
     @cached_property
     def _decimal(self) -> str:
-        """Exports do not group digits, so a comma in a number is its decimal mark."""
-        text = "".join("".join(self.head[i]) for i, kind in enumerate(self.pattern) if kind == "n")
+        """Few exports group digits, so a comma in a number is its decimal mark as a rule."""
+        columns = [self.head[i] for i, kind in enumerate(self.pattern) if kind == "n"]
+        if group := next(filter(None, map(cells.group_mark, columns)), ""):
+            return "," if group == "." else "."
+        text = "".join(map("".join, columns))
         return "," if "," in text and "." not in text else "."
 
     def has_only_times(self, column: int) -> bool:
@@ -167,9 +170,10 @@ class Table:
     def first_values(self, column: int) -> NDArray[np.float64]:
         """The numbers among a column's first cells."""
         if column not in self._first_values:
-            filled = filter(None, self.head[column])
-            pointed = filled if self._decimal == "." else (x.replace(",", ".") for x in filled)
-            values = cells.floats(list(pointed))
+            filled: Iterator[str] = filter(None, self.head[column])
+            if self._decimal == ",":
+                filled = (cell.replace(".", "").replace(",", ".") for cell in filled)
+            values = cells.floats(list(filled))
             self._first_values[column] = values[np.abs(values) < LARGEST]
         return self._first_values[column]
 

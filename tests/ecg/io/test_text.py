@@ -452,6 +452,16 @@ def test_a_spreadsheets_missing_value_hides_no_other(read, lead):
     np.testing.assert_allclose(read(["I,II\n", *rows], fs=FS).signal.T, [holed, lead], atol=6e-4)
 
 
+@pytest.mark.parametrize(
+    ("time", "mark"),
+    [("{:.4f}", ","), ("{:.4f}", "."), ("10:00:{:07.4f}", ","), ("10:00:{:07.4f}", ".")],
+)
+def test_microvolts_in_groups_of_digits(read, lead, time, mark):
+    rows = [f"{time.format(i / FS)};{2000 * v:,.0f}\n" for i, v in enumerate(lead)]
+    spelled = (row.translate(str.maketrans(".,", ",.")) if mark == "." else row for row in rows)
+    assert_holds(read(["time;ecg_uV\n", *spelled]), 2 * lead)
+
+
 @pytest.mark.parametrize(("empty", "missing"), [(10, 0), (11, 11)])
 def test_more_than_ten_empty_rows_are_a_gap(read, lead, empty, missing):
     rows = lines(lead, "watch")
