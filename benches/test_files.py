@@ -1,17 +1,20 @@
-"""Files: the command from a cold start, and reading hours of CSV."""
+"""Files: the command from a cold start, and reading hours of CSV and a day of WFDB or EDF."""
 
 import json
 import subprocess
 import sys
 
+import edfio
 import numpy as np
 import pandas as pd
 import pytest
 import sleepecg
+import wfdb
 
 from htmrs import ecg
 
 FS, HOURS = 360, 2
+LEADS = ["II", "V1"]
 CLOCKS = ["numbers", "ISO times"]
 MEMORY = """
 import re, sys
@@ -77,3 +80,40 @@ def test_the_memory_for_hours_of_csv(hours, capsys):
     with capsys.disabled():
         print(f"\n{hours[0]}: a peak of {peak / 1e6:.0f} MB, for a signal of {signal / 1e6:.0f} MB")
     assert peak < 2 * signal + 200e6
+
+
+@pytest.fixture(scope="module", params=["WFDB 212", "WFDB 16", "EDF"])
+def day(request, tmp_path_factory):
+    """Two leads, of which each five minutes are a copy of the first."""
+    folder, lead = tmp_path_factory.mktemp("day"), sleepecg.get_toy_ecg()[0]
+    if request.param == "EDF":
+        signals = [
+            edfio.EdfSignal(1000 * lead, FS, label=n, physical_dimension="uV") for n in LEADS
+        ]
+        content, path = edfio.Edf(signals).to_bytes(), folder / "day.edf"
+        path.write_bytes(content[:236] + b"86400   " + content[244:768] + content[768:] * 288)
+        return request.param, path
+    storage = [request.param.split()[1]] * 2
+    wfdb.wrsamp("day", FS, ["mV"] * 2, LEADS, np.c_[lead, lead], fmt=storage, write_dir=folder)
+    header, samples = folder / "day.hea", folder / "day.dat"
+    header.write_text(header.read_text().replace(f" {len(lead)}", f" {288 * len(lead)}", 1))
+    samples.write_bytes(samples.read_bytes() * 288)
+    return request.param, header
+
+
+@pytest.mark.benchmark(min_rounds=2)
+@pytest.mark.parametrize("name", ["htmrs", "its library"])
+def test_reading_a_day(race, day, name):
+    kind, path = day
+
+    def in_windows():
+        recording, size = ecg.read(path), 300 * FS
+        return sum(recording.window(at, at + size).size for at in range(0, len(recording), size))
+
+    def by_its_library():
+        if kind == "EDF":
+            return sum(signal.data.size for signal in edfio.read_edf(path).signals)
+        return wfdb.read_record(path, layout="uniform", resolution=32).signals.values.size
+
+    contenders = {"htmrs": in_windows, "its library": by_its_library}
+    assert race(f"read 24 hours of {kind}", name, contenders) == 2 * 86_400 * FS

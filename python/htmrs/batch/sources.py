@@ -8,12 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import wfdb
-
 from htmrs.batch import summary
 from htmrs.ecg.io.printout import can_read_pages, is_traced
 from htmrs.ecg.io.results import ENDINGS, is_result
-from htmrs.ecg.io.wfdb_header import read_header
+from htmrs.ecg.io.wfdb_plain import signal_file
 from htmrs.io.kinds import DEVICE_SUFFIXES, EDF_SUFFIXES, TEXT_SUFFIXES, is_from_device, is_page
 
 _SUFFIXES = {".hea", ".wfdb", ".rec", ".mat", *EDF_SUFFIXES, *TEXT_SUFFIXES, *DEVICE_SUFFIXES}
@@ -106,11 +104,19 @@ def _parts(
 ) -> tuple[Path, ...]:
     # A damaged header is reported when its record is read.
     with suppress(Exception):
-        described = read_header(header) if header.is_file() else None
+        if not header.is_file():
+            return ()
+        if file := signal_file(header):
+            return (on_disk(file),)
+        import wfdb
+
+        from htmrs.ecg.io.wfdb_header import read_header
+
+        described = read_header(header)
         if isinstance(described, wfdb.SingleSegmentHeader):
             names = {signal.file_name for signal in described.signals} - {None, "~"}
             return tuple(on_disk(header.parent / name) for name in sorted(names))
-        if described and not is_segment:
+        if not is_segment:
             names = {segment.name for segment in described.segments} - {"~"}
             segments = [on_disk(header.parent / f"{name}.hea") for name in sorted(names)]
             return (

@@ -31,17 +31,17 @@ _BITS = {"16": 16, "212": 12}
 _USUAL_GAIN = 200.0
 
 
+def signal_file(path: Path) -> Path | None:
+    """The file that the header at `path` names; None unless the header is of this kind."""
+    return path.with_name(header[1][0]["file"]) if (header := _header(path)) else None
+
+
 def open_source(path: Path) -> Source | None:
     """The record whose header is at `path`; None unless it is of this kind."""
-    stripped = (line.strip() for line in path.read_bytes().splitlines())
-    lines = [line.decode("latin-1") for line in stripped if line and not line.startswith(b"#")]
-    if not lines or not (record := _RECORD.fullmatch(lines[0])):
+    if not (header := _header(path)):
         return None
-    signals = list(filter(None, map(_SIGNAL.fullmatch, lines[1:])))
-    stores = {signal.group("file", "format", "offset") for signal in signals}
-    if len(stores) != 1 or not len(signals) == len(lines) - 1 == int(record["count"]):
-        return None
-    name, storage, offset = stores.pop()
+    record, signals = header
+    name, storage, offset = signals[0].group("file", "format", "offset")
     file, bits, frames = path.with_name(name), _BITS[storage], int(record["frames"])
     runs = [int(signal["run"] or 1) for signal in signals]
     channels = [
@@ -59,6 +59,18 @@ def open_source(path: Path) -> Source | None:
         if 8 * (file.stat().st_size - int(offset or 0)) >= frames * sum(runs) * bits:
             return Source(channels, partial(read, _start(record)))
     return None
+
+
+def _header(path: Path) -> tuple[re.Match[str], list[re.Match[str]]] | None:
+    """The record's line and those of its signals."""
+    stripped = (line.strip() for line in path.read_bytes().splitlines())
+    lines = [line.decode("latin-1") for line in stripped if line and not line.startswith(b"#")]
+    if not lines or not (record := _RECORD.fullmatch(lines[0])):
+        return None
+    signals = list(filter(None, map(_SIGNAL.fullmatch, lines[1:])))
+    stores = {signal.group("file", "format", "offset") for signal in signals}
+    is_plain = len(stores) == 1 and len(signals) == len(lines) - 1 == int(record["count"])
+    return (record, signals) if is_plain else None
 
 
 def _calibration(signal: re.Match[str]) -> tuple[int, float]:
