@@ -111,8 +111,13 @@ class Timer:
         """Take the next block. The times before and after its `own` only help to judge those.
 
         Raises:
-            UnevenError: It is not the only block, and shows no rate, or another than the earlier.
+            UnevenError: It is not the only block, and shows no rate or another than the earlier,
+                or has a packet that may reach beyond it.
         """
+        if any(
+            len(part) and part[0] == part[-1] for part in (times[: own.start], times[own.stop :])
+        ):
+            raise UnevenError
         steps = np.diff(times)
         try:
             if 0 < (most := float(steps.max(initial=0))) <= _JUMP * steps.min():
@@ -134,8 +139,9 @@ class Timer:
 
     def _add_steady(self, steps: NDArray[np.float64], own: slice, longest: float) -> None:
         """The usual case, which has no packets, bursts or jumps to look for."""
-        step, time, rows = float(steps.mean()), float(steps[own].sum()), len(steps[own])
-        self._count(own, step, longest, time, rows, True, self._checked_unit(step))
+        step, mine = float(steps.mean()), steps[steps_into(own)]
+        unit = self._checked_unit(step)
+        self._count(own, step, longest, float(mine.sum()), len(mine), True, unit)
 
     def _add(self, steps: NDArray[np.float64], own: slice) -> None:
         longest = _longest_step(steps)
@@ -175,12 +181,14 @@ class Timer:
         if len(jumps) and not wait:
             counted[jumps] = (lost_at(step) == 0) & (jumps > 0)
             step = step_over(counted) or step
-        first, last = ends.searchsorted([own.start, own.stop])
+        first, last = ends.searchsorted([steps_into(own).start, steps_into(own).stop])
         counted[:first] = counted[last:] = False
         offset, time = self._length - own.start, float(steps.sum(where=counted))
         self._count(own, step, longest, time, int(rows.sum(where=counted)), is_regular, unit)
         mine = slice(*jumps.searchsorted([first, last]))
-        self._lost.append(Gaps(ends[jumps[mine]] + offset, lost_at(self._step_in_gaps)[mine]))
+        # The rate so far is rough while it ends within a burst, and the block's own is not.
+        lost = lost_at(self._step_in_gaps if last == len(ends) else step)
+        self._lost.append(Gaps(ends[jumps[mine]] + offset, lost[mine]))
 
     def _count(
         self,
@@ -241,6 +249,11 @@ class Timer:
     @property
     def _step_in_gaps(self) -> float:
         return 1 / self._unit / (self._known if self._known and not self._is_regular else self._fs)
+
+
+def steps_into(rows: slice) -> slice:
+    """The steps that lead to some `rows`."""
+    return slice(max(rows.start - 1, 0), rows.stop - 1)
 
 
 def _longest_step(steps: NDArray[np.float64]) -> float:
@@ -328,9 +341,9 @@ def _bursts(steps: NDArray[np.float64]) -> tuple[NDArray[np.bool_], float]:
     return cycles, wait if is_mostly_waiting or high < 1.2 * low else 0
 
 
-def skipped(numbers: NDArray[np.float64]) -> Gaps:
-    """The samples that a column that numbers them skips."""
-    steps = np.diff(numbers)
+def skipped(numbers: NDArray[np.float64], own: slice, first: int) -> Gaps:
+    """What a column that numbers the samples skips before its `own` rows, from row `first` on."""
+    steps = np.diff(numbers)[steps_into(own)]
     # Whole milliseconds at just under 1,000 Hz look like such a column, and skip one now and then.
     jumps = np.flatnonzero(steps > 2)
-    return Gaps(jumps, steps[jumps] - 1)
+    return Gaps(jumps + first - (own.start > 0), steps[jumps] - 1)

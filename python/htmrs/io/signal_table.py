@@ -118,17 +118,17 @@ class SignalTable:
             blocks = [self._long.widen(whole, chosen)]
         else:
             blocks = self._table.blocks(axes, [self._columns[i] for i in chosen])
-        is_first = True
+        last: Block | None = None
         for block in blocks:
             if axes and not np.isfinite(block.times).all():
                 finite = np.isfinite(block.times).any(1), np.isfinite(block.values).any(1)
                 block = block.only(np.logical_or(*finite))
-            if is_first and axes and _starts_with_counts(block.times[:, 0], block.values):
+            if last is None and axes and _starts_with_counts(block.times[:, 0], block.values):
                 block = block.only(np.arange(len(block.times)) > 0)
             if block.own.start < block.own.stop:
-                is_first = False
-                yield block
-        if is_first:
+                # After many empty rows, nothing else would show the time since the last block.
+                yield (last := block.after(last) if last and not block.own.start else block)
+        if last is None:
             raise ValueError("it has no samples")
 
     def _counted(self, chosen: Sequence[int]) -> tuple[NDArray[np.float32], Gaps]:
@@ -137,8 +137,7 @@ class SignalTable:
         axes = [i for i in self._counters if _counts_rows(table.first_values(i))][:1]
         rows, skips, filled = _Rows(len(chosen)), [], 0
         for block in self._blocks(chosen, axes):
-            skipped = sampling.skipped(block.times[block.own.start : block.own.stop + 1].ravel())
-            skips.append(Gaps(len(rows) + skipped.rows, skipped.missing))
+            skips.append(sampling.skipped(block.times.ravel(), block.own, len(rows)))
             rows.add(values := block.values[block.own])
             if len(numbers := np.flatnonzero(~np.isnan(values.ravel()))):
                 filled = len(rows) - len(values) + int(numbers[-1]) // len(chosen) + 1

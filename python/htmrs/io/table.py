@@ -51,6 +51,12 @@ class Block:
         times, values = zip(*((b.times[b.own], b.values[b.own]) for b in blocks), strict=True)
         return Block(np.concatenate(times), np.concatenate(values), slice(0, sum(map(len, times))))
 
+    def after(self, earlier: "Block") -> "Block":
+        """With the own rows of the block before."""
+        count, own = earlier.own.stop - earlier.own.start, self.own
+        both = Block.joined([earlier, replace(self, own=slice(None))])
+        return replace(both, own=slice(count + own.start, count + own.stop))
+
     def only(self, rows: NDArray[np.bool_]) -> "Block":
         return Block(self.times[rows], self.values[rows], among(rows, self.own))
 

@@ -512,6 +512,31 @@ def test_a_long_file_reads_the_same_in_pieces(read, minute, monkeypatch, kind, c
     np.testing.assert_array_equal(pieced.signal[:compared], whole.signal[:compared])
 
 
+@pytest.mark.parametrize("clock", ["time,{t:.4f}", "index,{i}"])
+@pytest.mark.parametrize("filler", ["!\n", "\n", "# waiting\n"])
+def test_a_gap_that_is_longer_than_a_piece(read, lead, monkeypatch, clock, filler):
+    monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 400)
+    holed, (heading, cell) = lead.copy(), clock.split(",")
+    holed[900:1300] = np.nan
+    rows = [f"{cell.format(t=i / FS, i=i)},{v:.3f}\n" for i, v in enumerate(lead)]
+    assert_holds(
+        read([f"{heading},ecg\n", *rows[:900], filler * 20_000, *rows[1300:]], fs=FS), holed
+    )
+
+
+@pytest.mark.parametrize("stamped", [[0], [89], range(90)])
+def test_packets_that_are_long_beside_a_piece(read, minute, monkeypatch, stamped):
+    monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 1000)
+    holed = minute.signal[: 30 * FS].copy()
+    for start in (900, 2070, 3150, 4050, 8100):
+        holed[start : start + 180] = np.nan
+    times = [f"{i // 90 / 4:.2f}" * (i % 90 in stamped) for i in range(len(holed))]
+    rows = [f"{t},{v:.3f}\n" for t, v in zip(times, holed, strict=True) if v == v]
+    pieced = read(["time,ecg\n", *rows])
+    monkeypatch.undo()
+    np.testing.assert_array_equal(pieced.signal, read(["time,ecg\n", *rows]).signal)
+
+
 def test_a_fault_in_a_later_piece_names_its_line(read, lead, monkeypatch):
     monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 300)
     rows = lines(lead)
