@@ -18,6 +18,11 @@ mod _core {
     #[pymodule_export]
     use crate::cortical::cortical;
     #[pymodule_export]
+    use crate::ecg::arrests::{
+        measure_seconds, screen_beats, silence_follows_on, silence_shows_qrs, still_seconds,
+        trace_windows,
+    };
+    #[pymodule_export]
     use crate::ecg::beats::{compare_with_template, levelled_off, nearest_correlations};
     #[pymodule_export]
     use crate::ecg::paper::cheapest_path;

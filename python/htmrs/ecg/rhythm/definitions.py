@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs.ecg.annotation import RHYTHMS, Episode
 from htmrs.ecg.features.neighbours import Floats
-from htmrs.ecg.filters import running_median
+from htmrs.ecg.filters import running_mean, running_median
 
 # As Holter reports define them: three beats make a run, three cycles make bigeminy or trigeminy,
 # and over 100 a minute is tachycardia.
 SHORTEST_RUN, _FEWEST_CYCLES, TACHYCARDIA_RR = 3, 3, 0.6
+# A run's rate is also taken over each part of up to this many beats.
+_PART_BEATS = 6
 # "Most beats are paced" is judged over about ten seconds.
 _PACED_BEATS = 11
 # 220 a minute, the highest that exercise brings, and 25.
@@ -83,13 +84,25 @@ def mostly_paced(aami: NDArray[np.str_]) -> NDArray[np.bool_]:
     """Whether most of the beats around each are paced."""
     if not (paced := aami == "Q").any():
         return np.asarray(paced)
-    return np.asarray(ndimage.uniform_filter1d(paced.astype(np.float32), _PACED_BEATS) > 0.5)
+    return np.asarray(running_mean(paced, _PACED_BEATS) > 0.5)
 
 
 def in_runs(ectopic: NDArray[np.bool_], rr: Floats) -> NDArray[np.bool_]:
     """Which of the `ectopic` beats are in a run, at any rate."""
     fast, slow = _runs(ectopic, rr)
     return fast | slow
+
+
+def with_fusion(
+    ventricular: NDArray[np.bool_], fused: NDArray[np.bool_], rr: Floats
+) -> NDArray[np.bool_]:
+    """The V beats, and the F beats that are in an unbroken row with enough of them for a run."""
+    if not fused.any():
+        return ventricular
+    first, last = rows_of(ventricular | fused, rr)
+    count = np.append(0, ventricular.cumsum())
+    enough = count[last] - count[first] >= SHORTEST_RUN
+    return np.asarray(ventricular | within(first[enough], last[enough], len(rr)))
 
 
 def stretches(where: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -115,7 +128,8 @@ def _by_beat(beats: Beats) -> tuple[NDArray[np.intp], Floats]:
         numbers[where], probability[where] = _NUMBER[name], certainty[where]
 
     fast_atrial, slow_atrial = _runs(beats.aami == "S", beats.rr)
-    fast_ventricular, slow_ventricular = _runs(ventricular, beats.rr)
+    or_fused = with_fusion(ventricular, beats.aami == "F", beats.rr)
+    fast_ventricular, slow_ventricular = _runs(or_fused, beats.rr)
     rule("other", slow_atrial)
     rule("trigeminy", within(*_cycles(ventricular, beats.rr, 3), count))
     rule("bigeminy", within(*_cycles(ventricular, beats.rr, 2), count))
@@ -127,17 +141,33 @@ def _by_beat(beats: Beats) -> tuple[NDArray[np.intp], Floats]:
     return numbers, probability
 
 
-def _runs(ectopic: NDArray[np.bool_], rr: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """The beats in fast runs of `ectopic` beats, and those in slow ones."""
-    first, last = stretches(ectopic[:-1] & ectopic[1:] & np.isfinite(rr[1:]))
+def rows_of(beats: NDArray[np.bool_], rr: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The ranges in which enough of these `beats` for a run follow each other."""
+    first, last = stretches(beats[:-1] & beats[1:] & np.isfinite(rr[1:]))
     long = last - first + 1 >= SHORTEST_RUN
-    first, last = first[long], last[long]
-    elapsed = np.nan_to_num(rr).cumsum(dtype=np.float64)
+    return first[long], last[long] + 1
+
+
+def _runs(ectopic: NDArray[np.bool_], rr: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """The beats in fast runs of `ectopic` beats, and those in slow ones.
+
+    A run that is slow as a whole may have fast parts. What is left beside them is a slow run only
+    if it is long enough for one.
+    """
+    first, last = rows_of(ectopic, rr)
+    in_run = within(first, last, len(rr))
+    if not len(first):
+        return in_run, in_run
+    elapsed, beats = np.nan_to_num(rr).cumsum(dtype=np.float64), np.flatnonzero(in_run)
+    run = first.searchsorted(beats, "right") - 1
+    part_stops = beats[:, None] + np.arange(SHORTEST_RUN, _PART_BEATS + 1)
+    fits = part_stops <= last[run, None]
+    starts = np.append(first, beats.repeat(fits.sum(axis=1)))
+    stops = np.append(last, part_stops[fits])
     # Intervals are float32, and exactly 100 a minute is not over it.
-    fast = (elapsed[last] - elapsed[first]) / (last - first) < TACHYCARDIA_RR - 1e-6
-    return within(first[fast], last[fast] + 1, len(rr)), within(
-        first[~fast], last[~fast] + 1, len(rr)
-    )
+    quick = (elapsed[stops - 1] - elapsed[starts]) / (stops - 1 - starts) < TACHYCARDIA_RR - 1e-6
+    slow = within(*rows_of(in_run & ~within(starts[quick], stops[quick], len(rr)), rr), len(rr))
+    return in_run & ~slow, slow
 
 
 def _cycles(

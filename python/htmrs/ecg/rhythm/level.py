@@ -30,7 +30,9 @@ class RhythmLevel:
     def __init__(self, recording: Recording, survey: Survey, model: BeatModel) -> None:
         self._recording, self._survey, self._model = recording, survey, model
         self._classes = BeatClasses.of(model.classes, model.labels)
-        self._origins = OriginJudge(recording, survey.r_peaks, self._classes)
+        self._origins = OriginJudge(
+            recording, survey.r_peaks, self._classes, trace_model=survey.trace_model
+        )
         self._conduction = ConductionJudge(recording)
 
     def observe(

@@ -12,8 +12,8 @@ from htmrs.ecg.annotation import Episode, rr_breaks
 from htmrs.ecg.detection import MARGIN_SECONDS, PAUSE_SECONDS, Detection
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.rhythm.arrests.asystole import ASYSTOLE_SECONDS
-from htmrs.ecg.rhythm.arrests.model import CLASSES, TraceModel
+from htmrs.ecg.rhythm.arrests.asystole import long_enough
+from htmrs.ecg.rhythm.arrests.model import VF, TraceModel
 from htmrs.ecg.rhythm.arrests.scan import scan
 from htmrs.ecg.rhythm.arrests.verdicts import VF_SECONDS, Verdicts, judge
 from htmrs.ecg.stretches import Stretches
@@ -32,6 +32,8 @@ class Survey:
     """The episodes without beats, "vf" and "asystole", in order and apart from `unreadable`."""
     fs: float
     duration: float
+    trace_model: TraceModel | None = None
+    """The one that judged, unless that was the built-in one."""
 
     @property
     def breaks(self) -> NDArray[np.int64]:
@@ -50,7 +52,8 @@ def detect(recording: Recording, progress: Progress = quietly) -> Detection:
         stretch, shaped (stretches, 2). Both count samples at the recording's rate, and ascend.
     """
     found = survey(recording, progress)
-    return Detection(found.r_peaks, stretches.union(found.breaks))
+    lost = stretches.union(found.breaks) if found.arrests else found.unreadable
+    return Detection(found.r_peaks, lost)
 
 
 def survey(
@@ -58,7 +61,7 @@ def survey(
 ) -> Survey:
     """The beats, and what lies between them, with the built-in trace model unless given another."""
     seen = scan(recording, [(0, math.ceil(recording.duration))], model, progress)
-    return _survey(recording, judge(recording, seen, np.array([[0, len(recording)]])), seen.seconds)
+    return _survey(recording, judge(recording, seen), seen.seconds, model)
 
 
 def survey_between(
@@ -83,16 +86,17 @@ def survey_between(
     seen = scan(recording, spans.tolist(), None, quietly)
     found = judge(recording, seen, np.rint(spans * fs).astype(np.int64))
     vf = stretches.at_least(stretches.overlap(found.vf, silences), VF_SECONDS * fs - 1)
-    asystole = stretches.overlap(found.asystole, silences)
-    asystole = stretches.at_least(asystole, ASYSTOLE_SECONDS * fs - 1)
+    asystole = long_enough(stretches.overlap(found.asystole, silences), recording)
     if unreadable is None:
         unreadable = stretches.overlap(found.unreadable, silences)
     unreadable = stretches.without(unreadable, stretches.union(vf, asystole))
     return _survey(recording, Verdicts(r_peaks, unreadable, vf, asystole), seen.seconds)
 
 
-def _survey(recording: Recording, found: Verdicts, seconds: Floats) -> Survey:
-    vf = seconds[:, CLASSES.index("vf")]
+def _survey(
+    recording: Recording, found: Verdicts, seconds: Floats, model: TraceModel | None = None
+) -> Survey:
+    vf = seconds[:, VF]
 
     def episode(name: str, start: float, stop: float) -> Episode:
         # What asystole can be mistaken for, on a live lead, is fine fibrillation.
@@ -105,4 +109,6 @@ def _survey(recording: Recording, found: Verdicts, seconds: Floats) -> Survey:
         for span in (spans / recording.fs).tolist()
     ]
     arrests.sort(key=lambda arrest: arrest.start_s)
-    return Survey(found.r_peaks, found.unreadable, tuple(arrests), recording.fs, recording.duration)
+    return Survey(
+        found.r_peaks, found.unreadable, tuple(arrests), recording.fs, recording.duration, model
+    )

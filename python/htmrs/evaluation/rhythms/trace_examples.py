@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import wfdb
 from numpy.typing import NDArray
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from htmrs._utils.files import StrPath
 from htmrs.ecg import stretches
@@ -20,9 +20,11 @@ from htmrs.ecg.io.rhythm_marks import read_rhythm_marks
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.arrests import windows
 from htmrs.ecg.rhythm.arrests.model import BRANCHES, CLASSES, TraceModel
+from htmrs.ecg.rhythm.arrests.screening import Screening
 from htmrs.ecg.rhythm.arrests.windows import Windows
 from htmrs.evaluation.beats.splits import DS1, NOISE
 from htmrs.evaluation.datasets import read_labels, required_folder
+from htmrs.evaluation.rhythms.trace_augmentation import Trace, augmented, swings
 from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
 
@@ -30,12 +32,14 @@ VF_NOTES = ("(VF", "(VFIB", "(VFL")
 FOLDS = 3
 # For each database, the augmented copies of a record, and the most windows of a class from a copy.
 _DRAWS = {
-    "vfdb": (8, 50),
+    "vfdb": (10, 50),
     "mitdb": (6, 40),
     "nstdb": (6, 60),
-    "cinc2015": (3, 6),
-    "cinc2017": (1, 6),
+    "cinc2015": (5, 6),
+    "cinc2017": (2, 5),
 }
+# The pieces of each class that a record lends to others, and their length.
+_DONORS, _DONOR_SECONDS = 12, 6
 # The Challenge has a monitor sound within this many seconds of an event's onset.
 _ALARM_SECONDS = 10
 # A beat under this mean correlation with its neighbours is odd. Chosen by eye.
@@ -93,7 +97,11 @@ def collect(data: StrPath | None = None, jobs: Jobs = HERE) -> list[Examples]:
     ]
     # Only the first half of each noise record is learned, since ec57 tests with the second.
     noises = [_signal(source)[0] for source in every if source.database == "nstdb"]
-    return jobs.map(partial(_examples, noises), wanted, "Cutting examples")
+    vfdb = [source for source in every if source.database == "vfdb"]
+    donors: list[list[Trace]] = [[] for _ in range(FOLDS)]
+    for source, pieces in zip(vfdb, jobs.map(_donors, vfdb, "Cutting arrhythmias"), strict=True):
+        donors[source.fold] += pieces
+    return jobs.map(partial(_examples, noises, donors), wanted, "Cutting examples")
 
 
 def learn(examples: Sequence[Examples], branches: tuple[Branch, ...] = BRANCHES) -> TraceModel:
@@ -113,14 +121,37 @@ def _signal(source: Source) -> tuple[Floats, float]:
     return recording.window(0, length), recording.fs
 
 
-def _examples(noises: Sequence[Floats], source: Source) -> Examples:
-    random = np.random.default_rng(zlib.crc32(source.path.name.encode()))
+def _random(source: Source) -> np.random.Generator:
+    return np.random.default_rng(zlib.crc32(source.path.name.encode()))
+
+
+def _donors(source: Source) -> list[Trace]:
+    """Some pieces of a record's fibrillation and of its tachycardia, to put into other records."""
+    chunk, random = Chunk.of(*_signal(source)), _random(source)
+    labels, length, pieces = _labels(source, chunk), round(_DONOR_SECONDS * chunk.fs), []
+    for name in ("vf", "vt"):
+        whole = ndimage.minimum_filter1d(labels == name, _DONOR_SECONDS + 1, mode="constant")
+        for middle in random.permutation(np.flatnonzero(whole))[:_DONORS]:
+            values = chunk.signal[round(middle * chunk.fs) - length // 2 :][:length]
+            pieces.append(Trace(np.nan_to_num(values), chunk.fs, np.full(_DONOR_SECONDS, name)))
+    return pieces
+
+
+def _examples(
+    noises: Sequence[Floats], donors: Sequence[Sequence[Trace]], source: Source
+) -> Examples:
+    """A record borrows only from the `donors` of its own fold, so that no fold shows another."""
+    random = _random(source)
     original = Chunk.of(*_signal(source))
     truth = _labels(source, original)
     copies, quota = _DRAWS[source.database]
     parts, labels = [], []
     for copy in range(copies):
-        chunk, known = _augmented(original, truth, noises, random) if copy else (original, truth)
+        chunk, known = original, truth
+        if copy:
+            borrowed = donors[source.fold] if source.database != "vfdb" else ()
+            trace = augmented(Trace(chunk.signal, chunk.fs, truth), noises, borrowed, random)
+            chunk, known = Chunk.of(trace.signal, trace.fs), trace.labels
         chosen = np.concatenate(list(_choose(chunk, known, quota, random)))
         parts.append(windows.around(chunk, chosen))
         labels.append(known[chosen])
@@ -132,7 +163,7 @@ def _choose(
     chunk: Chunk, labels: Labels, quota: int, random: np.random.Generator
 ) -> Iterator[NDArray[np.intp]]:
     """Some doubtful seconds of each class, since the model is asked about no others."""
-    doubtful = windows.doubtful(chunk)
+    doubtful = Screening.of(chunk).doubtful
     for name in CLASSES:
         yield random.permutation(np.flatnonzero(doubtful & (labels == name)))[:quota]
 
@@ -180,84 +211,27 @@ def _by_alarm(source: Source, seconds: _Seconds) -> _Rules:
         # The Challenge's flutter lasts 4 s or more.
         "vf": flutter & (left < 4),
         "artefact": (not true) & (seconds.lost | (late & (strange >= 2))),
-        "organised": (not flutter) & ~seconds.lost & ((strange == 0) | (ventricular & late)),
+        "organised": ~(ventricular & late) & ~seconds.lost & (strange == 0),
     }
 
 
 def _by_rhythm(source: Source, seconds: _Seconds) -> _Rules:
     before, notes, after = (notes_at(source.path, seconds.middles + at) for at in (-0.7, 0, 0.7))
     steady, vf = (before == notes) & (notes == after), np.isin(notes, VF_NOTES)
-    swings = ndimage.median_filter(_swings(seconds.chunk.signal, seconds.chunk.fs), 5)
-    beating = ~np.isin(notes, [*VF_NOTES, "(NOISE", "(ASYS", ""])
-    beating &= steady | ~ndimage.maximum_filter1d(vf, 3)
+    heights = ndimage.median_filter(swings(seconds.chunk.signal, seconds.chunk.fs), 5)
+    beating = ~np.isin(notes, [*VF_NOTES, "(VT", "(HGEA", "(NOISE", "(ASYS", ""])
+    beating &= steady | ~ndimage.maximum_filter1d(vf | (notes == "(VT"), 3)
     # vfdb's long stretches of VT go on into fibrillation without a new mark.
-    tachycardia = (notes == "(VT") & (source.database == "vfdb")
+    lasting = ndimage.minimum_filter1d(notes == "(VT", 21) & (source.database == "vfdb")
+    brief = ~ndimage.maximum_filter1d(lasting, 21)
     rr = np.diff(seconds.times, prepend=0)
     even, every = np.abs(np.diff(rr, prepend=0)) < 0.12 * rr, seconds.beats(rr >= 0, 2)
     regular = (seconds.beats(even & (rr > 0.27), 2) >= 0.75 * every) & (every >= 6)
     mostly_lost = ndimage.uniform_filter1d(seconds.lost.astype(float), 21) > 0.5
-    chaotic = ndimage.minimum_filter1d(tachycardia, 21) & mostly_lost & (swings > 0.3)
+    chaotic = lasting & mostly_lost & (heights > 0.3)
     return {
         "vf": (steady & vf) | chaotic,
-        "artefact": steady & (notes == "(ASYS") & (swings < 0.2),
-        "organised": ~seconds.lost & np.where(tachycardia, regular, beating),
+        "vt": steady & (notes == "(VT") & (regular | brief),
+        "artefact": steady & np.where(notes == "(ASYS", heights < 0.2, beating & seconds.lost),
+        "organised": ~seconds.lost & beating,
     }
-
-
-def _swings(trace: Floats, fs: float) -> Floats:
-    """The height of each second's waves in its largest lead, without their baseline."""
-    middles = np.arange(np.ceil(len(trace) / fs)) + 0.5
-    traces = windows.cut(trace, fs, (middles * fs).astype(np.int64), windows.RATE)
-    waves = np.nan_to_num(traces - ndimage.uniform_filter1d(traces, windows.RATE // 3))
-    swings: Floats = np.ptp(waves, axis=2).max(axis=1)
-    return swings
-
-
-def _augmented(
-    chunk: Chunk, labels: Labels, noises: Sequence[Floats], random: np.random.Generator
-) -> tuple[Chunk, Labels]:
-    """As another recorder might show another heart, with its labels."""
-    leads = random.permutation(chunk.signal.shape[1])[: random.integers(1, 3)]
-    gains = random.choice([-1, 1], len(leads)) * random.lognormal(0, 0.4, len(leads))
-    trace, fs = np.nan_to_num(chunk.signal.take(leads, axis=1)) * gains.astype(np.float32), chunk.fs
-    swings = _swings(trace, fs)
-    swings = ndimage.median_filter(swings, 15)
-    loudness = np.zeros(len(labels))
-    if random.random() < 0.6:
-        noise, loudness = _noise(noises, trace.shape, fs, random)
-        trace += (
-            noise * np.interp(np.arange(len(trace)) / fs, np.arange(len(swings)), swings)[:, None]
-        )
-    if random.random() < 0.4:
-        # Monitors and hand-held devices filter more than Holter recorders do.
-        sections = signal.butter(1, random.uniform(0.5, 1.5), "highpass", fs=fs, output="sos")
-        trace = signal.sosfilt(sections, trace - trace[0], axis=0)
-    labels = np.select(
-        [labels == "artefact", (loudness > 0.6) & (labels == "organised"), loudness < 0.2],
-        [labels, "artefact", labels],
-        "",
-    )
-    speed = random.uniform(0.87, 1.15)
-    faster = Chunk.of(np.ascontiguousarray(trace, np.float32), fs * speed)
-    seconds = (np.arange(np.ceil(len(trace) / faster.fs)) + 0.5) * speed
-    return faster, labels[seconds.astype(int).clip(0, len(labels) - 1)]
-
-
-def _noise(
-    noises: Sequence[Floats], shape: tuple[int, ...], fs: float, random: np.random.Generator
-) -> tuple[Floats, NDArray[np.float64]]:
-    """Faint noise with bursts, in beat heights, and each second's size on its cleanest lead."""
-    (length, leads), second = shape, round(fs)
-    donor = noises[int(random.integers(len(noises)))]
-    # Played at any speed, since hands and electrodes move at many.
-    places = random.integers(len(donor)) + np.arange(length) * random.uniform(0.7, 2)
-    noise = donor[places.astype(int) % len(donor)][:, random.permutation(2)[:leads]]
-    noise -= ndimage.uniform_filter1d(noise, 2 * second, axis=0)
-    noise /= noise.std(axis=0)
-    seconds = -(-length // second)
-    bursts = ndimage.maximum_filter1d(random.random(seconds) < 0.02, random.integers(2, 5))
-    levels = np.where(bursts, random.uniform(0.5, 2), random.uniform(0.02, 0.15))
-    gains = ndimage.uniform_filter1d(levels.repeat(second)[:length], second // 3)
-    noise *= gains[:, None].astype(np.float32)
-    padded = np.pad(noise, [(0, seconds * second - length), (0, 0)]).reshape(seconds, second, leads)
-    return noise, np.ptp(padded, axis=1).min(axis=1) / 3

@@ -1,5 +1,6 @@
 //! What is particular to the ECG: finding the beats, cutting them out, and measuring them.
 
+pub mod arrests;
 pub mod beats;
 pub mod paper;
 pub mod qrs;

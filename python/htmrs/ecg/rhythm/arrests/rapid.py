@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs.ecg import stretches
 from htmrs.ecg.detection import Chunk
+from htmrs.ecg.filters import running_median
 from htmrs.ecg.rhythm.definitions import stretches as runs
 from htmrs.ecg.stretches import Stretches
 
@@ -21,11 +21,14 @@ _FEWEST, _EVEN = 10, 0.15
 _QUIET_FLOOR, _CREDIBLE = 0.12, 0.0
 
 
-def with_rapid_beats(chunk: Chunk) -> tuple[Chunk, Stretches]:
-    """The chunk with every beat of its rapid, narrow rhythms, and where those are."""
+def with_rapid_beats(chunk: Chunk, crowded: NDArray[np.int64]) -> tuple[Chunk, Stretches]:
+    """The chunk with every beat of the rapid, narrow rhythms near `crowded` spans, and those."""
     beats, evidence, rapid = [], [], []
-    for start, stop in _crowded(chunk).tolist():
+    margin = round(2 * chunk.fs) * np.array([-1, 1])
+    for start, stop in stretches.union((crowded + margin).clip(0, len(chunk.signal))).tolist():
         slowed = Chunk.of(chunk.signal[start:stop], chunk.fs / _SLOWDOWN)
+        if np.count_nonzero(np.diff(slowed.r_peaks) < _RAPID_RR * chunk.fs) < _FEWEST / 2:
+            continue
         for first, last in zip(*_rapid_runs(slowed), strict=True):
             found = slowed.r_peaks[first:last] + start
             beats.append(found)
@@ -45,25 +48,13 @@ def with_rapid_beats(chunk: Chunk) -> tuple[Chunk, Stretches]:
     ), spans
 
 
-def _crowded(chunk: Chunk) -> Stretches:
-    """Where the detector passed over peaks as tall as its beats, or gave up."""
-    fs, evidence = chunk.fs, chunk.evidence
-    passed_over = (evidence["rival"] > 0.7 * evidence["height"]) | (evidence["floor"] > 0.2)
-    hurried = passed_over & (np.diff(chunk.r_peaks, prepend=0) < 3 * _RAPID_RR * fs)
-    crowded = ndimage.uniform_filter1d(hurried.astype(np.float32), 7) > 0.5
-    lost = stretches.at_least(chunk.unreadable, _FEWEST * _RAPID_RR * fs)
-    suspect = np.vstack([chunk.r_peaks[crowded, None].repeat(2, axis=1), lost])
-    margin = round(2 * fs) * np.array([-1, 1])
-    return stretches.union((suspect + margin).clip(0, len(chunk.signal)))
-
-
 def _rapid_runs(slowed: Chunk) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The ranges of beats that are rapid, even, narrow and all alike."""
     rr, evidence = np.diff(slowed.r_peaks) / slowed.fs / _SLOWDOWN, slowed.evidence
     plain = (evidence["floor"] < _QUIET_FLOOR) & (evidence["credibility"] > _CREDIBLE)
-    plain = ndimage.median_filter(plain & (evidence["typicality"] > 0.8), 5)
-    local = ndimage.median_filter(rr, 9)
-    even = ndimage.median_filter(np.abs(rr - local) < _EVEN * local, 5)
+    plain = running_median(plain & (evidence["typicality"] > 0.8), 5)
+    local = running_median(rr, 9)
+    even = running_median(np.abs(rr - local) < _EVEN * local, 5)
     first, last = runs(even & (local < _RAPID_RR) & (rr < 2 * _RAPID_RR) & plain[1:])
     long = last - first + 1 >= _FEWEST
     return first[long], last[long] + 1

@@ -41,7 +41,11 @@ class Family:
 
 def find_families(strip: Strip) -> list[Family]:
     """The largest is first."""
-    shapes = _shapes(strip)
+    return families_of(qrs_shapes(strip), strip.rr)
+
+
+def families_of(shapes: Floats, rr: Floats) -> list[Family]:
+    """The same from a strip's `qrs_shapes` and intervals."""
     sample = shapes[:: -(-len(shapes) // _SAMPLE)]
     nearest, _ = kernels.nearest(sample, kernels.learn_coincidences(sample, _TIGHT, _FOUNDERS))
     largest = np.argsort(-np.bincount(nearest), kind="stable")[:_FAMILIES]
@@ -49,7 +53,7 @@ def find_families(strip: Strip) -> list[Family]:
     squared = (shapes**2).sum(axis=1) + (means**2).sum(axis=1)[:, None] - 2 * means @ shapes.T
     distances = np.sqrt(squared.clip(0))
     numbers, distance = distances.argmin(axis=0), distances.min(axis=0)
-    changes, families = rr_changes(strip.rr), []
+    changes, families = rr_changes(rr), []
     for number in range(len(means)):
         beats = np.flatnonzero((numbers == number) & (distance < _LOOSE))
         if len(beats) > _RAREST * len(shapes):
@@ -58,7 +62,7 @@ def find_families(strip: Strip) -> list[Family]:
                     beats,
                     _typical(beats, distance[beats]),
                     _middle(distance[beats], 0),
-                    _middle(strip.rr[beats], 1),
+                    _middle(rr[beats], 1),
                     _middle(changes[beats], 0.1),
                 )
             )
@@ -71,7 +75,8 @@ def rr_changes(rr: Floats) -> Floats:
     return changes
 
 
-def _shapes(strip: Strip) -> Floats:
+def qrs_shapes(strip: Strip) -> Floats:
+    """A row of length 1 for each beat, so that their products are correlations."""
     complexes = strip.segments[..., QRS].copy()
     complexes[np.isnan(complexes).any(axis=2)] = 0
     return _unit(levelled(complexes).reshape(len(complexes), -1))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs.ecg.conduction.median_beat import BEFORE, LENGTH, QRS, RATE, MedianBeats
 from htmrs.ecg.conduction.qrs_width import qrs_bounds, spatial_velocity, trusted_waves
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import running_max
 from htmrs.ecg.rhythm.origin.families import Family
 
 # Points of a median beat: from the P wave to the T wave, and where a spike can start a complex.
@@ -77,7 +77,7 @@ def family_features(families: Sequence[Family], beats: MedianBeats) -> FamilyFea
     bends = np.linalg.norm(beats.spikes, axis=1)
     noise = np.median(beats.spikes, axis=2, keepdims=True) + _TINY
     steps = np.abs(np.diff(beats.waves, axis=2, append=beats.waves[..., -1:]))
-    excess = beats.spikes / (2 * noise + ndimage.maximum_filter1d(steps, 7) / 2)
+    excess = beats.spikes / (2 * noise + running_max(steps, 7) / 2)
     spikes = np.log1p(excess.max(axis=1))
     spike_size = [
         highest(spikes, onset - 8, onset + 5) - 1.2,

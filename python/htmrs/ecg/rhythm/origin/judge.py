@@ -1,6 +1,6 @@
 """What the origins of a strip's families mean for the labels of their beats."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,14 @@ from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import Strip
 from htmrs.ecg.features.waves import levelled
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.rhythm.arrests.glance import glance
+from htmrs.ecg.rhythm.arrests.model import TraceModel
 from htmrs.ecg.rhythm.beat_classes import BeatClasses
 from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, TACHYCARDIA_RR, stretches, within
-from htmrs.ecg.rhythm.origin.families import Family, find_families, rr_changes
+from htmrs.ecg.rhythm.origin.families import Family, families_of, qrs_shapes, rr_changes
 from htmrs.ecg.rhythm.origin.features import family_features
 from htmrs.ecg.rhythm.origin.model import OriginModel, default_origin_model
+from htmrs.ecg.rhythm.origin.runs import with_whole_runs
 
 # How sure the network must be of each of `ORIGINS` to overrule the beat model. Empirical.
 _SURE = np.array([0.9, 0.6, 0.85], np.float32)
@@ -37,14 +40,25 @@ class OriginJudge:
         r_peaks: NDArray[np.int64],
         classes: BeatClasses,
         model: OriginModel | None = None,
+        trace_model: TraceModel | None = None,
     ) -> None:
         self._recording, self._r_peaks, self._classes = recording, r_peaks, classes
         self._model = model or default_origin_model()
+        self._glance = partial(glance, recording, trace_model)
 
     def relabelled(self, r_peaks: NDArray[np.int64], strip: Strip, probabilities: Floats) -> Floats:
         """A strip's `probabilities`, with paced beats Q and the beats of a broad tachycardia V."""
-        families = find_families(strip)
-        families = [x for x in families if _may_matter(x, families[0], strip.rr)]
+        shapes = qrs_shapes(strip)
+        by_family = self._by_family(r_peaks, shapes, strip.rr, probabilities)
+        return with_whole_runs(
+            shapes, strip.rr, by_family, self._classes, lambda beats: self._glance(r_peaks[beats])
+        )
+
+    def _by_family(
+        self, r_peaks: NDArray[np.int64], shapes: Floats, rr: Floats, probabilities: Floats
+    ) -> Floats:
+        families = families_of(shapes, rr)
+        families = [x for x in families if _may_matter(x, families[0], rr)]
         if not families:
             return probabilities
         beats = median_beats(self._recording, [r_peaks[family.typical] for family in families])
@@ -54,10 +68,10 @@ class OriginJudge:
         for family, sure in zip(families, origins * (origins > _SURE), strict=True):
             by_beat[family.beats] = sure
         conducted, ventricular, paced = by_beat.T
-        ventricular *= _in_fast_runs(ventricular > 0, strip.rr)
+        ventricular *= _in_fast_runs(ventricular > 0, rr)
         for family, waves in zip(families, beats.waves, strict=True):
             if ventricular[family.beats].any() and (
-                _is_irregular(family, strip.rr) or self._is_like_slower_beats(waves)
+                _is_irregular(family, rr) or self._is_like_slower_beats(waves)
             ):
                 ventricular[family.beats] = 0
         # A steady idioventricular rhythm is like pacing, so only a spike can turn V into Q.

@@ -1,0 +1,145 @@
+"""Labelled traces as other recorders would show them, and with other patients' arrhythmias."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage, signal
+
+from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.rhythm.arrests import windows
+
+# An arrhythmia is put in, and an amplifier is jolted, about once in so many seconds.
+_SECONDS_A_SPLICE, _SECONDS_A_JOLT = 40, 90
+# Fibrillation that stops sooner than this is a run of polymorphic beats.
+_BRIEF_SECONDS = 3
+# The shares of the runs that are put in as they are, so slowly that they are like the swings of
+# chest compressions, and on top of the beats, which then go on as they do through tremor.
+_USES = {"in place": 0.6, "slowed": 0.12, "on top": 0.28}
+
+
+class Trace(NamedTuple):
+    """Millivolts shaped (samples, leads), and each second's class, or "" if that is not known."""
+
+    signal: Floats
+    fs: float
+    labels: NDArray[np.str_]
+
+
+def swings(values: Floats, fs: float) -> Floats:
+    """The height of each second's waves in its largest lead, without their baseline."""
+    middles = np.arange(np.ceil(len(values) / fs)) + 0.5
+    traces = windows.cut(values, fs, (middles * fs).astype(np.int64), windows.RATE)
+    waves = np.nan_to_num(traces - ndimage.uniform_filter1d(traces, windows.RATE // 3))
+    heights: Floats = np.ptp(waves, axis=2).max(axis=1)
+    return heights
+
+
+def augmented(
+    trace: Trace, noises: Sequence[Floats], donors: Sequence[Trace], random: np.random.Generator
+) -> Trace:
+    """As another recorder might show another heart."""
+    leads = random.permutation(trace.signal.shape[1])[: random.integers(1, 3)]
+    gains = random.choice([-1, 1], len(leads)) * random.lognormal(0, 0.4, len(leads))
+    gains *= random.lognormal(0, 0.3)
+    values = np.nan_to_num(trace.signal.take(leads, axis=1)) * gains.astype(np.float32)
+    trace = Trace(values, trace.fs, trace.labels.astype("U9"))
+    heights = ndimage.median_filter(swings(values, trace.fs), 15)
+    if donors and random.random() < 0.6:
+        _splice(trace, heights, donors, random)
+    if random.random() < 0.5:
+        _add_noise(trace, heights, noises, random)
+    if random.random() < 0.3:
+        _add_wander(trace, float(np.median(heights)), random)
+    if random.random() < 0.3:
+        _jolt(trace, heights, random)
+    if random.random() < 0.5:
+        # Monitors and hand-held devices filter more than Holter recorders do.
+        order, hertz = random.integers(1, 3), random.uniform(0.5, 1.5)
+        sections = signal.butter(order, hertz, "highpass", fs=trace.fs, output="sos")
+        values[:] = signal.sosfilt(sections, values - values[0], axis=0)
+    if random.random() < 0.25:
+        # An amplifier saturates.
+        limits = np.quantile(values[::7], [0.01, 0.99], axis=0) * random.uniform(0.8, 2, (2, 1))
+        values.clip(*limits, out=values)
+    speed = random.uniform(0.83, 1.17)
+    seconds = (np.arange(np.ceil(len(values) / trace.fs / speed)) + 0.5) * speed
+    labels = trace.labels[seconds.astype(int).clip(0, len(trace.labels) - 1)]
+    return Trace(values, trace.fs * speed, labels)
+
+
+def _splice(
+    trace: Trace, heights: Floats, donors: Sequence[Trace], random: np.random.Generator
+) -> None:
+    """Put runs of fibrillation or tachycardia, and the pause after each, among organised beats."""
+    values, fs, labels = trace
+    middles = np.arange(len(labels)) + 0.5
+    for start in random.uniform(1, len(labels), len(labels) // _SECONDS_A_SPLICE):
+        donor, seconds = donors[int(random.integers(len(donors)))], random.uniform(1.1, 2.2) ** 2
+        pause, first = random.uniform(0.1, 0.6), round(start * fs)
+        touched = (middles > start - 0.5) & (middles < start + seconds + 0.5)
+        times = np.arange(round((seconds + pause) * fs)) / fs
+        if first + len(times) > len(values) or (labels[touched] != "organised").any():
+            continue
+        waves = donor.signal - ndimage.uniform_filter1d(donor.signal, round(donor.fs), axis=0)
+        use = random.choice(list(_USES), p=list(_USES.values()))
+        speed = random.uniform(0.25, 0.4) if use == "slowed" else 1
+        height = random.uniform(0.5, 1.2 if use == "on top" else 2)
+        waves *= heights[int(start)] * height / np.ptp(waves, axis=0).max()
+        fade = (np.minimum(times, seconds - times) / 0.12).clip(0, 1)
+        cover = (np.minimum(times, times[-1] - times) / 0.1).clip(0, 1)
+        for host, lead in zip(values.T, random.permutation(waves.T), strict=False):
+            run = np.interp((times * speed + 0.5) * donor.fs, np.arange(len(lead)), lead) * fade
+            part = host[first : first + len(times)]
+            hidden = 0 if use == "on top" else part - np.median(part)
+            part += (random.choice([-1, 1]) * run - hidden) * cover
+        labels[touched] = ""
+        inside = (middles > start + 0.2) & (middles < start + seconds - 0.2)
+        kind = "vt" if seconds < _BRIEF_SECONDS else donor.labels[0]
+        labels[inside] = kind if use == "in place" else "artefact"
+
+
+def _add_noise(
+    trace: Trace, heights: Floats, noises: Sequence[Floats], random: np.random.Generator
+) -> None:
+    """Faint noise, with bursts that are artefact if they are large in every lead."""
+    values, fs, labels = trace
+    (length, leads), second = values.shape, round(fs)
+    donor = noises[int(random.integers(len(noises)))]
+    # Played at any speed, since hands and electrodes move at many.
+    places = random.integers(len(donor)) + np.arange(length) * random.uniform(0.7, 2)
+    noise = donor[places.astype(int) % len(donor)][:, random.permutation(2)[:leads]]
+    noise -= ndimage.uniform_filter1d(noise, 2 * second, axis=0)
+    noise /= noise.std(axis=0)
+    bursts = ndimage.maximum_filter1d(random.random(len(labels)) < 0.02, random.integers(2, 5))
+    levels = np.where(bursts, random.uniform(0.5, 2), random.uniform(0.02, 0.15))
+    gains = ndimage.uniform_filter1d(levels.repeat(second)[:length], second // 3)
+    noise *= gains[:, None].astype(np.float32)
+    values += noise * np.interp(np.arange(length) / fs, np.arange(len(heights)), heights)[:, None]
+    padded = np.pad(noise, [(0, len(labels) * second - length), (0, 0)])
+    loudness = np.ptp(padded.reshape(-1, second, leads), axis=1).min(axis=1) / 3
+    hidden = (labels == "artefact") | ((loudness > 0.6) & (labels == "organised"))
+    labels[:] = np.select([hidden, loudness < 0.2], ["artefact", labels], "")
+
+
+def _add_wander(trace: Trace, height: float, random: np.random.Generator) -> None:
+    """Slow swings of the baseline, as from gasps or from being moved. They change no class."""
+    values, fs, _ = trace
+    steps = round(fs * random.uniform(0.6, 2))
+    knots = random.normal(0, height * random.uniform(0.2, 1), len(values) // steps + 1)
+    wander = ndimage.uniform_filter1d(ndimage.uniform_filter1d(knots.repeat(steps), steps), steps)
+    values += wander[: len(values), None].astype(np.float32)
+
+
+def _jolt(trace: Trace, heights: Floats, random: np.random.Generator) -> None:
+    """Steps that saturate the amplifier and die away, as after a shock."""
+    values, fs, labels = trace
+    for second in random.integers(len(labels), size=len(labels) // _SECONDS_A_JOLT):
+        part = values[round(second * fs) :][: round(8 * fs)]
+        held, fall = random.uniform(0, 2), random.uniform(0.15, 1)
+        hidden = np.exp((held - np.arange(len(part)) / fs).clip(max=0) / fall)[:, None]
+        rail = heights[second] * random.uniform(2, 5) * random.choice([-1, 1])
+        part += (hidden * (rail - part)).astype(np.float32)
+        labels[second + 1 : second + int(held + 2 * fall) + 1] = ""
+        labels[second : second + int(held) + 1] = "artefact"
