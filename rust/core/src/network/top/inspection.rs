@@ -1,23 +1,24 @@
 //! What the top node can tell about an input and about its classes.
 
 use super::TopNode;
-use super::code::Code;
-use super::completion::{Expectation, add_code};
-use crate::simd::{Floats, LANES, flat};
+use super::code::{Code, PER_WORD};
+use super::completion::Expectation;
+use crate::node::strongest;
+use crate::simd::{Floats, LANES, flat, flat_mut};
 
 impl TopNode {
     /// What the landmarks expect of an input that gave `code`.
     pub(in crate::network) fn expect(&self, code: &Code) -> Expectation {
-        let nearest = self.nearest(code, &mut Vec::new());
-        let completion =
-            self.completer.complete(code, nearest, &self.landmarks, self.settings.sharpness);
-        match completion.filter(|_| self.settings.feedback) {
-            Some(completion) => completion.expectation,
-            None => Expectation {
-                whole: self.dense([(&self.landmarks.codes[nearest.0], 1.0)]),
-                hidden: Vec::new(),
-            },
-        }
+        let (landmarks, mut cosines) = (&self.landmarks, Vec::new());
+        landmarks.cosines(code, &mut cosines);
+        let completed = self
+            .completer
+            .as_ref()
+            .and_then(|completer| completer.expect(code, &cosines, landmarks));
+        completed.unwrap_or_else(|| Expectation {
+            whole: self.dense([(&landmarks.codes[strongest(flat(&cosines))], 1.0)]),
+            hidden: Vec::new(),
+        })
     }
 
     /// The landmark of `class` that is most like its others. All zeros if the class has none.
@@ -71,5 +72,15 @@ impl TopNode {
         let mut sum = vec![Floats::default(); self.shape.features / LANES];
         codes.into_iter().for_each(|(code, weight)| add_code(&mut sum, code, weight));
         sum
+    }
+}
+
+/// Adds `weight` times a code of length 1.
+fn add_code(dense: &mut [Floats], code: &Code, weight: f32) {
+    let dense = flat_mut(dense).as_chunks_mut::<PER_WORD>().0;
+    for &(index, word) in &code.words {
+        for (sum, feature) in dense[index as usize].iter_mut().zip(word) {
+            *sum += weight * code.inverse_length * f32::from(feature);
+        }
     }
 }

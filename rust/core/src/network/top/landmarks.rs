@@ -10,7 +10,7 @@ use crate::simd::{Backend, Floats, LANES, Simd, Words, flat, vectorised};
 use crate::{Result, interrupt};
 
 /// Vectors of landmarks that are summed together. The count is padded to a multiple of it.
-const RUN: usize = 8;
+pub const RUN: usize = 8;
 /// Landmarks that are stored side by side for dense codes.
 pub const PANEL: usize = 8;
 /// Codes this close are the same for all purposes.
@@ -108,7 +108,9 @@ impl Landmarks {
 
     #[inline(always)]
     fn cosines_with<S: Simd>(&self, s: S, code: &Code, cosines: &mut [Floats]) {
-        if S::MANY_REGISTERS {
+        if S::MANY_REGISTERS && self.vectors().is_multiple_of(2 * RUN) {
+            self.cosines_in_runs::<S, { 2 * RUN }>(s, code, cosines);
+        } else if S::MANY_REGISTERS {
             self.cosines_in_runs::<S, RUN>(s, code, cosines);
         } else {
             self.cosines_in_runs::<S, { RUN / 2 }>(s, code, cosines);

@@ -104,7 +104,7 @@ impl TopNode {
         if let Some(top) = earlier.filter(|top| top.trials.0.len() >= SETTLED_TRIALS) {
             least_familiar = least_familiar.min(top.least_familiar);
         }
-        let completer = Completer::new(&landmarks, shape);
+        let completer = Completer::new(&landmarks, shape, settings);
         Ok(Self {
             settings,
             shape,

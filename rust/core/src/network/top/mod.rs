@@ -74,7 +74,7 @@ pub struct TopNode {
     weights: Vec<Floats>,
     /// An input that is less familiar than this is unlike anything learned.
     least_familiar: f32,
-    completer: Completer,
+    completer: Option<Completer>,
 }
 
 /// What the top node makes of an input, beside its probabilities.
@@ -166,27 +166,24 @@ impl TopNode {
         cosines: &mut Vec<Floats>,
         probabilities: &mut [f32],
     ) -> Verdict {
-        let (mut nearest, mut seen) = (self.nearest(code, cosines), 1.0);
-        if self.settings.feedback
-            && let Some(completed) =
-                self.completer.complete(code, nearest, &self.landmarks, self.settings.sharpness)
-        {
-            (*code, seen, nearest.1) = (completed.code, completed.seen, completed.cosine);
-            self.landmarks.cosines(code, cosines);
-        }
-        let familiarity = nearest.1.min(1.0);
+        self.landmarks.cosines(code, cosines);
+        let completed = self
+            .completer
+            .as_ref()
+            .and_then(|completer| completer.complete(code, cosines, &self.landmarks));
+        let (cosine, seen) = match completed {
+            Some(best) => {
+                self.landmarks.cosines(code, cosines);
+                (best.cosine, best.seen)
+            }
+            None => (vectorised!(Backend::current(), |s| largest(s, cosines)), 1.0),
+        };
+        let familiarity = cosine.min(1.0);
         vectorised!(Backend::current(), |s| self.logits(s, cosines, probabilities));
         // What was filled in is no evidence, so it must not add confidence.
         probabilities.iter_mut().for_each(|logit| *logit *= seen.sqrt());
         softmax(probabilities);
         Verdict { familiarity, novel: familiarity < self.least_familiar, hidden: 1.0 - seen }
-    }
-
-    /// Writes every cosine, and returns the nearest landmark with its own.
-    fn nearest(&self, code: &Code, cosines: &mut Vec<Floats>) -> (usize, f32) {
-        self.landmarks.cosines(code, cosines);
-        let highest = vectorised!(Backend::current(), |s| largest(s, cosines));
-        (flat(cosines).iter().position(|&cosine| cosine == highest).unwrap_or(0), highest)
     }
 
     #[inline(always)]

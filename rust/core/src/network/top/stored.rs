@@ -87,7 +87,7 @@ impl TopNode {
         Ok(Self {
             trials: Trials::restore(state.part("held_out"), classes)?,
             least_familiar: state.get("least_familiar")?,
-            completer: Completer::new(&landmarks, shape),
+            completer: Completer::new(&landmarks, shape, settings),
             settings,
             shape,
             landmarks,
