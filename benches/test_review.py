@@ -1,5 +1,6 @@
 """Corrections to a 24-hour record. Each is written to the journal, and should take under 100 ms."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -20,15 +21,34 @@ def reviewed(request, day):  # noqa: F811
     return review, request.param
 
 
+@functools.cache
+def day_wide(review):
+    """The family that has members in the most half hours."""
+    half_hours = review.annotation.times // 1800
+    return max(review.families[:100], key=lambda family: len(np.unique(half_hours[family.beats])))
+
+
+def overrule(review):
+    lost = (episode for episode in review.annotation.rhythms if episode.name == "unreadable")
+    episode = next(episode for episode in lost if episode.duration > 2)
+    review.mark(episode.start_s, episode.stop_s, "sinus")
+
+
 ACTIONS = {
     "a beat": lambda review, beat, _: review.correct(beat, "V"),
     "a family": lambda review, *_: review.correct(review.families[0], "N"),
     "no beat": lambda review, beat, _: review.correct(beat, None),
+    "a day-wide family as no beat": lambda review, *_: review.correct(day_wide(review), None),
+    "the same, and its result": lambda review, *_: (
+        review.correct(day_wide(review), None),
+        review.annotation,
+    ),
     "add": lambda review, beat, _: review.add(review.annotation.samples[beat] + 70),
     "move": lambda review, beat, _: review.move(beat, review.annotation.samples[beat] + 5),
     "mark AF": lambda review, _, time: review.mark(time, time + 600, "af"),
     "mark VT": lambda review, _, time: review.mark(time, time + 10, "vt"),
     "mark unreadable": lambda review, _, time: review.mark(time, time + 30, "unreadable"),
+    "overrule": lambda review, *_: overrule(review),
     "twins": lambda review, beat, _: review.twins(beat),
     "suggest": lambda review, *_: review.suggest(5),
 }

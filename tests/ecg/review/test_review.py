@@ -127,10 +127,31 @@ def test_deferred_work_ends_as_if_it_was_done_at_once(general, visit):
         review.correct(range(3, 400, 37), None)
         review.settle(1)
         review.correct(review.add(visit.beats[300] + 90) - 1, "V")
-    assert (prompt.settled, deferring.settled) == (True, False)
     np.testing.assert_array_equal(deferring.annotation.intervals, prompt.annotation.intervals)
+    assert (prompt.settled, deferring.settled) == (True, False)
     deferring.settle()
     assert_same(deferring.annotation, prompt.annotation)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda review: review.annotation.probabilities,
+        lambda review: list(review.belief(41).values()),
+        lambda review: review.suggest(9),
+        lambda review: review.model.probabilities(review.recording, [500, 800, 1100]),
+    ],
+)
+def test_widespread_false_marks_are_followed_up_before_any_result_is_read(general, visit, read):
+    general = replace(general, beats_a_strip=80)
+    late, prompt = (ecg.Review(visit.recording, general, visit.beats) for _ in range(2))
+    for beats, label in [(41, "V"), (range(3, 400, 37), None), (range(9, 400, 51), None)]:
+        late.correct(beats, label)
+        prompt.correct(beats, label)
+        prompt.settle()
+    assert not late.settled
+    np.testing.assert_array_equal(read(late), read(prompt))
+    assert late.settled
 
 
 def test_a_missed_beat_is_added_and_judged_with_its_neighbours(general):

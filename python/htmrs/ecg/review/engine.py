@@ -28,7 +28,7 @@ from htmrs.ecg.labelling import checked_model, find_beats
 from htmrs.ecg.review import agenda, missed
 from htmrs.ecg.review.families import Family, gather
 from htmrs.ecg.review.query_strategy import query
-from htmrs.ecg.review.state import Deriver
+from htmrs.ecg.review.state import Deriver, State
 from htmrs.ecg.rhythm.marks import without_beats
 from htmrs.ecg.rhythm.survey import Survey, survey_between
 from htmrs.networks.branch import Branch
@@ -83,7 +83,7 @@ class Review:
             self.journal.begin(Detection(np.unique(found.r_peaks), found.unreadable), found.arrests)
         self._alone = cache(lambda beat: Family(np.array([beat]), beat))
         self._deriver = Deriver(recording, found, self._general, branch, progress)
-        self._state = self._deriver.after(())
+        self._state, self._deferring = self._deriver.after(()), False
         self.refresh()
 
     def _resumed(self) -> Survey | None:
@@ -98,9 +98,16 @@ class Review:
         return f"Review({self.annotation}, {self.corrections} corrections)"
 
     @property
+    def _judged(self) -> State:
+        """The state for reading results. A correction does not wait for what is widespread."""
+        if not self._deferring:
+            self.settle()
+        return self._state
+
+    @property
     def annotation(self) -> Annotation:
         """The beats as they now stand. Indices never change: no beat is one labelled ""."""
-        return self._state.annotation
+        return self._judged.annotation
 
     @property
     def sources(self) -> NDArray[np.str_]:
@@ -135,7 +142,7 @@ class Review:
     @property
     def model(self) -> AdaptedModel:
         """The model with what it has learned so far, for this patient's next recording."""
-        review = self._deriver.perceiver.embedder, self._state.adapter
+        review = self._deriver.perceiver.embedder, self._judged.adapter
         return AdaptedModel.of(self._general, review, to=[self._fingerprint])
 
     @cached_property
@@ -148,7 +155,7 @@ class Review:
 
         A beat that was added is alone in its own.
         """
-        added = range(len(self._found.r_peaks), len(self.annotation))
+        added = range(len(self._found.r_peaks), len(self._state.inner))
         return (*self._gathered, *map(self._alone, added))
 
     @property
@@ -168,12 +175,12 @@ class Review:
 
     def belief(self, beat: int) -> dict[str, float]:
         """The adapted model's probability of each class, even where the user has decided."""
-        row = self._state.beliefs[self._inside(beat).item()]
+        row = self._judged.beliefs[self._inside(beat).item()]
         return dict(zip(self._general.classes, row.tolist(), strict=True))
 
     def suggest(self, n: int = 1) -> list[int]:
         """The `n` beats whose labels would teach most, best first; fewer if few are left."""
-        state, n = self._state, checks.whole(n, "n", least=0)
+        state, n = self._judged, checks.whole(n, "n", least=0)
         unlabelled = np.flatnonzero(state.sources == 0)
         embeddings, answered = state.perception.embeddings, state.given.examples
         chosen = query(embeddings, state.beliefs, unlabelled, answered, n)
@@ -185,7 +192,8 @@ class Review:
         """Give a beat, several beats or a family a label, or None if they are no beats.
 
         With `family`, the beats' families get it too. A label for a family spares any member that
-        has one of its own.
+        has one of its own. Where beats all over a long recording are struck out, their neighbours
+        are judged again when a result is next read, once for any number of such corrections.
         """
         classes = self._general.classes
         if label is not None and (not isinstance(label, str) or label not in (*classes, NO_BEAT)):
@@ -207,7 +215,7 @@ class Review:
 
     def add(self, sample: int, *more: int) -> int:
         """Add one or more missed beats, for the model to label. Returns the first one's index."""
-        count, samples = len(self.annotation), [self._vacant(one) for one in (sample, *more)]
+        count, samples = len(self._state.inner), [self._vacant(one) for one in (sample, *more)]
         if (np.diff(sorted(samples)) < _REFRACTORY * self.recording.fs).any():
             raise ValueError(f"beats must be {_REFRACTORY} s apart or more")
         self._do(Correction(added=np.array(samples, np.int64)))
@@ -259,7 +267,7 @@ class Review:
         if rows := [*last.beats[:1], *last.kin[:1], *(last.moved or ())[:1]]:
             return int(self._state.outer[rows[0]])
         sample = last.marks[-1].start if last.marks else last.added[0]
-        return int(np.abs(self.annotation.samples - sample).argmin())
+        return int(np.abs(self._state.annotation.samples - sample).argmin())
 
     def refresh(self) -> None:
         """Take up what another process has written to the journal."""
@@ -277,13 +285,13 @@ class Review:
     def defer(self) -> None:
         """From now on, leave it to `settle` to judge the neighbours of widespread false marks.
 
-        That takes a second on a day, which a page should not wait for.
+        Otherwise the next result that is read waits for that, which takes a second on a day.
         """
-        self._deriver.deferring = True
+        self._deferring = True
 
     @property
     def settled(self) -> bool:
-        """Whether nothing is left for `settle`, as is always so without `defer`."""
+        """Whether nothing is left for `settle`."""
         return not self._state.perception.due
 
     def settle(self, strips: int | None = None) -> None:
@@ -313,9 +321,10 @@ class Review:
         added = np.empty(0, np.int64)
         if len(overruled := stretches.overlap(stretches.union(beating.reshape(-1, 2)), blank)):
             common = [x for x in self._gathered if len(x) >= _USUAL * len(self._gathered[0])]
-            usual = [self.annotation.samples[family.typical] for family in common]
+            samples = self._state.annotation.samples
+            usual = [samples[family.typical] for family in common]
             added = missed.beats_in(self.recording, overruled, usual)
-            added = self._apart_from(self.annotation.samples, added, missed.APART)
+            added = self._apart_from(samples, added, missed.APART)
         self._do(Correction(added=added, marks=tuple(marks)))
 
     def _apart_from(
@@ -355,7 +364,7 @@ class Review:
         self._state = state
 
     def _inside(self, beats: ArrayLike) -> NDArray[np.intp]:
-        indices, count = np.atleast_1d(beats), len(self.annotation)
+        indices, count = np.atleast_1d(beats), len(self._state.inner)
         if indices.ndim != 1 or (len(indices) and indices.dtype.kind not in "iu"):
             raise ValueError(f"expected the index of a beat or a list of them, got {indices.dtype}")
         if len(outside := indices[(indices < -count) | (indices >= count)]):

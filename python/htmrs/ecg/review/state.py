@@ -55,9 +55,6 @@ class State:
 class Deriver:
     """Derives the states of one review, which began with what was `found`."""
 
-    deferring = False
-    """Whether to leave widespread changes due, for the perceiver to catch up on."""
-
     def __init__(
         self,
         recording: Recording,
@@ -81,7 +78,10 @@ class Deriver:
         earlier: State | None = None,
         seen: Perception | None = None,
     ) -> State:
-        """What follows from `corrections`, with what still holds of the `earlier` and `seen`."""
+        """What follows from `corrections`, with what still holds of the `earlier` and `seen`.
+
+        Widespread changes are left due, for the perceiver to catch up on.
+        """
         classes, (outer, inner) = self._classes, self._places
         samples = positions(self._found.r_peaks[outer], corrections)
         more = np.arange(len(samples) - len(outer))
@@ -94,7 +94,7 @@ class Deriver:
         seen = seen or (earlier.perception if earlier else self.perceiver.first)
         real = (given.labels < len(classes)) & ~hidden
         seen = self.perceiver.keeping(real, Detection(samples, survey.breaks), seen)
-        if seen.due and (not self.deferring or len(seen.due) <= _STRIPS_AT_ONCE):
+        if 0 < len(seen.due) <= _STRIPS_AT_ONCE:
             seen = self.perceiver.caught_up(seen)
         adapter, adapted = _learned(given, seen, earlier)
         rows = np.concatenate([run.rows for run in seen.runs])
