@@ -10,14 +10,17 @@ pub struct Avx2(());
 
 impl Avx2 {
     pub(super) fn detect() -> Option<Self> {
-        let present = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+        let present = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt");
         present.then_some(Self(()))
     }
 
     /// Runs `work` in a function that is compiled for these instructions.
     #[inline(always)]
     pub(crate) fn enable<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,fma")]
+        #[target_feature(enable = "avx2,fma,bmi1,popcnt")]
         fn enabled<T>(work: impl FnOnce() -> T) -> T {
             work()
         }

@@ -98,7 +98,12 @@ impl Level {
     ) {
         vectorised!(Backend::current(), |s| self.fields.open(s, input, &mut work.scene));
         for active in work.scene.active.chunks(self.places_at_once()) {
-            self.fields.gather(&work.scene, active, &mut work.patterns);
+            vectorised!(Backend::current(), |s| self.fields.gather(
+                s,
+                &work.scene,
+                active,
+                &mut work.patterns
+            ));
             let node = self.node_at(self.fields.place(active[0]));
             vectorised!(Backend::current(), |s| node.likelihoods(
                 s,

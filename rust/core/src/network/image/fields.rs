@@ -9,6 +9,8 @@ use crate::{Result, ensure};
 pub(super) const DETAIL: usize = 2;
 /// The share of a child's message that is flat, so that no coincidence is ever ruled out.
 const DOUBT: f32 = 0.05;
+/// Patterns are read four values at a time, so this many must follow the last.
+const OVERREAD: usize = 3;
 
 /// A grid of fields over a sheet.
 ///
@@ -23,8 +25,6 @@ pub(super) struct Fields {
     pub grid: [usize; 2],
     /// The size of the input with the border that fields hang over.
     padded: [usize; 2],
-    /// Where each value of a pattern lies in the padded input, from the field's corner.
-    offsets: Vec<usize>,
 }
 
 /// A node that has something to see.
@@ -56,14 +56,12 @@ impl Fields {
         let padded = [0, 1].map(|axis| {
             (grid[axis] - 1) * stride[axis] + field[axis] + (field[axis] - stride[axis]) / 2
         });
-        let mut fields = Self { input, field, stride, grid, padded, offsets: Vec::new() };
-        let (values, width) = (fields.values_per_cell(), fields.width());
+        let fields = Self { input, field, stride, grid, padded };
+        let width = fields.width();
         ensure!(
             width <= MAX_PATTERN,
             "a node may see {MAX_PATTERN} values, and a field of {field:?} has {width}"
         );
-        let row = |row| (0..field[1] * values).map(move |offset| row * padded[1] * values + offset);
-        fields.offsets = (0..field[0]).flat_map(row).collect();
         Ok(fields)
     }
 
@@ -139,7 +137,7 @@ impl Fields {
     pub fn open<S: Simd>(&self, s: S, input: &Sheet, scene: &mut Scene) {
         let (columns, values, [top, left]) =
             (self.input.columns, self.values_per_cell(), self.overhang());
-        reset(&mut scene.padded, self.padded[0] * self.padded[1] * values);
+        reset(&mut scene.padded, self.padded[0] * self.padded[1] * values + OVERREAD);
         let mut strengths = input.values();
         if !self.at_bottom() {
             scene.strengths.clear();
@@ -179,21 +177,36 @@ impl Fields {
 
     /// Writes the patterns of up to sixteen nodes, value by value with a node a lane.
     #[inline(always)]
-    pub fn gather(&self, scene: &Scene, nodes: &[Active], patterns: &mut Vec<Floats>) {
-        patterns.resize(self.offsets.len(), Floats::default());
+    pub fn gather<S: Simd>(
+        &self,
+        s: S,
+        scene: &Scene,
+        nodes: &[Active],
+        patterns: &mut Vec<Floats>,
+    ) {
+        patterns.resize(self.width(), Floats::default());
         let mut corners = [0; LANES];
         for (corner, node) in corners.iter_mut().zip(nodes) {
             let [row, column] = [node.row, node.column].map(usize::from);
             *corner = (row * self.stride[0] * self.padded[1] + column * self.stride[1])
                 * self.values_per_cell();
         }
-        let farthest = corners.into_iter().max().unwrap_or(0);
-        let corners = corners.map(|corner| corner.min(farthest));
-        for (values, &offset) in patterns.iter_mut().zip(&self.offsets) {
-            // One bound for all lanes lets the compiler drop the checks.
-            let shifted = &scene.padded[offset..][..=farthest];
-            for lane in 0..LANES {
-                values[lane] = shifted[corners[lane]];
+        let last = corners.into_iter().max().unwrap_or(0);
+        let (values, run) = (self.values_per_cell(), self.field[1] * self.values_per_cell());
+        for (row, patterns) in patterns.chunks_exact_mut(run).enumerate() {
+            for (four, patterns) in patterns.chunks_mut(4).enumerate() {
+                // One bound for all lanes lets the compiler drop the checks.
+                let shifted = &scene.padded[row * self.padded[1] * values + 4 * four..][..last + 4];
+                let mut rows = [&[0.0; 4]; LANES];
+                for lane in 0..LANES {
+                    rows[lane] = &shifted[corners[lane].min(last)..][..4].as_chunks().0[0];
+                }
+                let columns = s.columns(rows);
+                for column in 0..4 {
+                    if let Some(values) = patterns.get_mut(column) {
+                        *values = s.floats(columns[column]);
+                    }
+                }
             }
         }
     }

@@ -131,7 +131,12 @@ impl Learner<'_> {
                 let input = &sheets[sheets.len() - 1];
                 vectorised!(Backend::current(), |s| self.fields.open(s, input, &mut work.scene));
                 for active in work.scene.active.chunks(LANES) {
-                    self.fields.gather(&work.scene, active, &mut work.patterns);
+                    vectorised!(Backend::current(), |s| self.fields.gather(
+                        s,
+                        &work.scene,
+                        active,
+                        &mut work.patterns
+                    ));
                     if self.fields.at_bottom() {
                         vectorised!(Backend::current(), |s| _ =
                             keep_shape_only(s, &mut work.patterns));

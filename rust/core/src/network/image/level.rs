@@ -117,7 +117,7 @@ impl Level {
         output.blank(self.output());
         reset(&mut work.beliefs, self.output().depth());
         for active in work.scene.active.chunks(self.places_at_once()) {
-            self.fields.gather(&work.scene, active, &mut work.patterns);
+            self.fields.gather(s, &work.scene, active, &mut work.patterns);
             let node = self.node_at(self.fields.place(active[0]));
             node.believe(
                 s,

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::simd::{Floats, LANES, Lanes, Simd, Words, largest};
+use crate::simd::{Floats, LANES, Simd, Words, largest};
 
 /// A word with no feature above this is dropped, which keeps codes sparse even under noise.
 const FAINTEST: f32 = 14.0;
@@ -26,20 +26,31 @@ impl Code {
     pub fn set<S: Simd>(&mut self, s: S, beliefs: &[Floats]) {
         let scale = FULL_SCALE * FULL_SCALE / largest(s, beliefs).max(1e-30);
         let faintest = FAINTEST.powi(2) / scale;
+        // Each word is written whether it is kept or not, since a branch on that is unpredictable.
         self.words.clear();
-        for (vector, beliefs) in beliefs.iter().enumerate() {
-            let strong = s.above(s.load(beliefs), faintest).0;
-            if strong != 0 {
-                let features = s.words(s.round(s.sqrt(s.mul(s.load(beliefs), s.splat(scale)))));
+        for (part, beliefs) in beliefs.chunks(64).enumerate() {
+            let mut awake = 0u64;
+            for (vector, beliefs) in beliefs.iter().enumerate() {
+                awake |= u64::from(s.above(s.load(beliefs), faintest).0 != 0) << vector;
+            }
+            let (mut words, mut count) = ([(0, [0; PER_WORD]); 64 * LANES / PER_WORD], 0);
+            while awake != 0 {
+                let vector = awake.trailing_zeros() as usize;
+                awake &= awake - 1;
+                let (first, beliefs) =
+                    ((part * 64 + vector) * LANES / PER_WORD, s.load(&beliefs[vector]));
+                let (strong, features) = (
+                    s.above(beliefs, faintest).0,
+                    s.words(s.round(s.sqrt(s.mul(beliefs, s.splat(scale))))),
+                );
                 let mut bytes = [0; LANES];
                 bytes.iter_mut().zip(features.0).for_each(|(byte, feature)| *byte = feature as u8);
-                // Leaves a bit for the first lane of each word that has a strong one.
-                let pairs = strong | strong >> 1;
-                for lane in Lanes((pairs | pairs >> 2) & 0x1111) {
-                    let index = (vector * LANES + lane) / PER_WORD;
-                    self.words.push((index as u32, bytes.as_chunks().0[lane / PER_WORD]));
+                for (word, &bytes) in bytes.as_chunks().0.iter().enumerate() {
+                    words[count % words.len()] = ((first + word) as u32, bytes);
+                    count += usize::from(strong >> (word * PER_WORD) & 0xf != 0);
                 }
             }
+            self.words.extend_from_slice(&words[..count]);
         }
         if self.words.is_empty() {
             // A blank needs a direction too: one feature of one corner, which is like nothing else.

@@ -63,11 +63,6 @@ impl Landmarks {
         self.codes.len()
     }
 
-    /// The number of features in a code.
-    pub fn features(&self) -> usize {
-        self.row_of_word.len() * PER_WORD
-    }
-
     /// The number of vectors that hold one value for each landmark.
     pub fn vectors(&self) -> usize {
         self.inverse_lengths.len()

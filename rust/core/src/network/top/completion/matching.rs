@@ -2,9 +2,10 @@
 
 use super::Compared;
 use super::blocks::{Block, WORDS};
+use super::ranking::Ranking;
 use crate::network::top::code::{Code, PER_WORD};
 use crate::network::top::landmarks::RUN;
-use crate::simd::{Floats, LANES, Lanes, Simd, flat, flat_mut};
+use crate::simd::{Floats, LANES, Simd, flat, flat_mut};
 
 /// A match must have this share of itself in view, or any speck would match a whole picture.
 const LEAST_SEEN: f32 = 0.06;
@@ -63,7 +64,7 @@ pub struct Matcher {
     cells: Vec<(usize, f32)>,
     seen: Vec<Floats>,
     cosines: Vec<Floats>,
-    ranked: Vec<(i32, u32)>,
+    ranking: Ranking,
     /// The last call's matches, the best first.
     pub best: Vec<Match>,
 }
@@ -80,7 +81,7 @@ impl Matcher {
         shares: &Shares,
         count: usize,
     ) {
-        let scale = s.splat(self.weigh(input, visibility) / code.inverse_length);
+        let scale = s.splat(self.weigh(input, visibility));
         self.withheld.inverse_length = code.inverse_length;
         landmarks.cosines(&self.withheld, &mut self.cosines);
         self.seen.resize(landmarks.vectors(), Floats::default());
@@ -99,9 +100,9 @@ impl Matcher {
             );
             *cosines = s.floats(s.if_below(s.splat(LEAST_SEEN), seen, cosine, s.splat(-1.0)));
         }
-        highest(s, &self.cosines, count, &mut self.ranked);
+        let highest = self.ranking.highest(s, &self.cosines, count);
         let (cosines, seen) = (flat(&self.cosines), flat(&self.seen));
-        let landmarks = self.ranked.iter().map(|&(_, landmark)| landmark as usize);
+        let landmarks = highest.iter().copied();
         self.best.clear();
         self.best.extend(landmarks.map(|landmark| Match {
             landmark,
@@ -110,7 +111,7 @@ impl Matcher {
         }));
     }
 
-    /// Notes the visible cells and what is withheld, and returns the inverse length of what is left.
+    /// Notes the visible cells and what is withheld, and returns how much longer the input is than what is left.
     ///
     /// Both sides are weighed by visibility, which is the same as weighing the input twice.
     #[inline(always)]
@@ -122,7 +123,7 @@ impl Matcher {
         for block in input {
             let visible = visibility[block.cell as usize];
             let weight = visible * visible;
-            squares += weight * block.squared_length();
+            squares += weight * block.share;
             let (mut rest, factor) = ([0; LANES], (256.0 * weight) as u16);
             for (rest, &feature) in rest.iter_mut().zip(block.words.as_flattened()) {
                 *rest = feature - ((u16::from(feature) * factor + 128) >> 8) as u8;
@@ -141,29 +142,4 @@ impl Matcher {
         self.cells.truncate(cells);
         1.0 / squares.sqrt()
     }
-}
-
-/// Writes the `count` highest `scores` that are not negative, as negated bits beside their places.
-///
-/// The highest is first, and so is the earlier of two that are equal.
-#[inline(always)]
-pub fn highest<S: Simd>(s: S, scores: &[Floats], count: usize, ranked: &mut Vec<(i32, u32)>) {
-    // At least `count` scores reach the `count`th of 32 parts' maxima, and few more do.
-    let mut maxima = [s.splat_word(0); 2];
-    for pair in scores.as_chunks::<2>().0 {
-        for half in 0..2 {
-            maxima[half] = s.max_words(maxima[half], s.to_bits(s.load(&pair[half])));
-        }
-    }
-    let mut maxima = [s.words(maxima[0]).0, s.words(maxima[1]).0];
-    maxima.as_flattened_mut().sort_unstable();
-    let too_low = s.splat_word(maxima.as_flattened()[2 * LANES - count] - 1);
-    ranked.clear();
-    for (vector, scores) in scores.iter().enumerate() {
-        for lane in Lanes(s.less_mask(too_low, s.to_bits(s.load(scores)))) {
-            ranked.push((-(scores[lane].to_bits() as i32), (vector * LANES + lane) as u32));
-        }
-    }
-    ranked.sort_unstable_by_key(|&(key, place)| i64::from(key) << 32 | i64::from(place));
-    ranked.truncate(count);
 }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod matching;
+mod ranking;
 #[cfg(test)]
 mod tests;
 mod visibility;

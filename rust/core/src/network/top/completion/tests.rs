@@ -125,13 +125,12 @@ proptest! {
     #[test]
     fn the_highest_are_those_that_sorting_finds(levels in prop::collection::vec(-20..9i8, 128), count in 1..=32usize) {
         let scores: Vec<Floats> = levels.as_chunks().0.iter().map(|&levels: &[i8; LANES]| Floats(levels.map(f32::from))).collect();
-        let mut expected: Vec<u32> = (0..128).filter(|&place| levels[place as usize] >= 0).collect();
-        expected.sort_by_key(|&place| -levels[place as usize]);
+        let mut expected: Vec<usize> = (0..128).filter(|&place| levels[place] >= 0).collect();
+        expected.sort_by_key(|&place| -levels[place]);
         expected.truncate(count);
         for backend in Backend::supported() {
-            let mut ranked = Vec::new();
-            vectorised!(backend, |s| matching::highest(s, &scores, count, &mut ranked));
-            prop_assert_eq!(&ranked.iter().map(|&(_, place)| place).collect::<Vec<_>>(), &expected);
+            let mut ranking = ranking::Ranking::default();
+            prop_assert_eq!(vectorised!(backend, |s| ranking.highest(s, &scores, count).to_vec()), &expected[..]);
         }
     }
 }
