@@ -141,7 +141,7 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::F; 4] {
-        let mut columns = [self.splat(0.0); 4];
+        let [mut first, mut second, mut third, mut fourth] = [self.splat(0.0); 4];
         for half in 0..2 {
             // SAFETY: `self` proves that the CPU has the instructions.
             unsafe {
@@ -153,13 +153,13 @@ impl Simd for Avx2 {
                 let [a, b, c, d] = pairs;
                 let low = (_mm256_unpacklo_ps(a, c), _mm256_unpacklo_ps(b, d));
                 let high = (_mm256_unpackhi_ps(a, c), _mm256_unpackhi_ps(b, d));
-                columns[0][half] = _mm256_unpacklo_ps(low.0, low.1);
-                columns[1][half] = _mm256_unpackhi_ps(low.0, low.1);
-                columns[2][half] = _mm256_unpacklo_ps(high.0, high.1);
-                columns[3][half] = _mm256_unpackhi_ps(high.0, high.1);
+                first[half] = _mm256_unpacklo_ps(low.0, low.1);
+                second[half] = _mm256_unpackhi_ps(low.0, low.1);
+                third[half] = _mm256_unpacklo_ps(high.0, high.1);
+                fourth[half] = _mm256_unpackhi_ps(high.0, high.1);
             }
         }
-        columns
+        [first, second, third, fourth]
     }
 
     #[inline(always)]

@@ -152,17 +152,17 @@ impl<const DOT: bool> Simd for Neon<DOT> {
 
     #[inline(always)]
     fn columns(self, rows: [&[f32; 4]; LANES]) -> [Self::F; 4] {
-        let mut columns = [self.splat(0.0); 4];
+        let [mut first, mut second, mut third, mut fourth] = [self.splat(0.0); 4];
         for quarter in 0..4 {
             let row = |number: usize| bytemuck::cast::<_, float32x4_t>(*rows[4 * quarter + number]);
             // SAFETY: `self` proves that the CPU has the instructions.
             unsafe {
                 let (even, odd) = (vzipq_f32(row(0), row(2)), vzipq_f32(row(1), row(3)));
-                float32x4x2_t(columns[0][quarter], columns[1][quarter]) = vzipq_f32(even.0, odd.0);
-                float32x4x2_t(columns[2][quarter], columns[3][quarter]) = vzipq_f32(even.1, odd.1);
+                float32x4x2_t(first[quarter], second[quarter]) = vzipq_f32(even.0, odd.0);
+                float32x4x2_t(third[quarter], fourth[quarter]) = vzipq_f32(even.1, odd.1);
             }
         }
-        columns
+        [first, second, third, fourth]
     }
 
     #[inline(always)]

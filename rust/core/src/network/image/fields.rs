@@ -202,9 +202,9 @@ impl Fields {
                     rows[lane] = &shifted[corners[lane].min(last)..][..4].as_chunks().0[0];
                 }
                 let columns = s.columns(rows);
-                for column in 0..4 {
+                for (column, found) in columns.into_iter().enumerate() {
                     if let Some(values) = patterns.get_mut(column) {
-                        *values = s.floats(columns[column]);
+                        *values = s.floats(found);
                     }
                 }
             }
