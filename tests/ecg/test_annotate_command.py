@@ -12,7 +12,7 @@ import pytest
 import wfdb
 
 # Each takes at least a tenth of the time that labelling a strip may, from a cold start.
-SLOW = {"aiohttp", "joblib", "matplotlib", "pandas", "rich", "sklearn", "wfdb"}
+SLOW = {"aiohttp", "joblib", "matplotlib", "pandas", "rich", "scipy", "sklearn", "wfdb"}
 LIST_IMPORTS = """
 import contextlib, json, sys
 from htmrs.cli import main

@@ -1,5 +1,7 @@
 """The `htmrs` command. Commands import what they need when they run, so `--help` is quick."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -20,6 +22,7 @@ _COMMANDS = {
     "anomalies": "anomalies",
     "evaluate": "evaluate",
 }
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def build_app(wanted: str = "") -> typer.Typer:
@@ -49,6 +52,11 @@ def overview(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input ends it with one plain line and exit status 2."""
+    if arguments is None:
+        # The process is ours. Searching its modules for garbage, as they load and again at its
+        # exit, would take a tenth of a short command's time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     print_in()
     app = build_app(*(sys.argv[1:] if arguments is None else arguments)[:1])
     try:
