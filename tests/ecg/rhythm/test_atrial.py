@@ -70,6 +70,12 @@ def test_no_beat_in_an_episode_is_early_unless_a_review_says_so():
     assert np.flatnonzero(review.annotation.labels[125:235] == "S").tolist() == [55]
 
 
+def test_an_episode_ends_where_the_patients_p_wave_returns():
+    rr = [*SINUS, *CHAOS, *CHAOS[:8], *SINUS]
+    _, af, _ = ecg.annotate(recording(rr, np.repeat([True, False, True], [120, 120, 128]))).rhythms
+    assert af.stop_s == pytest.approx(sum(rr[:240]), abs=2.5)
+
+
 def test_ten_seconds_are_enough():
     assert names(ecg.annotate(recording(CHAOS[:13], False)).rhythms) == ["af"]
     assert names(ecg.annotate(recording(SINUS[:11], True)).rhythms) == ["sinus"]

@@ -48,6 +48,8 @@ _ASSUMED_BEATS = 100
 _SHARPNESS, _BLURRED_BEATS = 2, 41
 # In a strip of this many beats, the odds go this share of the way down to those of timing alone.
 _LONG_STRIP, _TIMING_VETO = 240, 0.25
+# The evidence under which a beat shows the patient's own P wave, and how much that wave counts.
+_SINUS, _OWN_P_WAVE = -1, 5
 
 
 @dataclass(frozen=True)
@@ -89,10 +91,11 @@ class AtrialModel:
         timing, sharp = self.timing.opinion(strip.rr, ventricular)
         features = signal_features(timing, strip.rr, waves)
         odds = _by_beat(self.network, features, block_centres(count), count)
+        own_p_wave = waves.template_correlation(sinus=odds < _SINUS)
         # The network learned mostly from short strips, whose timing says less than a long one's.
         odds -= _TIMING_VETO * min(count / _LONG_STRIP, 1) * (odds - timing).clip(0)
         # With P waves the ends are less blurred to begin with.
-        odds += sharp / 2
+        odds += sharp / 2 - _OWN_P_WAVE * own_p_wave
         return odds
 
     def save(self, path: StrPath) -> None:

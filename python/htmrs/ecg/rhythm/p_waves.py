@@ -19,6 +19,7 @@ _COMPONENTS = 8
 _EARLY, _EARLY_WEIGHT = 0.93, 0.15
 # A P wave's size over that of the QRS complex: 199 of 200 normal training strips have more.
 _SMALLEST = 0.015
+_FEWEST_SINUS_BEATS = 12
 
 
 def _components(points: slice) -> Floats:
@@ -36,6 +37,22 @@ class PWaves(NamedTuple):
     """For each block of beats."""
     present: Floats
     """For each beat, from 0 to 1: whether any lead shows P waves around it."""
+    shapes: Floats
+    """Each beat's wave at length 1, shaped (leads, components, beats). It is 0 for a V beat."""
+    on_time: NDArray[np.bool_]
+
+    def template_correlation(self, sinus: NDArray[np.bool_]) -> Floats:
+        """How much more each beat's wave is like the mean wave of the `sinus` beats than like none.
+
+        It is 0 where it is less so, and near 0 if those beats have no wave in common.
+        """
+        examples = (sinus & self.on_time).astype(np.float32)
+        if examples.sum() < _FEWEST_SINUS_BEATS:
+            return np.zeros_like(examples)
+        shapes = self.shapes.reshape(-1, len(sinus))
+        template = shapes @ examples / examples.sum()
+        nearer = template @ shapes - template @ template / 2
+        return np.asarray(nearer.clip(0) / len(self.shapes) ** 0.5)
 
 
 def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
@@ -77,7 +94,8 @@ def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
     # Noise can hide a P wave, so only a quiet trace shows that there is none.
     size = running_median((np.exp(typical) * np.sqrt(coherence.clip(0.1))).max(axis=0), 9)
     seen = np.repeat(size**4 / (size**4 + _SMALLEST**4), BLOCK)[:count]
-    return PWaves(np.tanh(features.astype(np.float32)), seen)
+    shapes = waves[:, 0] * ~ventricular
+    return PWaves(np.tanh(features.astype(np.float32)), seen, shapes, ~early & ~ventricular)
 
 
 class _Sums:
