@@ -177,3 +177,12 @@ def test_the_slowest_episodes_are_the_first_of_a_stable_sort(count):
     starts = np.arange(20.0)
     found = Episodes(starts, starts + 1, np.ones(20, int), rates).slowest(count)
     np.testing.assert_array_equal(found.start, np.argsort(rates, kind="stable")[:count])
+
+
+def test_a_table_is_the_same_in_pieces_of_any_size(monkeypatch):
+    beat = ecg.simulate_beats(1, "N", random_state=0).windows[0]
+    beats = ecg.annotate(np.tile(beat, 20), fs=360)
+    whole = writing.as_csv(beats)
+    monkeypatch.setattr(writing, "_ROWS_AT_A_TIME", 7)
+    assert writing.as_csv(beats) == whole
+    assert whole.count(b"\n") == 21

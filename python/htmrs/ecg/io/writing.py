@@ -1,5 +1,8 @@
 """Labelled beats and rhythms as files that other tools read. Each names the model that made it."""
 
+import io
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,7 +14,10 @@ from htmrs.ecg.io.reference import BEAT_SYMBOLS
 from htmrs.ecg.io.results import COLUMNS
 from htmrs.ecg.io.rhythm_marks import NOTES
 
-_Field = str | tuple[NDArray[np.float64], int] | tuple[NDArray[np.int64], list[str]]
+# Some text, numbers with their decimal places, or the indices of words.
+_Field = str | tuple[NDArray[Any], Any]
+# Days of beats would take hundreds of megabytes to convert at once.
+_ROWS_AT_A_TIME = 1 << 14
 
 
 def as_wfdb(annotation: Annotation) -> bytes:
@@ -55,18 +61,30 @@ def as_csv(annotation: Annotation, sources: NDArray[np.str_] | None = None) -> b
         columns[f"p_{label}"] = _numbers(chances)
     if sources is not None:
         columns["source"] = _words(sources)
-    columns["rhythm"] = annotation.episode_numbers.astype(np.int64), rhythms
+    columns["rhythm"] = annotation.episode_numbers, rhythms
     columns["model"] = model.name if model else ""
-    fields = [part for field in columns.values() for part in (",", field)]
-    rows = _core.format_rows(len(annotation), [*fields[1:], "\n"])
-    return spreadsheet_row(columns).encode() + rows
+    file = io.BytesIO()
+    file.write(spreadsheet_row(columns).encode())
+    for start in range(0, len(annotation), _ROWS_AT_A_TIME):
+        rows = slice(start, min(start + _ROWS_AT_A_TIME, len(annotation)))
+        fields = [part for field in columns.values() for part in (",", _part(field, rows))]
+        file.write(_core.format_rows(rows.stop - start, [*fields[1:], "\n"]))
+    return file.getvalue()
 
 
 def _numbers(values: NDArray[np.number], places: int = 3) -> _Field:
-    return np.ascontiguousarray(values, np.float64), places
+    return values, places
+
+
+def _part(field: _Field, rows: slice) -> _Field:
+    """These `rows` of a field, in the type that Rust takes."""
+    if isinstance(field, str):
+        return field
+    values, form = field
+    return np.ascontiguousarray(values[rows], float if isinstance(form, int) else np.int64), form
 
 
 def _words(cells: NDArray[np.str_]) -> _Field:
     words = np.unique(cells)
     spelled = [word and spreadsheet_row([word]).removesuffix("\n") for word in words.tolist()]
-    return words.searchsorted(cells).astype(np.int64), spelled
+    return words.searchsorted(cells), spelled
