@@ -50,6 +50,13 @@ def running_min(values: NDArray[Any], width: int, axis: int = -1) -> NDArray[Any
     return running_percentile(values, width, 0, axis)
 
 
+def smallest(keys: NDArray[np.floating], count: int) -> NDArray[np.intp]:
+    """The first `count` places of a stable sort, with NaN last, without sorting all the `keys`."""
+    limit = np.partition(keys, count)[count] if count < len(keys) else np.inf
+    few = np.flatnonzero(~(keys > limit))
+    return few[np.argsort(keys[few], kind="stable")[:count]]
+
+
 def logistic(log_odds: ArrayLike) -> NDArray[Any]:
     """The probabilities that have these `log_odds`."""
     return np.asarray(np.exp(-np.logaddexp(0, np.negative(log_odds))))

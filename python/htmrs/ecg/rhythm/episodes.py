@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs.ecg.filters import smallest
 from htmrs.ecg.rhythm.definitions import stretches
 
 Seconds = NDArray[np.float64]
@@ -48,17 +49,17 @@ class Episodes:
         return self.stop - self.start
 
     def longest(self, count: int = 1) -> "Episodes":
-        return self[_least(-self.seconds, count)]
+        return self[smallest(-self.seconds, count)]
 
     def most_beats(self, count: int = 1) -> "Episodes":
         """The longest as runs are measured: in beats."""
         return self[np.lexsort((-self.seconds, -self.beats))[:count]]
 
     def fastest(self, count: int = 1) -> "Episodes":
-        return self[_least(-self.rate, count)]
+        return self[smallest(-self.rate, count)]
 
     def slowest(self, count: int = 1) -> "Episodes":
-        return self[_least(self.rate, count)]
+        return self[smallest(self.rate, count)]
 
     def seconds_before(self, times: Seconds) -> Seconds:
         """How much of these stretches, which are in order, has passed at each of `times`."""
@@ -75,10 +76,3 @@ class Episodes:
     def spans(self) -> list[dict[str, float]]:
         pairs = np.column_stack([self.start, self.stop]).round(3).tolist()
         return [{"start_s": start, "stop_s": stop} for start, stop in pairs]
-
-
-def _least(keys: NDArray[np.float64], count: int) -> NDArray[np.intp]:
-    """The first `count` of a stable sort, with NaN last. A day has too many keys to sort all."""
-    limit = np.partition(keys, count)[count] if count < len(keys) else np.inf
-    few = np.flatnonzero(~(keys > limit))
-    return few[np.argsort(keys[few], kind="stable")[:count]]

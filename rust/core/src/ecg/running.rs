@@ -79,7 +79,9 @@ fn rank(backend: Backend, series: Rows<f32>, width: usize, rank: usize) -> Vec<f
         sort(s, &mut sorted[..width]);
         for (step, ranked) in ranked.iter_mut().enumerate() {
             *ranked = bytemuck::cast(sorted[rank]);
-            replace(s, &mut sorted, &steps[step], &steps[step + width]);
+            // A step moves a value by one place at most, so those further off can no longer matter.
+            let near = rank.saturating_sub(part - step)..=width.min(rank + part - step);
+            replace(s, &mut sorted[near], &steps[step], &steps[step + width]);
         }
         reorder(&mut ranked);
     });
@@ -91,7 +93,7 @@ fn rank(backend: Backend, series: Rows<f32>, width: usize, rank: usize) -> Vec<f
     padded
 }
 
-/// Takes `old` out of each lane and puts `new` in. The last of `sorted` is a sentinel, and stays.
+/// Takes `old` out of each lane and puts `new` in. The last of `sorted` is only read.
 #[inline(always)]
 fn replace<S: Simd>(s: S, sorted: &mut [Words], old: &Words, new: &Words) {
     let (old, new) = (s.load_words(old), s.load_words(new));

@@ -164,8 +164,8 @@ impl Segmenter {
         let step = (self.spacing as usize).max(1);
         let half = (2.0 * self.reach) as usize / step;
         let (first, inner) = (spans.r_peak - half * step - 1, half.div_ceil(2)..=half + half / 2);
-        work.values.resize((2 * half * step + taps.len() + 2) * channels, Floats::default());
-        by_lane::load(spans.values.map(|values| &values[first * channels..]), &mut work.values);
+        let values = room(&mut work.values, (2 * half * step + taps.len() + 2) * channels);
+        by_lane::load(spans.values.map(|values| &values[first * channels..]), values);
         // The smoothed slope, from pairs of samples, so that a flat channel has none at all.
         let tap = |index: usize| taps.get(index).unwrap_or(&0.0);
         let slope: Vec<f32> =
@@ -174,7 +174,7 @@ impl Segmenter {
         let (change, of_channel) = work.change.split_at_mut(2 * half + 1);
         for channel in 0..channels {
             for (point, square) in of_channel.iter_mut().enumerate() {
-                let (values, mut sum) = (&work.values[point * step * channels + channel..], zero);
+                let (values, mut sum) = (&values[point * step * channels + channel..], zero);
                 for (i, &weight) in slope.iter().enumerate() {
                     let (early, late) =
                         (&values[i * channels], &values[(taps.len() + 1 - i) * channels]);
@@ -222,7 +222,7 @@ impl Segmenter {
         let piece = ((rows_a_piece as f32 / self.spacing) as usize).clamp(1, self.length);
         for first in (0..self.length).step_by(piece) {
             let last = (first + piece).min(self.length) - 1;
-            values.resize((row(last) - row(first) + weights.len()) * channels, Floats::default());
+            let values = room(values, (row(last) - row(first) + weights.len()) * channels);
             let from =
                 |lane: usize| &spans.values[lane][(wholes[lane] + row(first) - 1) * channels..];
             by_lane::load(std::array::from_fn(from), values);
@@ -258,6 +258,12 @@ impl Segmenter {
             }
         }
     }
+}
+
+/// Room for `count` vectors, which hold anything.
+fn room(vectors: &mut Vec<Floats>, count: usize) -> &mut [Floats] {
+    vectors.resize(count.max(vectors.len()), Floats::default());
+    &mut vectors[..count]
 }
 
 fn all_finite(values: &[f32]) -> bool {

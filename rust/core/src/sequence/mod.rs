@@ -174,21 +174,27 @@ impl SequenceMemory {
     pub fn surprise(&self, symbols: &[Symbol]) -> Result<Vec<f64>> {
         // Nothing changes meanwhile, and a long sequence takes the same few steps again and again.
         let size = symbols.len().next_power_of_two().min(STEPS_REMEMBERED);
-        let mut remembered: Vec<Option<((StateId, Symbol), f32, StateId)>> = vec![None; size];
-        let mut state = START;
+        let (mut state, mut remembered) = (START, vec![None::<Step>; size]);
         surprises(symbols, |symbol| {
-            let slot = &mut remembered
-                [(state as usize).wrapping_mul(13).wrapping_add(symbol as usize) & (size - 1)];
-            let (step, bits);
-            (step, bits, state) =
-                slot.filter(|&(step, ..)| step == (state, symbol)).unwrap_or_else(|| {
-                    let (probability, next) = self.graph.follow(state, symbol);
-                    ((state, symbol), in_bits(probability), next)
-                });
-            *slot = Some((step, bits, state));
-            bits
+            let hash = (state as usize).wrapping_mul(13).wrapping_add(symbol as usize);
+            let slot = &mut remembered[hash & (size - 1)];
+            slot.take_if(|step| step.from != (state, symbol));
+            let step = slot.get_or_insert_with(|| {
+                let (probability, to) = self.graph.follow(state, symbol);
+                Step { from: (state, symbol), to, bits: in_bits(probability) }
+            });
+            state = step.to;
+            step.bits
         })
     }
+}
+
+/// Where a symbol led from a state, and how surprising it was.
+#[derive(Clone, Copy)]
+struct Step {
+    from: (StateId, Symbol),
+    to: StateId,
+    bits: f32,
 }
 
 fn in_bits(probability: f32) -> f32 {

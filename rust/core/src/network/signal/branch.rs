@@ -219,7 +219,7 @@ impl Branch {
         self.plan.validate(found)
     }
 
-    /// Fills `beliefs`, which are zero, for up to sixteen examples. They sum to the branch's weight.
+    /// Fills `beliefs` for up to sixteen examples. They sum to the branch's weight.
     pub fn believe(
         &self,
         backend: Backend,
@@ -234,6 +234,7 @@ impl Branch {
             signals.load_values(examples, 0, &mut work.trace);
             vectorised!(backend, |s| self.grade_numbers(s, &work.trace, beliefs));
         } else {
+            beliefs.fill(Floats::default());
             for channel in 0..channels {
                 let row = channel % self.scales.len();
                 vectorised!(backend, |s| self.plan.trace(
@@ -293,20 +294,26 @@ impl Branch {
             let patches =
                 std::array::from_fn(|n| &trace[(first + n).min(places - 1) * plan.stride..]);
             let seen = node.believe(s, patches, scale.gain, likelihoods);
-            for n in 0..TOGETHER {
-                let swing = s.sub(seen.swings[n], s.splat(scale.offset * scale.gain));
-                for (cell, share) in shares(first + n, places, cells) {
-                    if first + n >= places || share == 0.0 {
-                        continue;
-                    }
-                    let (groups, blank) = row[cell * depth..][..depth].split_at_mut(plan.groups);
-                    let weight = s.mul(s.mul(seen.scales[n], swing), s.splat(share));
-                    for (pooled, likelihood) in groups.iter_mut().zip(&*likelihoods) {
-                        *pooled =
-                            s.floats(s.mul_add(s.load(&likelihood[n]), weight, s.load(pooled)));
-                    }
-                    blank[0] = s.floats(s.add(s.load(&blank[0]), s.splat(quiet * share)));
+            let count = TOGETHER.min(places - first);
+            let shared: [_; TOGETHER] = std::array::from_fn(|n| shares(first + n, places, cells));
+            for cell in shared[0][0].0..=shared[count - 1][1].0 {
+                let (mut weights, mut blank) = ([s.splat(0.0); TOGETHER], 0.0);
+                for n in 0..TOGETHER {
+                    let [before, after] = shared[n]
+                        .map(|(own, share)| if own == cell && n < count { share } else { 0.0 });
+                    let swing = s.sub(seen.swings[n], s.splat(scale.offset * scale.gain));
+                    weights[n] = s.mul(s.mul(seen.scales[n], swing), s.splat(before + after));
+                    blank += quiet * (before + after);
                 }
+                let (groups, last) = row[cell * depth..][..depth].split_at_mut(plan.groups);
+                for (pooled, likelihoods) in groups.iter_mut().zip(&*likelihoods) {
+                    let mut sum = s.load(pooled);
+                    for n in 0..TOGETHER {
+                        sum = s.mul_add(s.load(&likelihoods[n]), weights[n], sum);
+                    }
+                    *pooled = s.floats(sum);
+                }
+                last[0] = s.floats(s.add(s.load(&last[0]), s.splat(blank)));
             }
         }
     }
@@ -426,6 +433,7 @@ fn grade<S: Simd>(s: S, statistic: S::F, likelihoods: &mut [Floats]) {
 #[inline(always)]
 pub(super) fn shares(place: usize, places: usize, cells: usize) -> [(usize, f32); 2] {
     let position = ((place as f32 + 0.5) * cells as f32 / places as f32 - 0.5).max(0.0);
-    let (before, beyond) = (position as usize, position.fract());
+    let before = position as usize;
+    let beyond = position - before as f32;
     [(before.min(cells - 1), 1.0 - beyond), ((before + 1).min(cells - 1), beyond)]
 }

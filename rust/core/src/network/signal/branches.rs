@@ -4,7 +4,7 @@ use super::Signals;
 use super::branch::{Branch, BranchPlan, Workspace, check_width};
 use crate::network::top::{Batch, Code, CodeShape, Examples};
 use crate::network::{TopNode, TopSettings};
-use crate::simd::{Backend, Floats, LANES, Simd, flat_mut, reset, vectorised};
+use crate::simd::{Backend, Floats, LANES, Simd, flat_mut, vectorised};
 use crate::state::State;
 use crate::{Result, by_lane, ensure, threads};
 
@@ -204,7 +204,7 @@ impl Branches {
         examples: &[usize],
         pass: &'a mut Pass,
     ) -> &'a mut [Floats] {
-        reset(&mut pass.by_belief, self.code_shape().features);
+        pass.by_belief.resize(self.code_shape().features, Floats::default());
         let mut rest = &mut pass.by_belief[..];
         for (branch, signals) in self.0.iter().zip(inputs) {
             let beliefs;

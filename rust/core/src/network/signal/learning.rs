@@ -8,7 +8,7 @@ use super::branch::{Branch, BranchPlan, Scale, Sense, Workspace, check_width};
 use super::contrast::Contrast;
 use crate::node::{Input, Memory, NodePlan, add_time_adjacency, keep_shape_only, winners};
 use crate::seeding::{Random, random};
-use crate::simd::{Backend, LANES, Simd, reset, vectorised};
+use crate::simd::{Backend, Floats, LANES, Simd, vectorised};
 use crate::{Result, Rows, interrupt};
 
 /// A branch learns from about this many samples, since more no longer change what it finds.
@@ -58,7 +58,7 @@ impl Branch {
         let mut roots = vec![Vec::new(); self.width()];
         let to_share = self.cell_count() as f32 / self.plan.weight;
         for examples in chosen.into_vec().chunks(LANES) {
-            reset(&mut beliefs, self.width());
+            beliefs.resize(self.width(), Floats::default());
             let beliefs = &mut beliefs[..];
             self.believe(Backend::current(), signals, examples, &mut work, beliefs);
             for (roots, lanes) in roots.iter_mut().zip(&*beliefs) {

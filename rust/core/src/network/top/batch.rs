@@ -90,17 +90,17 @@ impl TopNode {
                     }
                 }
             } else {
-                for v in 0..V {
-                    products[v] = by_differences(s, inputs[v], panel, part, &odd_sums[landmark..]);
+                for (products, input) in products.iter_mut().zip(inputs) {
+                    *products = by_differences(s, input, panel, part, &odd_sums[landmark..]);
                 }
             }
             let inverse_lengths = &self.landmarks.inverse_lengths()[landmark..][..N];
-            for v in 0..V {
+            for (v, products) in products.iter().enumerate() {
                 let (ours, mut kernels) =
                     (s.load(&batch.inverse_lengths[first + v]), [s.splat(0.0); N]);
                 for n in 0..N {
                     let scale = s.mul(s.splat(inverse_lengths[n]), ours);
-                    kernels[n] = self.settings.kernel(s, s.mul(s.to_float(products[v][n]), scale));
+                    kernels[n] = self.settings.kernel(s, s.mul(s.to_float(products[n]), scale));
                 }
                 for (class, logit) in
                     batch.logits[(first + v) * classes..][..classes].iter_mut().enumerate()
