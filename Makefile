@@ -30,11 +30,13 @@ test-baselines: install .venv/.group-test .venv/.baselines
 	$(BIN)/pytest tests/baselines tests/test_docstrings.py -k baselines
 
 # The core's tests on 64-bit Arm, under emulation. ARM_TESTS='' runs all, not just the vectorised parts.
+# The dependencies are not optimised, since their Arm kernels take many minutes to compile.
 ARM_TESTS ?= simd:: node:: ecg:: network::
 test-arm:
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='qemu-aarch64 -L /usr/aarch64-linux-gnu' \
-		cargo test --locked -p htmrs-core --lib --target aarch64-unknown-linux-gnu -- $(ARM_TESTS)
+		cargo test --locked -p htmrs-core --lib --target aarch64-unknown-linux-gnu \
+		--config 'profile.test.package."*".opt-level=0' -- $(ARM_TESTS)
 
 lint: install .venv/.group-lint
 	$(BIN)/ruff check

@@ -41,6 +41,7 @@ class Chunk:
     """Some signal, with what the detector found in it. Positions count its own samples."""
 
     signal: NDArray[np.float32]
+    """It may be the recording's own memory. Any value that is not finite is a gap."""
     fs: float
     r_peaks: NDArray[np.int64]
     evidence: NDArray[Any]
@@ -67,5 +68,5 @@ def chunks(
     for begin, end in progress(parts, "Finding beats"):
         first = max(begin - MARGIN_SECONDS, 0)
         last = min(round((end + MARGIN_SECONDS) * fs), len(recording))
-        signal = recording.window(round(first * fs), last)
+        signal = recording.window(round(first * fs), last, copy=False)
         yield Chunk.of(signal, fs), first, range(begin - first, end - first)

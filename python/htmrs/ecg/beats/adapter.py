@@ -43,10 +43,14 @@ class Adapter:
         features = similarity(embeddings, landmarks) @ whitening
         # Boehning's bound on the curvature gives safe steps, and momentum hastens them.
         step = np.linalg.inv(features.T @ features / 2 + identity)
+        # The steps are bound by reading the features, and single precision halves that.
+        features, wanted = features.astype(np.float32), wanted.astype(np.float32)
         weights = earlier = np.zeros((len(landmarks), probabilities.shape[1]))
         for count in range(_STEPS):
             ahead, earlier = weights + (weights - earlier) * count / (count + 3), weights
-            errors = wanted - _shifted(probabilities, (features @ ahead).T)
+            errors = wanted - _shifted(
+                probabilities, (features @ ahead.astype(np.float32)).T.copy()
+            )
             weights = ahead + step @ (features.T @ errors - ahead)
         return cls(landmarks, (whitening @ weights).astype(np.float32))
 

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from htmrs._utils.progress import Progress
 from htmrs.ecg.beats.embedding import LENGTH, Embedder
@@ -16,6 +15,7 @@ from htmrs.ecg.detection import Detection
 from htmrs.ecg.features import segments
 from htmrs.ecg.features.extraction import extract_features
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.filters import running_max
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.definitions import stretches
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
@@ -148,7 +148,7 @@ class Perceiver:
         changed[first] = (
             ~real[first] | (r_peaks[first] != found) | (untimed[first] != self._untimed)
         )
-        near = ndimage.maximum_filter1d(changed[order], 2 * _REACH + 1)
+        near = running_max(changed[order], 2 * _REACH + 1)
         cuts = samples.searchsorted(found[[span.start for span in self._spans[1:]]])
         columns = rows, samples, rr, near[real[order]]
         return map(_Run, *(np.split(column, cuts) for column in columns))
@@ -173,7 +173,7 @@ class Perceiver:
 
 def _around_changes(run: _Run) -> Iterator[_Run]:
     """The parts of a run that hold its changes, or all of it if they are most of it."""
-    needed = ndimage.maximum_filter1d(run.near_a_change, 2 * _CONTEXT + 1)
+    needed = running_max(run.near_a_change, 2 * _CONTEXT + 1)
     for first, stop in zip(*stretches(needed | (needed.mean() > 0.5)), strict=True):
         yield _Run._make(column[first:stop] for column in run)
 

@@ -49,10 +49,14 @@ class Marks:
         """What the survey found where nothing is marked."""
         if not len(self):
             return survey
+        spans = _arrested(survey)
+        touched = self.spans[:, 1].searchsorted(spans[:, 0], "right") < self.spans[
+            :, 0
+        ].searchsorted(spans[:, 1])
         arrests = tuple(
             replace(arrest, start_s=start, stop_s=stop)
-            for arrest, span in zip(survey.arrests, _arrested(survey), strict=True)
-            for start, stop in (self._unmarked(span[None]) / survey.fs).tolist()
+            for arrest, span, cut in zip(survey.arrests, spans[:, None], touched, strict=True)
+            for start, stop in ((self._unmarked(span) if cut else span) / survey.fs).tolist()
         )
         return replace(survey, unreadable=self._unmarked(survey.unreadable), arrests=arrests)
 

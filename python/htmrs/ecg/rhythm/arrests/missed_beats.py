@@ -65,7 +65,7 @@ def _before_beat(chunk: Chunk, place: int) -> list[int]:
     in_run = bool((beside["typicality"] < _TYPICAL).all())
     if not (_ROOMY if in_run else _SILENT) < (stop - start) / fs < _LONGEST:
         return []
-    if np.isnan(chunk.signal[start:stop]).all(axis=1).any():
+    if not np.isfinite(chunk.signal[start:stop]).any(axis=1).all():
         return []
     last, middle = int((stop - start) / fs * _RATE), np.array([(start + stop) // 2])
     trace = cut(chunk.signal, fs, middle, last + 2 * _HALF + 1, _RATE)[0].astype(float)
