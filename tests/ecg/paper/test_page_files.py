@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from matplotlib import rcParams
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 from PIL import Image
+from scipy.ndimage import uniform_filter1d
 
 from htmrs import ecg
 from htmrs.ecg.io.origin import reviewed_recording
@@ -46,8 +47,8 @@ def test_a_scanned_pdf_whose_first_page_is_a_cover(picture, truth):
     assert worst_lead("a.pdf", truth) > 12
 
 
-def test_a_drawn_pdf_gives_its_own_points(truth, monkeypatch):
-    monkeypatch.setitem(rcParams, "path.simplify", False)
+@rc_context({"path.simplify": False})
+def draw_pdf(signal, averaged=1, footer=""):
     figure = Figure((280 / 25.4, 180 / 25.4))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 280), ylim=(180, 0), frame_on=False)
     for step, width in ((1, 0.2), (5, 0.6)):
@@ -56,9 +57,28 @@ def test_a_drawn_pdf_gives_its_own_points(truth, monkeypatch):
     x = 15 + np.arange(5000) / 20
     cells = [(n % 3, n, slice(n // 3 * 1250, (n // 3 + 1) * 1250)) for n in range(12)]
     for row, lead, span in [*cells, (3, 1, slice(None))]:
-        axes.plot(x[span], 35 + 35 * row - 10 * truth.signal[span, lead], "k", lw=0.8)
+        y = 35 + 35 * row - 10 * uniform_filter1d(signal[:, lead], averaged)
+        axes.plot(*(z[span][averaged // 2 :: averaged] for z in (x, y)), "k", lw=0.8)
+    axes.text(15, 175, footer)
     figure.savefig("a.pdf")
+
+
+def test_a_drawn_pdf_gives_its_own_points(truth):
+    draw_pdf(truth.signal)
     assert worst_lead("a.pdf", truth) > 28
+
+
+def test_a_pdf_of_few_points_gets_its_peaks_back(truth):
+    draw_pdf(truth.signal, averaged=5)
+    assert np.nanmax(ecg.read("a.pdf").signal[:, 1]) == pytest.approx(
+        truth.signal[:, 1].max(), 0.02
+    )
+
+
+def test_a_pdf_may_state_its_speed_and_gain(truth):
+    draw_pdf(truth.signal, footer="50 mm/sec   20,0 mm/mV   0.05-150 Hz")
+    page = ecg.read("a.pdf")
+    assert (page.speed, page.gain, round(page.duration)) == (50, 20, 5)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.pdf"])

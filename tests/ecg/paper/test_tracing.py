@@ -8,6 +8,8 @@ from PIL import Image, ImageDraw
 
 from htmrs import ecg
 from htmrs.ecg.paper.layouts import LAYOUTS, LEADS
+from htmrs.ecg.paper.leads import Piece
+from htmrs.ecg.paper.missed_peaks import checked
 from htmrs.ecg.paper.page import NoEcgError
 from htmrs.ecg.paper.reading import trace_page
 from htmrs.ecg.synthetic.photograph import photograph
@@ -25,6 +27,8 @@ STYLES = {
     "no grid": Style(grid=(255, 255, 255)),
     "half gain": Style(gain=5, separator="dashes"),
 }
+# Five pixels to a millimetre.
+SMALL = Style(dpi=127)
 
 
 def ratios(page, truth, style):
@@ -112,6 +116,81 @@ def test_a_page_that_breaks_the_laws_of_the_leads_needs_its_layout(truth):
     assert trace_page(picture, "3X4").leads == LEADS
     with pytest.raises(ValueError, match="4 rows of trace, which do not fit the layout 12x1"):
         trace_page(picture, "12x1")
+
+
+def test_a_layout_that_was_asked_for_but_breaks_the_laws_is_noted(truth):
+    shuffled = ecg.Recording(truth.signal[:, ::-1], 500, LEADS)
+    assert "check their names" in trace_page(print_page(shuffled, SMALL), "3x4").notes[-1]
+
+
+def test_six_limb_leads_are_not_passed_off_as_twelve(truth):
+    limbs = ecg.Recording(np.tile(truth.signal[:, :6], 2), 500, LEADS)
+    with pytest.raises(ValueError, match="limb leads alone"):
+        trace_page(print_page(limbs, replace(SMALL, layout="6x2", strips=(), row_height=25)))
+
+
+def test_a_mirror_image_is_refused(truth):
+    with pytest.raises(ValueError, match="mirror image"):
+        trace_page(print_page(truth, SMALL)[:, ::-1])
+
+
+def test_a_trace_that_ends_on_a_level_stretch_has_no_pulse_there(truth):
+    def hold(signal):
+        signal[-60:] = 2
+
+    page = trace_page(print_page(changed(truth, hold), replace(SMALL, pulse="none")))
+    assert (page.gain, round(page.duration, 1)) == (10, 10)
+
+
+def test_a_pulse_with_a_step_gives_the_chest_leads_half_the_gain(truth):
+    halved = ecg.Recording(truth.signal * np.repeat([1, 0.5], 6), 500, LEADS)
+    picture = Image.fromarray(print_page(halved, replace(SMALL, pulse="none")))
+    step = np.array([[12, 13, 13, 15.5, 15.5, 18, 18, 19], [0, 0, -10, -10, -5, -5, 0, 0]]).T
+    for baseline in 38 + 35 * np.arange(4):
+        ImageDraw.Draw(picture).line((np.add(step, [0, baseline]) * 5).ravel().tolist(), "black", 2)
+    page = trace_page(np.asarray(picture))
+    assert "10 mm/mV (5 in the chest leads)" in page.notes[0]
+    assert min(ratios(page, truth, SMALL)) > 12
+
+
+def test_time_waits_in_a_gap_between_the_columns(truth):
+    style = replace(SMALL, layout="6x2", strips=(), row_height=25, separator="none")
+    picture = print_page(truth, style)
+    # The 5 mm of blank paper that follow the rows go between the columns too.
+    page = trace_page(np.hstack([picture[:, :730], picture[:, 1380:1405], picture[:, 730:]]))
+    assert page.duration == pytest.approx(10, abs=0.02)
+    assert min(ratios(page, truth, style)) > 12
+
+
+def test_a_close_up_has_the_scale_of_its_large_squares(truth):
+    strip = ecg.Recording(truth.signal[:1750, 1], 500)
+    page = trace_page(print_page(strip, Style("single", dpi=254))[200:550, 110:1100])
+    assert (page.gain, page.duration) == (10, pytest.approx(3.5, abs=0.03))
+
+
+@pytest.mark.parametrize("fault", ["fax", "dark screen", "grained table"])
+def test_other_copies_of_a_page(fault, truth):
+    picture = print_page(truth, replace(SMALL, dpi=170, separator="none"))
+    if fault == "fax":
+        picture = np.asarray(Image.fromarray(picture).convert("1").convert("RGB"))
+    elif fault == "dark screen":
+        picture = 255 - picture
+    else:
+        y, x = np.indices(np.add(picture.shape[:2], 200))
+        table = np.dstack([110 + 40 * np.sin(y / 7 + 3 * np.sin(x / 190))] * 3).astype(np.uint8)
+        table[100:-100, 100:-100] = picture
+        picture = table
+    page = trace_page(picture)
+    assert page.duration == pytest.approx(10, abs=0.03)
+    assert np.median(ratios(page, truth, SMALL)) > 15
+
+
+def test_a_lead_with_peaks_that_were_not_followed_is_left_out():
+    ink = np.zeros((600, 700), np.uint8)
+    x = np.arange(20.0, 640)
+    flat, other = (Piece("I", x, y + np.sin(x), y, 20, 640, 20, True) for y in (300, 500))
+    ink[100:302, 298:302] = 100
+    assert [piece.trusted for piece in checked([flat, other], ink)] == [False, True]
 
 
 def test_the_picture_for_the_report_has_no_margin(truth):

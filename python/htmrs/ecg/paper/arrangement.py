@@ -14,7 +14,7 @@ from htmrs.ecg.paper.columns import Columns, find_columns
 from htmrs.ecg.paper.layouts import LAYOUTS, LEADS, SINGLE, TABLES, Layout
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.page import NoEcgError
-from htmrs.ecg.paper.rows import Row, correlation, usual_span
+from htmrs.ecg.paper.rows import Row, correlation, traced_share, usual_span
 
 _MOST_STRIPS = 3
 EINTHOVEN, GOLDBERGER = {"I": 1, "II": -1, "III": 1}, {"aVR": 1, "aVL": 1, "aVF": 1}
@@ -25,15 +25,30 @@ SKEWS = np.linspace(-0.018, 0.018, 73)
 _LAWFUL, _LEAD_OVER_RIVAL = 0.45, 0.12
 # Rows that were recorded together have their QRS complexes at the same places, at least this much.
 _TOGETHER = 0.7
+# Two rows have the same lead if their usual beats differ by less than this share.
+_SAME = 0.08
+# One lead has no laws to check it by, so its rows must account for this share of the ink.
+_TRACED = 0.4
+# A law is broken above the first misfit. Below the second, it cannot hold among chest leads.
+_BROKEN, _EXACT = 0.65, 0.3
 
 
 class Arrangement(NamedTuple):
-    """The `rows` of an upright page, for which the picture had to be `turned` over or not."""
+    """The `rows` of an upright page, for which the picture had to be `turned` over or not.
+
+    Only a layout that was asked for can fail to be `is_lawful`.
+    """
 
     layout: Layout
     rows: list[Row]
     columns: Columns
     turned: bool
+    is_lawful: bool = True
+
+    @property
+    def steepness(self) -> NDArray[np.float64]:
+        """That of the table's rows together, which peaks at each beat."""
+        return np.asarray(np.sum([row.steepness for row in self.rows[: self.layout.rows]], axis=0))
 
     def cell(self, lead: str) -> tuple[Row, slice]:
         """The row of the table that holds a lead, and the lead's span in it."""
@@ -63,10 +78,10 @@ def misfit_of(rows: list[Row], signs: list[int], span: slice, skew: float) -> fl
     return float(np.abs(np.sum(terms, axis=0)).sum() / size) if size else 1
 
 
-def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
-    """Fit `layout`, or else the one that is clear, to the rows of a page that is `height` high."""
-    ways = {False: rows, True: [row.turned(height) for row in rows[::-1]]}
-    rising = sum(np.sign(pulse.height) for row in rows for pulse in row.pulses if pulse)
+def arrange(rows: list[Row], ink: NDArray[np.uint8], layout: Layout | None) -> Arrangement:
+    """Fit `layout`, or else the one that is clear, to the rows in a page's `ink`."""
+    ways = {False: rows, True: [row.turned(len(ink)) for row in rows[::-1]]}
+    rising = sum(np.sign(pulse.heights[0]) for row in rows for pulse in row.pulses.found)
     by_pulses = bool(rising < 0) if abs(rising) >= max(len(rows) / 2, 1) else None
     # The edge of the paper, or a line of text, may have passed for the first row.
     tables = [
@@ -81,10 +96,15 @@ def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
     if tables:
         best, rival = [*sorted(misfits), np.inf][:2]
         if best < _LAWFUL and rival > best + _LEAD_OVER_RIVAL:
-            return tables[int(np.argmin(misfits))]
+            if not (fault := _fault(table := tables[int(np.argmin(misfits))], by_pulses)):
+                return table
+            if not layout:
+                raise ValueError(fault)
         if layout:
-            return tables[bool(by_pulses)]
-    if layout is SINGLE or (layout is None and _is_one_lead(rows)):
+            return tables[bool(by_pulses)]._replace(is_lawful=False)
+    if layout is SINGLE or (
+        not layout and _is_one_lead(rows) and traced_share(rows, ink) > _TRACED
+    ):
         turned = _runs_backwards(rows) if by_pulses is None else by_pulses
         return Arrangement(SINGLE, ways[turned], find_columns(ways[turned], SINGLE), turned)
     if layout:
@@ -93,15 +113,41 @@ def arrange(rows: list[Row], height: int, layout: Layout | None) -> Arrangement:
         )
     if not any(row.has_beats for row in rows):
         raise NoEcgError("it shows no ECG: the lines on its grid have no heartbeats")
-    raise ValueError(
-        f"the layout of its {len(rows)} rows of trace is not clear: "
-        f"name it with --layout ({', '.join(LAYOUTS)})"
-    )
+    raise ValueError(_not_clear(rows))
 
 
 def _lawlessness(table: Arrangement) -> float:
     laws = (EINTHOVEN, GOLDBERGER)
     return min(float(np.mean([table.misfit(law, skew) for law in laws])) for skew in SKEWS[::12])
+
+
+def _fault(table: Arrangement, by_pulses: bool | None) -> str | None:
+    """Why a table that fits best is still not the page's layout."""
+
+    def misfit(law: dict[str, int], later: int = 0) -> float:
+        moved = {LEADS[LEADS.index(lead) + later]: sign for lead, sign in law.items()}
+        return min(table.misfit(moved, skew) for skew in SKEWS[::12])
+
+    if by_pulses is (not table.turned):
+        return "its calibration pulses hang down: it may be a mirror image"
+    if max(misfit(EINTHOVEN), misfit(GOLDBERGER)) > _BROKEN:
+        return _not_clear(table.rows)
+    if table.layout.rows == 3 < len(table.rows):
+        # V1 is much like aVR, so four rows of three leads nearly obey the second law.
+        first, second, _, fourth = table.rows[:4]
+        as_avr = misfit_of([first, second, fourth], [1, 1, 2], table.cell("I")[1], 0)
+        if as_avr < min(_EXACT, misfit(GOLDBERGER)) / 2:
+            return _not_clear(table.rows)
+    if max(misfit(EINTHOVEN, 6), misfit(GOLDBERGER, 6)) < _EXACT:
+        return f"it shows the limb leads alone, which is none of the layouts {', '.join(LAYOUTS)}"
+    return None
+
+
+def _not_clear(rows: list[Row]) -> str:
+    return (
+        f"the layout of its {len(rows)} rows of trace is not clear: "
+        f"name it with --layout ({', '.join(LAYOUTS)})"
+    )
 
 
 def _is_one_lead(rows: list[Row]) -> bool:
@@ -110,10 +156,15 @@ def _is_one_lead(rows: list[Row]) -> bool:
         return False
     span = slice(*map(int, usual_span(rows)))
     together = [correlation(a.steepness[span], b.steepness[span]) for a, b in pairwise(rows)]
-    complexes = _beats(rows, 3 * MM)
-    if len(complexes) < 3 or (together and min(together) > _TOGETHER):
+    by_row = [_beats([row], 3 * MM) for row in rows]
+    if len(complexes := np.concatenate(by_row)) < 3:
         return False
     template = np.median(complexes, axis=0)
+    usual = np.array([np.median(beats, axis=0) for beats in by_row if len(beats)])
+    unlike = np.linalg.norm(usual - template, axis=1).max() / np.linalg.norm(template)
+    # In a steady rhythm the beats may line up by chance, but no three leads look the same.
+    if together and np.median(together) > _TOGETHER and (len(rows) < 3 or unlike > _SAME):
+        return False
     return bool(np.mean([correlation(beat, template) > 0.8 for beat in complexes]) > 0.6)
 
 

@@ -9,21 +9,37 @@ from scipy import ndimage
 from htmrs.ecg.paper.layouts import SECONDS, SPEED, Layout
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED
+from htmrs.ecg.paper.pulses import FOOT
 from htmrs.ecg.paper.rows import Row, usual_span
+from htmrs.ecg.stretches import runs_of
 
 # A separator is taller than this, and no wider than twice `_HALF_WIDEST`.
 _TALL, _HALF_WIDEST = 2.0 * MM, 12 * MM // 10
+# A narrower gap is only a separator.
+_LEAST_GAP = 2.5 * MM
 
 
 class Columns(NamedTuple):
-    """The `edges` of the columns in pixels, and the `margin` that a change of lead spoils."""
+    """The `edges` of the columns in pixels, and the `margin` that a change of lead spoils.
+
+    Each column ends with a `gap` of blank paper or a pulse, which is mostly 0.
+    """
 
     edges: NDArray[np.float64]
     margin: int
+    gap: float = 0
+
+    @property
+    def width(self) -> float:
+        """The length of one lead."""
+        return float(self.edges[1] - self.edges[0] - self.gap)
+
+    def bounds(self, column: int) -> tuple[float, float]:
+        return float(self.edges[column]), float(self.edges[column] + self.width)
 
     def span(self, column: int, row: Row) -> slice:
         """The part of a row that shows the lead of that column, and nothing else."""
-        start, stop = self.edges[column : column + 2].round().astype(int).tolist()
+        start, stop = map(round, self.bounds(column))
         start += self.margin * (column > 0)
         stop -= (self.margin - 1) * (column < len(self.edges) - 2)
         return slice(max(start, row.span.start), min(stop, row.span.stop))
@@ -39,6 +55,8 @@ def find_columns(rows: list[Row], layout: Layout) -> Columns:
     rows, strips, count = rows[: layout.rows], rows[layout.rows :], layout.columns
     if count == 1:
         return Columns(np.array([start, stop]), 0)
+    if parted := _parted(rows, count, start, stop):
+        return parted
     standard, equal = SECONDS * SPEED * MM / count, (stop - start) / count
     widths = np.arange(min(0.97 * standard, 0.95 * equal), max(1.03 * standard, 1.05 * equal), 0.5)[
         :, None
@@ -65,6 +83,21 @@ def find_columns(rows: list[Row], layout: Layout) -> Columns:
     return Columns(edges, _margin(rows, edges[1:-1]))
 
 
+def _parted(rows: list[Row], count: int, start: float, stop: float) -> Columns | None:
+    """Columns that stand apart, with blank paper or a calibration pulse between them."""
+    idle = np.array([row.path.shades <= INKED for row in rows])
+    for marked, row in zip(idle, rows, strict=True):
+        for pulse in row.pulses.within:
+            marked[pulse.start - FOOT : pulse.stop + FOOT] = True
+    runs = runs_of(idle.mean(axis=0) > 0.6, 2 * MM)
+    gaps = runs[(np.diff(runs)[:, 0] > _LEAST_GAP) & (runs[:, 0] > start) & (runs[:, 1] < stop)]
+    if len(gaps) != count - 1:
+        return None
+    gap = float(np.median(np.diff(gaps)))
+    edges = np.linspace(start, stop + gap, count + 1)
+    return Columns(edges, 2, gap) if np.abs(edges[1:-1] - gaps[:, 1]).max() < 2 * MM else None
+
+
 def _marks(rows: list[Row]) -> NDArray[np.float64]:
     """How much each column of pixels looks like a change of lead, from 0 to 1."""
     marks = []
@@ -87,4 +120,4 @@ def _margin(rows: list[Row], edges: NDArray[np.float64]) -> int:
     places = np.rint(edges[:, None] + offsets).astype(int)
     heights = [np.take(row.stroke.bottom - row.stroke.top, places, mode="clip") for row in rows]
     spoilt = np.quantile(np.concatenate(heights), 0.3, axis=0) > _TALL
-    return int(np.abs(offsets[spoilt]).max(initial=2)) + 3
+    return int(np.abs(offsets[spoilt]).max(initial=0)) + 3

@@ -29,6 +29,8 @@ _PASSES = 2
 _INK_EXCESS = 30
 # The correlation of a square's lines with those of the page's usual square.
 _LEAST_CLARITY = 0.35
+# The large squares show if their wave has this share of the small squares' strength.
+_LEAST_BOLD = 0.2
 # In large squares: a departure from a gentle bend that is under 0.1 mm is taken for noise.
 _RIPPLE = 0.02
 
@@ -36,18 +38,28 @@ _Field = NDArray[np.float64]
 
 
 class Mesh(NamedTuple):
-    """Where the middle of each large square lies in a picture: (rows, columns, 2), x and y."""
+    """Where the middle of each large square lies in a picture: (rows, columns, 2), x and y.
+
+    Those that are not `gridded` lie beyond the grid, or where it cannot be seen.
+    """
 
     nodes: NDArray[np.float64]
+    gridded: NDArray[np.bool_]
 
     def scaled(self, factor: float) -> "Mesh":
-        return Mesh((self.nodes + 0.5) * factor - 0.5)
+        return self._replace(nodes=(self.nodes + 0.5) * factor - 0.5)
 
     def flatten(self, picture: NDArray[np.uint8], square: int = SQUARE) -> NDArray[np.uint8]:
         """The page, with `square` pixels to a large square. The outermost ones are distorted."""
         places = cv2.resize(self.nodes.astype(np.float32), None, fx=square, fy=square)
         method = cv2.INTER_CUBIC if square == SQUARE else cv2.INTER_LINEAR
         return np.asarray(cv2.remap(picture, places, None, method), np.uint8)
+
+    def light(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """The page at two pixels to a millimetre, with the picture's edge going on beyond it."""
+        places = cv2.resize(self.nodes.astype(np.float32), None, fx=10, fy=10)
+        page = cv2.remap(picture, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return np.asarray(page, np.uint8)
 
     def place(self, lines: Sequence[Line]) -> list[Line]:
         """Where lines in the picture lie on the flattened page, if it was flat to begin with."""
@@ -56,8 +68,11 @@ class Mesh(NamedTuple):
         squares = np.indices(self.nodes.shape[:2])[::-1].transpose(1, 2, 0)
         flat = (squares[inner].reshape(-1, 2) + 0.5) * SQUARE - 0.5
         nodes = self.nodes[inner].reshape(-1, 2)
-        fitted = np.linalg.lstsq(np.column_stack([nodes, np.ones(len(nodes))]), flat)[0]
-        return [line @ fitted[:2] + fitted[2] for line in lines]
+        origin, middle = nodes.mean(axis=0), flat.mean(axis=0)
+        turn = np.linalg.lstsq(nodes - origin, flat - middle)[0]
+        # A drawn grid is level, so a slight tilt is an error of measurement.
+        turn[np.abs(turn) < 0.002 * np.abs(turn).max()] = 0
+        return [(line - origin) @ turn + middle for line in lines]
 
 
 def follow_grid(grid: NDArray[np.uint8], black: NDArray[np.uint8], lattice: Lattice) -> Mesh:
@@ -76,19 +91,30 @@ def follow_grid(grid: NDArray[np.uint8], black: NDArray[np.uint8], lattice: Latt
     to_pixels = np.linalg.inv(lattice.homography).astype(float)
 
     def mesh_at(offsets: _Field) -> Mesh:
-        return Mesh(project(to_pixels, np.stack((squares + offsets)[::-1], axis=-1) + origin))
+        nodes = project(to_pixels, np.stack((squares + offsets)[::-1], axis=-1) + origin)
+        return Mesh(nodes, np.ones((rows, columns), bool))
 
     offsets = np.zeros_like(squares)
+    _, clarity = _shifts(mesh_at(offsets), grid, black, 1.0)
     # Each pass straightens the grid further into a fold, so that the next can follow it there.
     for _ in range(_PASSES):
-        shifts, clarity = _shifts(mesh_at(offsets), grid, black)
+        shifts, clarity = _shifts(mesh_at(offsets), grid, black, _trust(clarity))
         places = squares - _at(shifts, squares - _at(shifts, squares - shifts))
         offsets = places - squares + _at(offsets, places)
-    gridded = ndimage.binary_opening(clarity > _LEAST_CLARITY, np.ones((2, 2)))
+    gridded = _clear(clarity)
     if not gridded.any():
         return mesh_at(offsets)
     (box,) = ndimage.find_objects(ndimage.binary_dilation(gridded, iterations=_MARGIN).astype(int))
-    return Mesh(mesh_at(_steadied(offsets, gridded * clarity)).nodes[box])
+    return Mesh(mesh_at(_steadied(offsets, gridded * clarity)).nodes[box], gridded[box])
+
+
+def _clear(clarity: _Field) -> NDArray[np.bool_]:
+    return np.asarray(ndimage.binary_opening(clarity > _LEAST_CLARITY, np.ones((2, 2))))
+
+
+def _trust(clarity: _Field) -> _Field:
+    """The grain of a table has a phase too, which must not drag the grid's along."""
+    return np.asarray(np.maximum(ndimage.grey_closing(_clear(clarity), 7), 0.05))
 
 
 def _at(fields: _Field, places: _Field) -> _Field:
@@ -118,7 +144,9 @@ def _steadied(offsets: _Field, weights: _Field) -> _Field:
     return np.array(steadied)
 
 
-def _shifts(mesh: Mesh, grid: NDArray[np.uint8], black: NDArray[np.uint8]) -> tuple[_Field, _Field]:
+def _shifts(
+    mesh: Mesh, grid: NDArray[np.uint8], black: NDArray[np.uint8], trust: _Field | float
+) -> tuple[_Field, _Field]:
     """How far the grid runs ahead of `mesh`, down and across in large squares, and its clarity."""
     rows, columns = mesh.nodes.shape[:2]
     lines, ink = (
@@ -127,7 +155,7 @@ def _shifts(mesh: Mesh, grid: NDArray[np.uint8], black: NDArray[np.uint8]) -> tu
     darkest = ink.max(axis=1).reshape(rows, columns, _COARSE).max(axis=2).astype(float)
     # Ink is much darker than the grid, and must not outvote it.
     excess = np.maximum(darkest - ndimage.percentile_filter(darkest, 35, 7), 0)
-    weights = 1 / (1 + (excess / _INK_EXCESS) ** 4)
+    weights = trust / (1 + (excess / _INK_EXCESS) ** 4)
     by_square = lines.reshape(rows, _COARSE, columns, _COARSE).astype(np.float32)
     profiles = by_square.mean(axis=3).transpose(0, 2, 1), by_square.mean(axis=1)
     shifts, clarities = zip(*(_shift(profile, weights) for profile in profiles), strict=True)
@@ -140,8 +168,11 @@ def _shift(profiles: NDArray[np.float32], weights: _Field) -> tuple[_Field, _Fie
     power = np.linalg.norm(waves, axis=2)
     usual = np.median(power[power >= 0.2 * np.quantile(power, 0.75)]) + 1e-9
     waves = waves * (weights / (1 + (power / (2 * usual)) ** 4))[..., None]
-    phase = _unwrapped(_blurred(waves[..., 0], 1.0))
-    for count, blur in ((1, 2.0), (3, 2.0), (5, 1.5), (5, 1.5)):
+    large, small = np.quantile(np.abs(_blurred(waves, 1.0)), 0.75, axis=(0, 1))[[0, -1]]
+    # On some paper, no line is bolder than another.
+    first = 1 if large > _LEAST_BOLD * small else 5
+    phase = _unwrapped(_blurred(waves[..., first - 1], 1.0)) / first
+    for count, blur in ((first, 2.0), (max(first, 3), 2.0), (5, 1.5), (5, 1.5)):
         harmonics = _HARMONICS[:count]
         aligned = waves[..., :count] * np.exp(-1j * harmonics * phase[..., None])
         shape = aligned.mean(axis=(0, 1))

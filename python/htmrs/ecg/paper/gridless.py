@@ -30,4 +30,4 @@ def mesh_around_ink(darkness: NDArray[np.uint8]) -> Mesh | None:
         np.arange(a - _MARGIN * square, b + _MARGIN * square, square)
         for a, b in zip(first, last, strict=True)
     )
-    return Mesh(np.stack(np.meshgrid(x, y), axis=-1) @ turn.T)
+    return Mesh(np.stack(np.meshgrid(x, y), axis=-1) @ turn.T, np.ones((len(y), len(x)), bool))

@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
+from htmrs.ecg.filters import running_median
 from htmrs.ecg.paper.flattening import SQUARE
 
 FULL = 100
@@ -11,6 +13,10 @@ FULL = 100
 DARKEST = 127
 # Light is measured at this size, where a window of nine pixels is wider than any stroke.
 _LIGHT_SIDE = 768
+# A table has less than this share of the paper's light.
+_TABLE = 0.75
+# In pixels: how far a line of the grid may be from its place.
+_MOVED = 2
 
 _Picture = NDArray[np.uint8]
 
@@ -37,6 +43,27 @@ def clearest(samples: list[_Picture]) -> int:
     return int(np.argmax([contrast(sample) for sample in samples]))
 
 
+def off_paper(light: _Picture, gridded: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Where a flattened page shows the table, whose grain would pass for ink.
+
+    `light` is the page as it was lit, at any size, and `gridded` has a value for each large square.
+    The table lies beyond the grid, and is darker than the nearest of it.
+    """
+    rows, columns = gridded.shape
+    within = np.zeros(gridded.shape, np.uint8)
+    cv2.fillConvexPoly(within, cv2.convexHull(np.argwhere(gridded)[:, ::-1].astype(np.int32)), 1)
+    paper = cv2.morphologyEx(light, cv2.MORPH_CLOSE, np.ones((4, 4), np.uint8))
+    nearest = ndimage.distance_transform_edt(~gridded, return_distances=False, return_indices=True)
+    usual = cv2.resize(paper, (columns, rows), interpolation=cv2.INTER_AREA)[*nearest]
+    least = cv2.resize(
+        _TABLE * usual * (1 - within), light.shape[::-1], interpolation=cv2.INTER_NEAREST
+    )
+    table = cv2.morphologyEx((paper < least).view(np.uint8), cv2.MORPH_CLOSE, np.ones((9, 9)))
+    table = cv2.dilate(table, np.ones((5, 5)))
+    size = columns * SQUARE, rows * SQUARE
+    return np.asarray(cv2.resize(table, size, interpolation=cv2.INTER_NEAREST).view(bool))
+
+
 def without_grid(page: _Picture) -> _Picture:
     """The ink on a flattened page, from 0 to `DARKEST`.
 
@@ -48,6 +75,7 @@ def without_grid(page: _Picture) -> _Picture:
     by_pixel = np.pad(squares, [(2, 2), (0, 0), (2, 2), (0, 0)], "reflect").transpose(1, 0, 3, 2)
     medians = cv2.medianBlur(by_pixel.reshape(SQUARE * (rows + 4), -1), 5).reshape(by_pixel.shape)
     grid = medians[:, 2:-2, :, 2:-2].transpose(1, 0, 3, 2).reshape(page.shape)
+    grid = np.maximum(grid, _ruled_lines(page, grid))
     ink = cv2.divide(cv2.subtract(page, grid), 255 - grid, scale=255)
     darkest = ink.reshape(rows, SQUARE, -1).max(axis=1).reshape(rows, columns, SQUARE)
     # A trace crosses its squares from side to side, and lies in at least one square in twenty.
@@ -55,3 +83,19 @@ def without_grid(page: _Picture) -> _Picture:
     usual = np.median(crossed[crossed >= 0.5 * np.quantile(crossed, 0.98)])
     scaled = cv2.convertScaleAbs(ink, alpha=FULL / max(float(usual), 20))
     return np.asarray(np.minimum(scaled, DARKEST), np.uint8)
+
+
+def _ruled_lines(page: _Picture, grid: _Picture) -> _Picture:
+    """The grid's lines just where they are: a screen or a fax moves each to its nearest pixel."""
+    rows, columns = page.shape[0] // SQUARE, page.shape[1] // SQUARE
+    squares = grid.reshape(rows, SQUARE, columns, SQUARE)[::3, :, ::3]
+    ordered = np.sort(squares.transpose(1, 3, 0, 2).reshape(SQUARE, SQUARE, -1), kind="stable")
+    usual = ordered[..., ordered.shape[2] * 3 // 4]
+    lines = []
+    for picture, square in ((page, usual), (cv2.transpose(page), usual.T)):
+        most = ndimage.maximum_filter1d(np.median(square, axis=0), 2 * _MOVED + 1, mode="wrap")
+        through = picture.reshape(-1, SQUARE, picture.shape[1]).min(axis=1)
+        along = running_median(through, 7, axis=0).astype(np.uint8)
+        capped = np.minimum(along, np.resize(most.astype(np.uint8), picture.shape[1]))
+        lines.append(capped.repeat(SQUARE, axis=0))
+    return np.asarray(np.maximum(lines[0], cv2.transpose(lines[1])), np.uint8)

@@ -4,6 +4,7 @@ In the spectrum of a small tile, each family of grid lines is a comb of peaks, w
 direction and spacing there. One homography is then fitted to all the tiles.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -28,6 +29,14 @@ _ANGLE_REACH, _FREQUENCY_REACH = 15, 25
 _TOLERANCE = 0.03
 # Noise alone scores up to about 3.
 _LEAST_SCORE = 3.5
+# Lines with this share of the best squared score are no chance.
+_RIVAL = 0.1
+# In degrees: most pages lie this close to level.
+_LEVEL = 8
+# From the diagonals of a grid of dots to its squares, for those that lean either way.
+_FROM_DIAGONALS = (
+    np.array([[[1, 1, 0], [-1, 1, 0], [0, 0, 2]], [[1, -1, 0], [1, 1, 0], [0, 0, 2]]]) / 2
+)
 
 
 class Lattice(NamedTuple):
@@ -36,11 +45,27 @@ class Lattice(NamedTuple):
     homography: NDArray[np.float64]
     centres: NDArray[np.float64]
 
+    @property
+    def square(self) -> float:
+        """About how many pixels the side of a large square has."""
+        return float(abs(np.linalg.det(self.homography)) ** -0.5)
 
-def find_lattice(darkness: NDArray[np.float32]) -> Lattice | None:
-    """The grid in a picture whose longer side is `SIDE`, or None if it has none."""
+
+def find_lattices(darkness: NDArray[np.float32]) -> Iterator[Lattice]:
+    """The grids that a picture may have, the likeliest first. Its longer side is `SIDE`."""
     centres, scores = _comb_scores(darkness)
-    angle, step = _usual_lines(scores)
+    for angle, step in _usual_lines(scores):
+        if lattice := _fitted(centres, scores, angle, step):
+            if abs(angle) > 45 - _LEVEL:
+                yield lattice._replace(
+                    homography=_FROM_DIAGONALS[int(angle > 0)] @ lattice.homography
+                )
+            yield lattice
+
+
+def _fitted(
+    centres: NDArray[np.float64], scores: NDArray[np.float32], angle: int, step: int
+) -> Lattice | None:
     found = [_best_near(scores, angle + turn, step) for turn in (0, 90)]
     waves, strengths = (np.stack(parts, axis=1) for parts in zip(*found, strict=True))
     weights = np.clip(strengths - _LEAST_SCORE, 0, _LEAST_SCORE) / _LEAST_SCORE
@@ -91,13 +116,21 @@ def _comb_scores(darkness: NDArray[np.float32]) -> tuple[NDArray[np.float64], ND
     return corners + (_TILE - 1) / 2, scores
 
 
-def _usual_lines(scores: NDArray[np.float32]) -> tuple[int, int]:
-    """The direction, within 45 degrees of level, and the frequency step that most tiles share."""
+def _usual_lines(scores: NDArray[np.float32]) -> Iterator[tuple[int, int]]:
+    """Directions, within 45 degrees of level, and frequency steps that many tiles share."""
     near = np.ones((9, 11), np.uint8)
     total = sum(np.maximum(cv2.dilate(score, near), 0) ** 2 for score in scores)
-    both = np.sqrt(total * np.roll(total, 90, axis=0))[45:135]
-    angle, step = np.unravel_index(ndimage.uniform_filter(both, 5).argmax(), both.shape)
-    return int(angle) - 45, int(step)
+    both = ndimage.uniform_filter(
+        np.sqrt(total * np.roll(total, 90, axis=0))[45:135], 5, mode=("wrap", "reflect")
+    )
+    best, level = (
+        np.unravel_index(part.argmax(), both.shape)
+        for part in (both, both * (np.abs(np.arange(-45, 45)) <= _LEVEL)[:, None])
+    )
+    # Dots line up in other directions too, and often more clearly.
+    if abs(best[0] - 45) > _ANGLE_REACH and both[level] > _RIVAL * both[best]:
+        yield int(level[0]) - 45, int(level[1])
+    yield int(best[0]) - 45, int(best[1])
 
 
 def _best_near(

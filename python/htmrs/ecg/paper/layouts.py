@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
+CHEST = LEADS[6:]
 SPEED, GAIN, SECONDS = 25.0, 10.0, 10.0
 """The standard page: mm a second, mm a millivolt, and the seconds in a row."""
 

@@ -72,8 +72,8 @@ def cut_leads(page: Arrangement) -> list[Piece]:
     for number, lead in enumerate(LEADS):
         column = number // layout.rows
         origin = begin + edges[column] - edges[0] - starts[column]
-        pieces.append(placed(lead, *page.cell(lead), edges[column : column + 2].tolist(), origin))
-    end = max(edges[-1], edges[0] + starts[-1] + edges[1] - edges[0])
+        pieces.append(placed(lead, *page.cell(lead), page.columns.bounds(column), origin))
+    end = max(edges[-2], edges[0] + starts[-1]) + page.columns.width
     for number, (row, name) in enumerate(strips, 1):
         piece = placed(name or f"{UNNAMED} {number}", row, row.span, (begin, end), begin)
         if name or lines_up(page, row):
@@ -88,11 +88,15 @@ def cut_leads(page: Arrangement) -> list[Piece]:
 def _wrapped(rows: list[Row]) -> list[Piece]:
     pieces, elapsed = [], 0.0
     usual = float(np.median([row.span.start + row.radii[0] - 0.5 for row in rows]))
-    for row in rows:
-        # The ink overhangs each end by the pen's radius, and a full row is whole large squares.
-        length = row.span.stop - row.span.start - 2 * row.radii[0]
-        whole = round(length / SQUARE) * SQUARE
-        length = whole if abs(length - whole) < MM else length
+    # The ink overhangs each end by the pen's radius.
+    lengths = [row.span.stop - row.span.start - 2 * row.radii[0] for row in rows]
+    full = float(np.median(lengths))
+    # A full row is whole large squares, or else half ones.
+    for unit in (SQUARE / 2, SQUARE):
+        whole = round(full / unit) * unit
+        full = whole if abs(full - whole) < MM else full
+    for row, inked in zip(rows, lengths, strict=True):
+        length = full if abs(inked - full) < 2 * MM else inked
         start = usual if abs(row.span.start - usual) < MM else row.span.start
         piece = _piece(UNNAMED, row, row.span, start - elapsed)
         pieces.append(piece._replace(start=start, stop=start + length))

@@ -19,10 +19,11 @@ Line = NDArray[np.float64]
 
 
 class Scan(NamedTuple):
-    """An RGB `picture` shaped (height, width, 3), and any `lines` that a PDF drew it with."""
+    """An RGB `picture` shaped (height, width, 3), and a PDF's `lines` and `text`."""
 
     picture: NDArray[np.uint8]
     lines: Sequence[Line] = ()
+    text: str = ""
 
 
 class NoEcgError(ValueError):
@@ -42,7 +43,7 @@ class Page(Recording):
     Attributes:
         layout: "3x4", "6x2", "12x1" or "single".
         speed: The paper's speed, in mm a second.
-        gain: The height of a millivolt, in mm.
+        gain: The height of a millivolt, in mm. If the chest leads have another, `notes` says so.
         left_out: The leads that are on the page, but could not be traced with confidence.
         picture: The page, flattened and upright, as grey levels shaped (height, width). Its
             margins, where names are printed, are blank.

@@ -163,7 +163,7 @@ def _is_line(path: Path) -> bool:
 def _lettered(columns: NDArray[np.uint8], path: Path) -> NDArray[np.bool_]:
     """Where in its span a path runs level through more ink than one line has: text, or a stain."""
     heights = path.heights[path.span]
-    beside = np.clip(heights[:, None] + np.r_[-20:-7, 8:21] * MM // 10, 0, columns.shape[1] - 1)
+    beside = np.clip(heights[:, None] + np.r_[-22:-9, 10:23] * MM // 10, 0, columns.shape[1] - 1)
     crowded = np.take_along_axis(columns[path.span], beside, axis=1).max(axis=1) > 1.5 * INKED
     level = np.abs(np.diff(heights, prepend=heights[0])) <= 1
     blank = path.shades[path.span] <= INKED
@@ -185,8 +185,10 @@ def _kept_apart(columns: NDArray[np.uint8], paths: list[Path]) -> list[Path]:
     """The paths once more, each now shy of the ink that lies nearer to another's baseline."""
     x = np.arange(len(columns))[:, None]
     kept = []
+    marked = columns.copy()
     for path in paths:
-        marked = columns.copy()
+        near = slice(max(path.baseline - REACH, 0), path.baseline + REACH)
+        marked[:, near] = columns[:, near]
         for other in paths:
             theirs = np.abs(other.heights - other.baseline) < np.abs(other.heights - path.baseline)
             theirs[: other.start] = theirs[other.stop :] = False

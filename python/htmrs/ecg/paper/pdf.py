@@ -23,7 +23,7 @@ def pdf_pages(path: Path, side: int) -> Iterator[Scan]:
         with path.open("rb") as file, pypdfium2.PdfDocument(file) as document:
             for number in range(min(len(document), MAX_PAGES)):
                 page = document[number]
-                if "Made by htmrs" in page.get_textpage().get_text_range():
+                if "Made by htmrs" in (text := page.get_textpage().get_text_range()):
                     raise NoEcgError("it is a report of htmrs: name the recording itself")
                 bitmap = page.render(side / max(page.get_size()), rev_byteorder=True)
                 to_page = bitmap.get_posconv(page).to_page
@@ -32,7 +32,7 @@ def pdf_pages(path: Path, side: int) -> Iterator[Scan]:
                 )
                 to_pixels = side * np.linalg.inv([right - corner, down - corner])
                 lines = [(line - corner) @ to_pixels - 0.5 for line in _lines(page)]
-                yield Scan(np.array(bitmap.to_numpy()[..., :3]), lines)
+                yield Scan(np.array(bitmap.to_numpy()[..., :3]), lines, text)
     except pypdfium2.PdfiumError as error:
         raise ValueError(f"the PDF is damaged, or needs a password ({error})") from None
 

@@ -8,33 +8,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.paper.arrangement import Arrangement, arrange
-from htmrs.ecg.paper.calibration import NO_GRID, calibrate
+from htmrs.ecg.paper.calibration import FASTEST, NO_GRID, SLOWEST, Calibration, calibrate
 from htmrs.ecg.paper.drawn_lines import exactly, rightward
 from htmrs.ecg.paper.layouts import LEADS, Layout, layout_named
 from htmrs.ecg.paper.leads import Piece, cut_leads
 from htmrs.ecg.paper.lettering import past_names
 from htmrs.ecg.paper.loading import scans_in
+from htmrs.ecg.paper.missed_peaks import checked
 from htmrs.ecg.paper.page import FS, NoEcgError, Page, Scan, Trace
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.rows import find_rows
-from htmrs.ecg.paper.sheet import Sheet, flat_sheet
+from htmrs.ecg.paper.sheet import Sheet, flat_sheets
 
-# In mm a second: the settings of electrocardiographs lie within these.
-_SLOWEST, _FASTEST = 5, 100
 # So much of the page is kept beyond its outer baselines, and around peaks that reach further.
 _HEADROOM, _SHOWN = 7 * MM, 1 * MM
 
 
 def read_page(path: Path, layout: str | None = None, speed: float | None = None) -> Page:
     """The ECG in a picture, or on the first page of a PDF that has one."""
-    fault: ValueError = NoEcgError("it has no pages")
+    faults: list[ValueError] = []
     for scan in scans_in(path):
         try:
             return _trace(scan, layout, speed)
-        except ValueError as error:
-            # What is wrong with an ECG says more than that another page has none.
-            fault = error if isinstance(fault, NoEcgError) else fault
-    raise fault
+        except ValueError as fault:
+            faults.append(fault.with_traceback(None))
+    raise _most_telling([*faults, NoEcgError("it has no pages")])
 
 
 def trace_page(
@@ -45,33 +43,50 @@ def trace_page(
 
 
 def _trace(scan: Scan, name: str | None, speed: float | None) -> Page:
-    if speed is not None and not _SLOWEST <= speed <= _FASTEST:
-        raise ValueError(f"the speed must be {_SLOWEST} to {_FASTEST} mm/s, got {speed:g}")
+    if speed is not None and not SLOWEST <= speed <= FASTEST:
+        raise ValueError(f"the speed must be {SLOWEST} to {FASTEST} mm/s, got {speed:g}")
     layout = None if name is None else layout_named(name)
-    sheet, arranged = _upright(flat_sheet(scan), layout)
-    scale = calibrate(arranged, sheet.gridded, speed)
+    faults: list[ValueError] = []
+    for sheet in flat_sheets(scan):
+        try:
+            return _read_sheet(sheet, scan.text, layout, speed)
+        except ValueError as fault:
+            faults.append(fault.with_traceback(None))
+    raise _most_telling([*faults, NoEcgError(NO_GRID)])
+
+
+def _most_telling(faults: list[ValueError]) -> ValueError:
+    """What is wrong with an ECG says more than that another attempt found none."""
+    return min(faults, key=lambda fault: isinstance(fault, NoEcgError))
+
+
+def _read_sheet(sheet: Sheet, text: str, layout: Layout | None, speed: float | None) -> Page:
+    sheet, arranged = _upright(sheet, layout)
+    scale = calibrate(arranged, sheet.gridded, text, speed)
     step, lines = scale.speed * scale.pixels / FS, list(rightward(sheet.lines))
-    pieces = [exactly(piece, lines, step) for piece in cut_leads(arranged)]
+    pieces = [exactly(piece, lines, step) for piece in checked(cut_leads(arranged), sheet.ink)]
     if not (trusted := [piece for piece in pieces if piece.trusted]):
         raise ValueError("none of its leads is clear enough to trace")
-    signals = _signals(trusted, step, scale.gain * scale.pixels)
+    signals = _signals(trusted, step, scale)
     page = Page(np.column_stack(list(signals.values())), FS, list(signals))
     page.layout, page.speed, page.gain = arranged.layout.name, scale.speed, scale.gain
     page.left_out = tuple(dict.fromkeys(p.lead for p in pieces if p.lead not in signals))
     page.picture, page.traces = _near_traces(sheet.darkness, pieces)
-    page.notes = tuple(_notes(page, scale.has_pulse, sheet.gridded))
+    page.notes = tuple(_notes(page, scale, arranged.is_lawful, pieces))
     return page
 
 
-def _notes(page: Page, has_pulse: bool, gridded: bool) -> Iterator[str]:
-    scale = f"{page.speed:g} mm/s and {page.gain:g} mm/mV"
-    yield f"The page was read in the layout {page.layout}, at {scale}."
-    if not has_pulse:
-        yield "It shows no calibration pulse, so the usual gain was assumed."
-    if not gridded:
-        yield "It shows no grid, so its rows were taken to be 25 cm long."
+def _notes(page: Page, scale: Calibration, is_lawful: bool, pieces: list[Piece]) -> Iterator[str]:
+    chest = f" ({scale.chest_gain:g} in the chest leads)" * (scale.chest_gain != scale.gain)
+    settings = f"{scale.speed:g} mm/s and {scale.gain:g} mm/mV{chest}"
+    yield f"The page was read in the layout {page.layout}, at {settings}."
+    yield from scale.doubts
+    if not is_lawful:
+        yield "Its limb leads do not add up as they should in that layout: check their names."
     if page.left_out:
         yield f"Left out, as too unclear to trace: {', '.join(page.left_out)}."
+    if partly := {piece.lead for piece in pieces if not piece.trusted}.difference(page.left_out):
+        yield f"Left out in part, as too unclear to trace: {', '.join(sorted(partly))}."
 
 
 def _upright(sheet: Sheet, layout: Layout | None) -> tuple[Sheet, Arrangement]:
@@ -84,18 +99,20 @@ def _upright(sheet: Sheet, layout: Layout | None) -> tuple[Sheet, Arrangement]:
         try:
             if not (rows := find_rows(turned.ink)):
                 raise NoEcgError("it shows no ECG: there is no trace on its grid")
-            arranged = arrange(rows, len(turned.ink), layout)
+            arranged = arrange(rows, turned.ink, layout)
             upright = turned.turned(2 * arranged.turned)
             return upright, past_names(arranged, upright.ink)
         except ValueError as fault:
             faults.append(fault)
     if not sheet.gridded:
         raise NoEcgError(NO_GRID)
-    raise min(faults, key=lambda fault: isinstance(fault, NoEcgError))
+    raise _most_telling(faults)
 
 
-def _signals(pieces: list[Piece], step: float, millivolt: float) -> dict[str, NDArray[np.float32]]:
-    """Each lead in the standard order, given the pixels of a sample's `step` and a `millivolt`."""
+def _signals(
+    pieces: list[Piece], step: float, scale: Calibration
+) -> dict[str, NDArray[np.float32]]:
+    """Each lead in the standard order, given the pixels of a sample's `step`."""
     length = round(max(piece.stop - piece.origin for piece in pieces) / step)
     names = dict.fromkeys(piece.lead for piece in pieces)
     order = sorted(names, key=lambda name: LEADS.index(name) if name in LEADS else len(LEADS))
@@ -103,7 +120,7 @@ def _signals(pieces: list[Piece], step: float, millivolt: float) -> dict[str, ND
     for piece in pieces:
         first, last = (max(round((x - piece.origin) / step), 0) for x in (piece.start, piece.stop))
         y = np.interp(piece.origin + np.arange(first, last) * step, piece.x, piece.y)
-        signals[piece.lead][first:last] = (piece.baseline - y) / millivolt
+        signals[piece.lead][first:last] = (piece.baseline - y) / scale.millivolt(piece.lead)
     return signals
 
 

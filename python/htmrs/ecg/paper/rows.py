@@ -10,11 +10,9 @@ from scipy import ndimage
 from htmrs.ecg.paper import strokes
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED, Path, find_paths
-from htmrs.ecg.paper.pulses import Pulse, find_pulses
+from htmrs.ecg.paper.pulses import FOOT, Pulses, find_pulses
 from htmrs.ecg.stretches import runs_of
 
-# The line that leads into and out of a pulse, with the pen's own width.
-_FOOT = 13 * MM // 10
 # Separators lie within this distance of the baseline.
 _AROUND = 7 * MM
 
@@ -26,7 +24,7 @@ class Row:
     path: Path
     stroke: strokes.Stroke
     span: slice
-    pulses: tuple[Pulse | None, Pulse | None]
+    pulses: Pulses
     ink_near: NDArray[np.float64]
     """How many pixels of ink each column has around the baseline, on the trace or not."""
 
@@ -38,6 +36,9 @@ class Row:
     def rise(self) -> NDArray[np.float64]:
         """The trace's height above its baseline in each column, in mm, and 0 beyond its ends."""
         x, y = strokes.centre_line(self.stroke, self.span, self.radii)
+        for pulse in self.pulses.within:
+            beside = (x < pulse.start - FOOT) | (x > pulse.stop + FOOT)
+            x, y = x[beside], y[beside]
         y = np.interp(
             np.arange(len(self.path.heights)), x, y, self.path.baseline, self.path.baseline
         )
@@ -69,10 +70,6 @@ class Row:
         path, width, last = self.path, len(self.path.heights), height - 1
         # A path leaves each column where, going the other way, it enters the next.
         heights = last - np.concatenate([path.heights[:1], path.heights[:-1]])[::-1]
-        left, right = (
-            pulse and Pulse(width - pulse.stop, width - pulse.start, -pulse.height)
-            for pulse in self.pulses[::-1]
-        )
         return Row(
             Path(
                 last - path.baseline,
@@ -87,7 +84,7 @@ class Row:
                 self.stroke.shared[::-1],
             ),
             slice(width - self.span.stop, width - self.span.start),
-            (left, right),
+            self.pulses.turned(width),
             self.ink_near[::-1],
         )
 
@@ -97,11 +94,16 @@ def find_rows(ink: NDArray[np.uint8]) -> list[Row]:
     columns = np.ascontiguousarray(ink.T)
     paths = [path for path in find_paths(columns) if path.stop - path.start > 40 * MM]
     rows = []
-    for path in paths:
+    for path, pulses in zip(paths, find_pulses(columns, paths), strict=True):
         stroke = strokes.stroke_of(columns, path, [other for other in paths if other is not path])
-        pulses = find_pulses(columns, path)
-        rows.append(Row(path, stroke, _between(path, *pulses), pulses, _ink_near(columns, path)))
+        rows.append(Row(path, stroke, _between(path, pulses), pulses, _ink_near(columns, path)))
     return rows
+
+
+def traced_share(rows: list[Row], ink: NDArray[np.uint8]) -> float:
+    """How much of a page's ink lies on its rows."""
+    traced = sum(np.sum((row.stroke.bottom - row.stroke.top)[row.span]) for row in rows)
+    return float(traced) / max(int(np.count_nonzero(ink > 1.5 * INKED)), 1)
 
 
 def usual_span(rows: list[Row]) -> tuple[float, float]:
@@ -126,10 +128,11 @@ def _ink_near(columns: NDArray[np.uint8], path: Path) -> NDArray[np.float64]:
     return np.asarray(np.sum(band > 1.5 * INKED, axis=1), float)
 
 
-def _between(path: Path, left: Pulse | None, right: Pulse | None) -> slice:
+def _between(path: Path, pulses: Pulses) -> slice:
     """The trace without its pulses, and without the blank paper that parts it from them."""
-    start = max(path.start, left.stop + _FOOT) if left else path.start
-    stop = min(path.stop, right.start - _FOOT) if right else path.stop
+    left, _, right = pulses
+    start = max(path.start, left.stop + FOOT) if left else path.start
+    stop = min(path.stop, right.start - FOOT) if right else path.stop
     pieces = runs_of(path.shades[start:stop] > INKED, 3) + start
     long = pieces[np.diff(pieces)[:, 0] > 1.5 * MM]
     return slice(int(long[0, 0]), int(long[-1, 1])) if len(long) else slice(start, stop)

@@ -43,20 +43,21 @@ def column_starts(page: Arrangement) -> NDArray[np.float64]:
     """
     edges, count = page.columns.edges, page.layout.columns
     printed, standard = edges[:-1] - edges[0], np.arange(count) * SECONDS * SPEED * MM / count
+    # The time either runs on through a gap between the columns, or waits.
+    closed = np.arange(count, dtype=np.float64) * page.columns.width
+    waits = abs(closed[-1] - standard[-1]) < abs(printed[-1] - standard[-1])
+    printed_in_time: NDArray[np.float64] = np.where(waits, closed, printed)
     if len(page.rows) == page.layout.rows:
-        return np.zeros(count) if _columns_repeat(page) else printed
+        return np.zeros(count) if _columns_repeat(page) else printed_in_time
     x = np.arange(int(edges[0]), int(edges[-1]))
-    table, column = np.take(_steepness(page), x, mode="clip"), np.searchsorted(edges[1:-1], x)
+    table, column = np.take(page.steepness, x, mode="clip"), np.searchsorted(edges[1:-1], x)
 
     def agreement(starts: NDArray[np.float64]) -> float:
         moments = np.rint(x + (starts - printed)[column]).astype(int)
         return correlation(table, np.take(page.rows[-1].steepness, moments, mode="clip"))
 
-    best = printed
-    if (
-        np.abs(standard - printed).max() < 3 * MM
-        and agreement(standard) > agreement(printed) + 0.02
-    ):
+    best = printed_in_time
+    if np.abs(standard - best).max() < 3 * MM and agreement(standard) > agreement(best) + 0.02:
         best = standard
     # In a steady rhythm the columns may repeat by chance, but then they fit the strip either way.
     return np.zeros(count) if agreement(np.zeros(count)) > max(2 * agreement(best), 0.6) else best
@@ -64,7 +65,7 @@ def column_starts(page: Arrangement) -> NDArray[np.float64]:
 
 def lines_up(page: Arrangement, strip: Row) -> bool:
     """Whether a strip has its beats where the table has them."""
-    return correlation(strip.steepness[strip.span], _steepness(page)[strip.span]) > 0.5
+    return correlation(strip.steepness[strip.span], page.steepness[strip.span]) > 0.5
 
 
 def _columns_repeat(page: Arrangement) -> bool:
@@ -73,8 +74,8 @@ def _columns_repeat(page: Arrangement) -> bool:
     The beats then fall at the same places in each, which in a steady rhythm may be chance. It is
     not, if the interval from one column into the next is unlike those within a column.
     """
-    edges, steepness = page.columns.edges.round().astype(int), _steepness(page)
-    width = int(np.diff(edges).min())
+    edges, steepness = page.columns.edges.round().astype(int), page.steepness
+    width = int(page.columns.width)
     columns = [np.take(steepness, start + np.arange(width), mode="clip") for start in edges[:-1]]
     if len(columns) < 2 or min(correlation(*pair) for pair in pairwise(columns)) < 0.85:
         return False
@@ -89,7 +90,3 @@ def _columns_repeat(page: Arrangement) -> bool:
 def _misfit(page: Arrangement, strip: Row, lead: str, skew: float) -> float:
     row, span = page.cell(lead)
     return misfit_of([row, strip], [1, -1], span, skew)
-
-
-def _steepness(page: Arrangement) -> NDArray[np.float64]:
-    return np.asarray(np.sum([row.steepness for row in page.rows[: page.layout.rows]], axis=0))
