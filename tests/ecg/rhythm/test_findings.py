@@ -38,6 +38,12 @@ def test_couplets_runs_and_pauses_stop_at_unreadable_stretches():
     assert summary["mean_heart_rate"] == 50
 
 
+def test_fusion_beats_count_in_a_run_of_three_ventricular_beats():
+    findings = ecg.Findings(labelled(np.arange(13) / 2, "NVFVVNVVFNFVN"))
+    assert (findings.runs["V"].start.tolist(), findings.runs["V"].beats.tolist()) == ([0.5], [4])
+    assert findings.couplets["V"].start.tolist() == [3]
+
+
 def with_rhythms(beats, *pieces):
     """`pieces` are (name, stop, rate), from time 0."""
     starts = [0, *(piece[1] for piece in pieces)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from htmrs.ecg.annotation import RHYTHMS, Annotation
 from htmrs.ecg.detection import PAUSE_SECONDS
 from htmrs.ecg.filters import running_sum
-from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches, within
+from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches, with_fusion, within
 from htmrs.ecg.rhythm.episodes import Episodes, Seconds
 from htmrs.ecg.rhythm.variability import Variability
 
@@ -187,12 +187,12 @@ class Findings:
     @cached_property
     def _streaks(self) -> dict[str, Episodes]:
         labels, linked = self.annotation.labels, ~np.isnan(self._intervals[1:])
+        beats = {label: labels == label for label in ECTOPIC if label in self.annotation.classes}
+        if "V" in beats:
+            beats["V"] = with_fusion(beats["V"], labels == "F", self._intervals.astype(np.float32))
         return {
-            label: Episodes.of_chains(
-                self._times, linked & (labels[:-1] == label) & (labels[1:] == label)
-            )
-            for label in ECTOPIC
-            if label in self.annotation.classes
+            label: Episodes.of_chains(self._times, linked & ours[:-1] & ours[1:])
+            for label, ours in beats.items()
         }
 
     @cached_property
