@@ -58,6 +58,32 @@ def test_a_lead_that_comes_off_is_no_asystole(kind):
     assert not survey(ecg.Recording(signal, FS)).arrests
 
 
+@pytest.mark.parametrize(("silent", "count"), [(3.7, 1), (3.2, 0)])
+def test_a_standstill_that_the_recording_cuts_short(silent, count):
+    signal = heart(np.arange(0.8, 20.1, 0.8), 25)[: round((20 + silent) * FS)]
+    assert len(spans(survey(ecg.Recording(signal, FS)), "asystole")) == count
+
+
+@pytest.mark.parametrize(("t_wave", "expected"), [(0, [(19.7, 30.1)]), (0.3, [])])
+def test_spikes_that_the_heart_does_not_answer_are_asystole(t_wave, expected):
+    paced = np.arange(0.5, 49, 0.8)
+    lost = (paced > 20) & (paced < 30)
+    signal = heart(paced[~lost], 50) + bells(paced[lost] + 0.25, 50, 0.04, t_wave)
+    signal[np.rint((paced - 0.04) * FS).astype(int)] += 1.2
+    found = spans(survey(ecg.Recording(signal, FS)), "asystole")
+    np.testing.assert_allclose(found, expected, atol=0.1)
+
+
+@pytest.mark.parametrize("count", [5, 9])
+def test_a_run_of_blunt_beats_is_no_pause(count):
+    run = 20.1 + 0.36 * np.arange(count)
+    signal = heart(np.r_[0.5:20:0.8, run[-1] + 1 : 39 : 0.8], 40)
+    signal += bells(run, 40, 0.05, -0.5) + bells(run + 0.17, 40, 0.06, 0.25)
+    result = ecg.annotate(signal, fs=FS)
+    np.testing.assert_allclose(result.times[result.labels == "V"], run, atol=0.1)
+    assert [episode.name for episode in result.rhythms].count("vt") == 1
+
+
 def test_a_quiet_lead_beside_a_beating_one_is_no_asystole():
     beats = np.arange(0.5, 59, 0.8)
     found = survey(ecg.Recording(np.column_stack([heart(beats[:25], 60), heart(beats, 60)]), FS))
@@ -74,13 +100,15 @@ def test_trusted_beats_all_stay_and_hide_no_asystole():
     np.testing.assert_allclose(spans(found, "asystole"), [(19.7, 30), (30, 35)], atol=0.1)
 
 
-@pytest.mark.parametrize("leads", [1, 12])
-def test_fibrillation_has_no_beats_and_raises_an_alarm(leads):
+@pytest.mark.parametrize(("leads", "gain", "lowest"), [(1, 1, -9), (12, 1, -9), (1, 5, -1.8)])
+def test_fibrillation_has_no_beats_and_raises_an_alarm(leads, gain, lowest):
     random, beats = np.random.default_rng(2), np.arange(0.5, 20, 0.8)
     time = np.arange(20 * FS) / FS
     wobble = np.interp(time, np.arange(41) / 2, random.normal(0, 0.5, 41))
     signal = heart(beats, 40)
     signal[20 * FS :] += (0.5 + 0.2 * wobble) * np.sin(2 * np.pi * (5 + wobble).cumsum() / FS)
+    # A saturated amplifier leaves gaps.
+    signal = np.where(gain * signal < lowest, np.nan, gain * signal)
     result = ecg.annotate(np.outer(signal, random.uniform(0.6, 1.4, leads)), fs=FS)
     assert (result.rhythms[-1].name, result.rhythms[-1].start_s) == (
         "vf",

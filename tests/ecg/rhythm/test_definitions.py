@@ -42,6 +42,27 @@ def test_each_definition(middle, rr, name):
         assert found[1].duration == pytest.approx(len(middle) * rr + (0.8 - rr) / 2)
 
 
+@pytest.mark.parametrize(("middle", "beats"), [("FVVV", 4), ("VVFVV", 5), ("FVV", 0), ("VFFV", 0)])
+def test_fusion_beats_count_in_a_run_of_three_v_beats(middle, beats):
+    runs = [x for x in episodes(CALM + middle + CALM, 0.5) if x.name == "vt"]
+    assert sum(run.duration for run in runs) == pytest.approx(beats * 0.5, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("rr", "expected"),
+    [
+        ([0.5, 0.5, 0.5, 1.4, 1.4], ["vt"]),
+        ([1.4] * 5 + [0.4] * 8, ["idioventricular", "vt"]),
+        ([0.9, 0.4, 0.9, 0.9], ["idioventricular"]),
+    ],
+)
+def test_the_fast_part_of_a_slow_run_is_a_tachycardia(rr, expected):
+    found = ecg.find_rhythms(
+        np.cumsum([0.8] * 20 + rr + [0.8] * 20), [*CALM, *"V" * len(rr), *CALM]
+    )
+    assert [episode.name for episode in found[1:-1]] == expected
+
+
 def test_a_run_outranks_the_bigeminy_around_it():
     found = episodes(CALM + "VNVNVNVVVNVNVNV" + CALM, 0.5)
     assert [episode.name for episode in found] == ["sinus", "bigeminy", "vt", "bigeminy", "sinus"]

@@ -25,7 +25,8 @@ _SECONDS_BEFORE, _VT_BEATS = 16, 5
 _METHOD = (
     "cinc2015 in three folds. An alarm is raised if an episode of its kind touches the 16 s before "
     'it: "asystole" for asystole, and "vf", or "vt" of five beats or more, for either ventricular '
-    "alarm. Beats are labelled by the built-in models, which have not seen cinc2015."
+    "alarm. The beat model and the origin network are the built-in ones, which have not seen "
+    "cinc2015."
 )
 
 

@@ -17,6 +17,7 @@ CREDIT = (
 _DESIGNS = {
     "htmrs": BRANCHES,
     "random groups": tuple(replace(branch, random_groups=True) for branch in BRANCHES),
+    "features alone": (*(replace(x, weight=1e-9) for x in BRANCHES[:-1]), BRANCHES[-1]),
     "top node on raw input": tuple(
         Branch("raw", step=branch.step, weight=branch.weight) for branch in BRANCHES
     ),

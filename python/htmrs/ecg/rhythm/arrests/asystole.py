@@ -95,7 +95,8 @@ def faint(amplitudes: Floats) -> NDArray[np.bool_]:
     """Which beats are small enough to be P waves, beside those of the minutes around them."""
     small = amplitudes < min(_FAINT_MV, _FAINT_SHARE * amplitudes.max(initial=0))
     if small.any():
-        small &= amplitudes < _FAINT_SHARE * running_max(running_median(amplitudes, 5), 1001)
+        hundreds = np.maximum.reduceat(running_median(amplitudes, 5), np.arange(0, len(small), 100))
+        small &= amplitudes < _FAINT_SHARE * running_max(hundreds, 11).repeat(100)[: len(small)]
     return np.asarray(small)
 
 

@@ -20,8 +20,8 @@ _RATE, _HALF, _REFRACTORY = 100, 12, 21
 # The rest were chosen on DS1 and on two folds of vfdb and cinc2015. A missed beat correlates so
 # well with another of its run, and its size is within these factors of that one's.
 _ALIKE, _SMALLEST, _LARGEST = 0.8, 0.6, 2.0
-# A beat under this typicality may belong to a run.
-_TYPICAL = 0.75
+# A beat under this typicality may belong to a run, and a missed one leaves a peak of this height.
+_TYPICAL, _RIVAL = 0.75, 0.15
 # In seconds: an interval with room for a beat, one with room for a run, and one that is too long.
 _ROOMY, _SILENT, _LONGEST = 0.43, 1.5, 15
 # A run in a silence has waves of at least this share of the beats' size.
@@ -43,6 +43,8 @@ def with_missed_beats(chunk: Chunk, seconds: Floats, sparse: NDArray[np.int64]) 
     plain = np.flatnonzero((run > 0.5) & (seconds[:, VT] > seconds[:, VF]))
     within = ((plain[:, None] + [0.1, 0.5, 0.9]) * fs).astype(np.int64)
     places = np.unique(chunk.r_peaks.searchsorted(np.append(hinted, within)))
+    if not len(places):
+        return chunk
     missed = [_before_beat(chunk, place) for place in places.tolist()]
     if not any(missed):
         return chunk
@@ -62,7 +64,7 @@ def _before_beat(chunk: Chunk, place: int) -> list[int]:
     start = int(chunk.r_peaks[place - 1]) if place else 0
     stop = int(chunk.r_peaks[place]) if place < count else len(chunk.signal)
     beside = chunk.evidence[max(place - 1, 0) : place + 1]
-    in_run = bool((beside["typicality"] < _TYPICAL).all())
+    in_run = beside["typicality"].max() < _TYPICAL and beside["rival"][-1] > _RIVAL
     if not (_ROOMY if in_run else _SILENT) < (stop - start) / fs < _LONGEST:
         return []
     if not np.isfinite(chunk.signal[start:stop]).any(axis=1).all():

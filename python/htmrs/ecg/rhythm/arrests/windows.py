@@ -1,6 +1,7 @@
 """A few seconds of trace around a moment, as the trace model sees them."""
 
 import json
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,9 +37,13 @@ def cut(
     signal: Floats, fs: float, centres: NDArray[np.int64], points: int, rate: float = RATE
 ) -> Floats:
     """The smoothed trace around each of `centres`, shaped (centres, leads, points); NaN in gaps."""
+    return _core.segments(_settings(fs, points, rate), signal, centres)[0]
+
+
+@lru_cache(64)
+def _settings(fs: float, points: int, rate: float) -> str:
     settings = {"before": points // 2, "length": points, "spacing": fs / rate}
-    settings |= {"blur": _BLUR * fs, "reach": 1e-3}
-    return _core.segments(json.dumps(settings), signal, centres)[0]
+    return json.dumps(settings | {"blur": _BLUR * fs, "reach": 1e-3})
 
 
 def around(chunk: Chunk, seconds: NDArray[np.intp]) -> Windows:

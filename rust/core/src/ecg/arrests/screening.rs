@@ -112,6 +112,8 @@ fn ends_sparse_interval(beats: Beats, beat: usize) -> bool {
         && beats.evidence[beat].rival > 0.4
         && beats.evidence[beat - 1..=beat].iter().all(|beat| beat.typicality < 0.75)
         && ROOMY.contains(&beats.rr(beat))
+        // What is passed over in every interval is a T wave or a pacemaker's spike.
+        && exceeds_most(beats, beat, |own, other| own.rival > 2.0 * other.rival)
 }
 
 fn is_jolt(beats: Beats, beat: usize) -> bool {
