@@ -13,7 +13,7 @@ from htmrs.ecg.rhythm.arrests import windows
 # An arrhythmia is put in, and an amplifier is jolted, about once in so many seconds.
 _SECONDS_A_SPLICE, _SECONDS_A_JOLT = 40, 90
 # Fibrillation that stops sooner than this is a run of polymorphic beats.
-_BRIEF_SECONDS = 3
+_BRIEF_SECONDS = 2.2
 # The shares of the runs that are put in as they are, so slowly that they are like the swings of
 # chest compressions, and on top of the beats, which then go on as they do through tremor.
 _USES = {"in place": 0.6, "slowed": 0.12, "on top": 0.28}
@@ -48,6 +48,8 @@ def augmented(
     heights = ndimage.median_filter(swings(values, trace.fs), 15)
     if donors and random.random() < 0.6:
         _splice(trace, heights, donors, random)
+    if "vf" in trace.labels and not donors and random.random() < 0.25:
+        _add_spikes(trace, heights, random)
     if random.random() < 0.5:
         _add_noise(trace, heights, noises, random)
     if random.random() < 0.3:
@@ -130,6 +132,18 @@ def _add_wander(trace: Trace, height: float, random: np.random.Generator) -> Non
     knots = random.normal(0, height * random.uniform(0.2, 1), len(values) // steps + 1)
     wander = ndimage.uniform_filter1d(ndimage.uniform_filter1d(knots.repeat(steps), steps), steps)
     values += wander[: len(values), None].astype(np.float32)
+
+
+def _add_spikes(trace: Trace, heights: Floats, random: np.random.Generator) -> None:
+    """A pacemaker that goes on firing, as many do in fibrillation. It changes no class."""
+    values, fs, _ = trace
+    times = np.arange(round(0.3 * fs)) / fs
+    starts = np.arange(0, len(values) - len(times), round(fs * random.uniform(0.65, 1.1)))
+    for lead in values.T:
+        tail = random.uniform(-0.5, 0.2) * np.exp(-times / random.uniform(0.015, 0.08))
+        spike = np.where(times < random.uniform(0.004, 0.012), 1, tail) * random.uniform(-4, 4)
+        sizes = heights[(starts / fs).astype(int), None]
+        lead[starts[:, None] + np.arange(len(times))] += sizes * spike
 
 
 def _jolt(trace: Trace, heights: Floats, random: np.random.Generator) -> None:

@@ -32,7 +32,7 @@ VF_NOTES = ("(VF", "(VFIB", "(VFL")
 FOLDS = 3
 # For each database, the augmented copies of a record, and the most windows of a class from a copy.
 _DRAWS = {
-    "vfdb": (10, 50),
+    "vfdb": (16, 35),
     "mitdb": (6, 40),
     "nstdb": (6, 60),
     "cinc2015": (5, 6),
@@ -223,15 +223,18 @@ def _by_rhythm(source: Source, seconds: _Seconds) -> _Rules:
     beating &= steady | ~ndimage.maximum_filter1d(vf | (notes == "(VT"), 3)
     # vfdb's long stretches of VT go on into fibrillation without a new mark.
     lasting = ndimage.minimum_filter1d(notes == "(VT", 21) & (source.database == "vfdb")
-    brief = ~ndimage.maximum_filter1d(lasting, 21)
     rr = np.diff(seconds.times, prepend=0)
     even, every = np.abs(np.diff(rr, prepend=0)) < 0.12 * rr, seconds.beats(rr >= 0, 2)
     regular = (seconds.beats(even & (rr > 0.27), 2) >= 0.75 * every) & (every >= 6)
+    # Faster waves are flutter to one annotator and tachycardia to another.
+    slow = (seconds.beats(rr > 0.27, 2) >= 0.75 * every) & ~seconds.lost
     mostly_lost = ndimage.uniform_filter1d(seconds.lost.astype(float), 21) > 0.5
     chaotic = lasting & mostly_lost & (heights > 0.3)
     return {
         "vf": (steady & vf) | chaotic,
-        "vt": steady & (notes == "(VT") & (regular | brief),
+        "vt": steady
+        & (notes == "(VT")
+        & (regular | (slow & ~ndimage.maximum_filter1d(lasting, 21))),
         "artefact": steady & np.where(notes == "(ASYS", heights < 0.2, beating & seconds.lost),
         "organised": ~seconds.lost & beating,
     }

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from htmrs import _core
 from htmrs.ecg import stretches
 from htmrs.ecg.features.neighbours import Floats
-from htmrs.ecg.filters import running_mean, running_median
+from htmrs.ecg.filters import running_max, running_mean, running_median, running_min
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.arrests.asystole import (
     ASYSTOLE_SECONDS,
@@ -28,12 +28,17 @@ VF_SECONDS = 2.0
 """Anything shorter is a few beats of tachycardia."""
 # Chosen by cross-validation. A second's log-odds count up to the first, and a start or end of
 # fibrillation costs one of the others.
-_SUREST, _COST_TO_BEGIN, _COST_ONCE_BEGUN = 4.0, 3.0, 5.0
-# Artefact and tachycardia say this share as much against its beginning as organised beats do.
-_AGAINST_BEGINNING = 1.0, 0.5
+_SUREST, _COST_TO_BEGIN, _COST_ONCE_BEGUN = 4.0, 2.0, 5.0
+# Artefact and tachycardia say this many times as much against its beginning as organised beats do.
+_AGAINST_BEGINNING = 3.0, 0.15
 # Once it has begun its odds are this many times higher. Artefact may only hide it, and it passes in
-# and out of orderly waves, so those say less still.
+# and out of orderly waves, so those say less.
 _ODDS_ONCE_BEGUN, _AGAINST_LASTING = 1.5, (0.25, 0.03)
+# No second is part of its beginning under this probability.
+_FAINTEST = 0.1
+# This share of tachycardia counts as fibrillation once it has been disorderly for so many seconds,
+# with this probability of either.
+_POLYMORPHIC, _LASTING, _VENTRICULAR = 0.5, 5, 0.75
 # Flutter is faster than 210 a minute. Even beats are within this share of the local interval, and
 # those of one shape have this correlation.
 _FLUTTER_RR, _EVEN, _ALIKE = 60 / 210, 0.07, 0.95
@@ -96,9 +101,13 @@ def judge(recording: Recording, scan: Scan, searched: Stretches | None = None) -
 
 def _fibrillation(scan: Scan) -> Stretches:
     """Fibrillation must be plain somewhere. It then lasts until something else is plain."""
-    if scan.seconds[:, VF].max() <= 1 / 3:
+    if scan.seconds[:, VF].max() <= _FAINTEST:
         return stretches.NONE
     organised, artefact, vf, vt = scan.seconds.clip(1e-4).T
+    slow_and_orderly, orderly = _orderly(scan, _FLUTTER_RR, 25, 0.85), _orderly(scan, 0, 9, 0.5)
+    # Tachycardia is brief or orderly. What is neither is polymorphic, and counts in part.
+    lasting = running_max(running_min((vf + vt > _VENTRICULAR) & ~orderly, _LASTING), _LASTING)
+    vf, vt = vf + _POLYMORPHIC * vt * lasting, vt - _POLYMORPHIC * vt * lasting
 
     def log_odds(against: tuple[float, float], factor: float = 1) -> Floats:
         odds = factor * vf / (organised + against[0] * artefact + against[1] * vt)
@@ -108,18 +117,18 @@ def _fibrillation(scan: Scan) -> Stretches:
         return stretches.runs_of(_core.viterbi_margins(evidence, switch_cost) > 0)
 
     beginning = log_odds(_AGAINST_BEGINNING)
-    np.minimum(beginning, -1, out=beginning, where=_monomorphic(scan))
+    np.minimum(beginning, -1, out=beginning, where=slow_and_orderly)
     plain = seconds(beginning, _COST_TO_BEGIN)
     likely = seconds(log_odds(_AGAINST_LASTING, _ODDS_ONCE_BEGUN), _COST_ONCE_BEGUN)
     found = np.rint(stretches.touching(likely, plain) * scan.fs).astype(np.int64)
     return stretches.at_least(found.clip(0, scan.length), VF_SECONDS * scan.fs - 1)
 
 
-def _monomorphic(scan: Scan) -> NDArray[np.bool_]:
-    """The seconds in which one shape repeats evenly and slower than flutter, so beats count."""
+def _orderly(scan: Scan, shortest_rr: float, beats: int, share: float) -> NDArray[np.bool_]:
+    """The seconds in which one shape repeats evenly, in a `share` of so many `beats`."""
     rr = np.diff(scan.r_peaks, prepend=0, append=scan.length)
     local = running_median(rr, 9)
     even = np.abs(rr - local) < _EVEN * local
-    plain = even[:-1] & even[1:] & (rr[:-1] > _FLUTTER_RR * scan.fs)
-    lasting = running_mean(plain & (scan.evidence["correlation"] > _ALIKE), 25) > 0.85
+    plain = even[:-1] & even[1:] & (rr[:-1] > shortest_rr * scan.fs)
+    lasting = running_mean(plain & (scan.evidence["correlation"] > _ALIKE), beats) > share
     return np.bincount(scan.second_of_each_beat[lasting], minlength=len(scan.seconds)) > 0
