@@ -25,6 +25,8 @@ class Trace(NamedTuple):
     signal: Floats
     fs: float
     labels: NDArray[np.str_]
+    spliced: bool = False
+    """Whether it may hold pieces of other records."""
 
 
 def swings(values: Floats, fs: float) -> Floats:
@@ -46,7 +48,7 @@ def augmented(
     values = np.nan_to_num(trace.signal.take(leads, axis=1)) * gains.astype(np.float32)
     trace = Trace(values, trace.fs, trace.labels.astype("U9"))
     heights = ndimage.median_filter(swings(values, trace.fs), 15)
-    if donors and random.random() < 0.6:
+    if spliced := bool(donors) and random.random() < 0.6:
         _splice(trace, heights, donors, random)
     if "vf" in trace.labels and not donors and random.random() < 0.25:
         _add_spikes(trace, heights, random)
@@ -68,14 +70,14 @@ def augmented(
     speed = random.uniform(0.83, 1.17)
     seconds = (np.arange(np.ceil(len(values) / trace.fs / speed)) + 0.5) * speed
     labels = trace.labels[seconds.astype(int).clip(0, len(trace.labels) - 1)]
-    return Trace(values, trace.fs * speed, labels)
+    return Trace(values, trace.fs * speed, labels, spliced)
 
 
 def _splice(
     trace: Trace, heights: Floats, donors: Sequence[Trace], random: np.random.Generator
 ) -> None:
     """Put runs of fibrillation or tachycardia, and the pause after each, among organised beats."""
-    values, fs, labels = trace
+    values, fs, labels, _ = trace
     middles = np.arange(len(labels)) + 0.5
     for start in random.uniform(1, len(labels), len(labels) // _SECONDS_A_SPLICE):
         donor, seconds = donors[int(random.integers(len(donors)))], random.uniform(1.1, 2.2) ** 2
@@ -106,7 +108,7 @@ def _add_noise(
     trace: Trace, heights: Floats, noises: Sequence[Floats], random: np.random.Generator
 ) -> None:
     """Faint noise, with bursts that are artefact if they are large in every lead."""
-    values, fs, labels = trace
+    values, fs, labels, _ = trace
     (length, leads), second = values.shape, round(fs)
     donor = noises[int(random.integers(len(noises)))]
     # Played at any speed, since hands and electrodes move at many.
@@ -127,7 +129,7 @@ def _add_noise(
 
 def _add_wander(trace: Trace, height: float, random: np.random.Generator) -> None:
     """Slow swings of the baseline, as from gasps or from being moved. They change no class."""
-    values, fs, _ = trace
+    values, fs = trace.signal, trace.fs
     steps = round(fs * random.uniform(0.6, 2))
     knots = random.normal(0, height * random.uniform(0.2, 1), len(values) // steps + 1)
     wander = ndimage.uniform_filter1d(ndimage.uniform_filter1d(knots.repeat(steps), steps), steps)
@@ -136,7 +138,7 @@ def _add_wander(trace: Trace, height: float, random: np.random.Generator) -> Non
 
 def _add_spikes(trace: Trace, heights: Floats, random: np.random.Generator) -> None:
     """A pacemaker that goes on firing, as many do in fibrillation. It changes no class."""
-    values, fs, _ = trace
+    values, fs = trace.signal, trace.fs
     times = np.arange(round(0.3 * fs)) / fs
     starts = np.arange(0, len(values) - len(times), round(fs * random.uniform(0.65, 1.1)))
     for lead in values.T:
@@ -148,7 +150,7 @@ def _add_spikes(trace: Trace, heights: Floats, random: np.random.Generator) -> N
 
 def _jolt(trace: Trace, heights: Floats, random: np.random.Generator) -> None:
     """Steps that saturate the amplifier and die away, as after a shock."""
-    values, fs, labels = trace
+    values, fs, labels, _ = trace
     for second in random.integers(len(labels), size=len(labels) // _SECONDS_A_JOLT):
         part = values[round(second * fs) :][: round(8 * fs)]
         held, fall = random.uniform(0, 2), random.uniform(0.15, 1)

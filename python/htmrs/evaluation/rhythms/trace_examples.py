@@ -72,6 +72,14 @@ class Examples:
     source: Source
     windows: Windows
     labels: Labels
+    spliced: NDArray[np.bool_]
+    """Which of them are from a copy that borrows from vfdb."""
+
+    def without(self, database: str) -> "Examples":
+        """Those that show nothing of a `database`."""
+        kept = (self.source.database != database) & ~(self.spliced & (database == "vfdb"))
+        windows = Windows(*(values[kept] for values in self.windows))
+        return Examples(self.source, windows, self.labels[kept], self.spliced[kept])
 
 
 def sources(database: str, data: StrPath | None = None) -> list[Source]:
@@ -145,18 +153,19 @@ def _examples(
     original = Chunk.of(*_signal(source))
     truth = _labels(source, original)
     copies, quota = _DRAWS[source.database]
-    parts, labels = [], []
+    parts, labels, spliced = [], [], []
     for copy in range(copies):
-        chunk, known = original, truth
+        chunk, trace = original, Trace(original.signal, original.fs, truth)
         if copy:
             borrowed = donors[source.fold] if source.database != "vfdb" else ()
-            trace = augmented(Trace(chunk.signal, chunk.fs, truth), noises, borrowed, random)
-            chunk, known = Chunk.of(trace.signal, trace.fs), trace.labels
-        chosen = np.concatenate(list(_choose(chunk, known, quota, random)))
+            trace = augmented(trace, noises, borrowed, random)
+            chunk = Chunk.of(trace.signal, trace.fs)
+        chosen = np.concatenate(list(_choose(chunk, trace.labels, quota, random)))
         parts.append(windows.around(chunk, chosen))
-        labels.append(known[chosen])
+        labels.append(trace.labels[chosen])
+        spliced.append(np.full(len(chosen), trace.spliced))
     joined = Windows(*map(np.concatenate, zip(*parts, strict=True)))
-    return Examples(source, joined, np.concatenate(labels))
+    return Examples(source, joined, np.concatenate(labels), np.concatenate(spliced))
 
 
 def _choose(

@@ -17,7 +17,7 @@ CREDIT = (
 _DESIGNS = {
     "htmrs": BRANCHES,
     "random groups": tuple(replace(branch, random_groups=True) for branch in BRANCHES),
-    "features alone": (*(replace(x, weight=1e-9) for x in BRANCHES[:-1]), BRANCHES[-1]),
+    "features alone": (*(replace(x, weight=1e-6) for x in BRANCHES[:-1]), BRANCHES[-1]),
     "top node on raw input": tuple(
         Branch("raw", step=branch.step, weight=branch.weight) for branch in BRANCHES
     ),
@@ -31,7 +31,7 @@ def trained(examples: Sequence[Examples], database: str, jobs: Jobs) -> Models:
     """Each design without each fold, and the first without any record of `database`."""
     tasks = [(name, fold) for name in _DESIGNS for fold in range(FOLDS)]
     models = iter(jobs.map(partial(_without_fold, examples), tasks, "Training"))
-    foreign = learn([part for part in examples if part.source.database != database])
+    foreign = learn([part.without(database) for part in examples])
     rows = {name: [next(models) for _ in range(FOLDS)] for name in _DESIGNS}
     return rows | {f"htmrs, trained without {database}": [foreign] * FOLDS}
 

@@ -33,7 +33,7 @@ _SUREST, _COST_TO_BEGIN, _COST_ONCE_BEGUN = 4.0, 2.0, 5.0
 _AGAINST_BEGINNING = 3.0, 0.15
 # Once it has begun its odds are this many times higher. Artefact may only hide it, and it passes in
 # and out of orderly waves, so those say less.
-_ODDS_ONCE_BEGUN, _AGAINST_LASTING = 1.5, (0.25, 0.03)
+_ODDS_ONCE_BEGUN, _AGAINST_LASTING = 1.8, (0.25, 0.01)
 # No second is part of its beginning under this probability.
 _FAINTEST = 0.1
 # This share of tachycardia counts as fibrillation once it has been disorderly for so many seconds,
