@@ -29,8 +29,10 @@ def day_wide(review):
 
 
 def overrule(review):
-    lost = (episode for episode in review.annotation.rhythms if episode.name == "unreadable")
-    episode = next(episode for episode in lost if episode.duration > 2)
+    lost = [episode for episode in review.annotation.rhythms if episode.name == "unreadable"]
+    if not lost:
+        pytest.skip("all of this day is readable")
+    episode = max(lost, key=lambda episode: episode.duration)
     review.mark(episode.start_s, episode.stop_s, "sinus")
 
 
@@ -39,8 +41,9 @@ ACTIONS = {
     "a family": lambda review, *_: review.correct(review.families[0], "N"),
     "no beat": lambda review, beat, _: review.correct(beat, None),
     "a day-wide family as no beat": lambda review, *_: review.correct(day_wide(review), None),
-    "the same, and its result": lambda review, *_: (
-        review.correct(day_wide(review), None),
+    # Other beats in each round, since a review remembers what it saw around its last changes.
+    "1% as no beats, and the result": lambda review, beat, _: (
+        review.correct(range(beat % 100, 100_000, 100), None),
         review.annotation,
     ),
     "add": lambda review, beat, _: review.add(review.annotation.samples[beat] + 70),
