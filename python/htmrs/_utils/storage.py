@@ -81,6 +81,13 @@ class State:
         }
         return cls({name: part.settings for name, part in parts.items()}, arrays)
 
+    def array(self, name: str, shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+        """An array that must have this shape and type, and finite values."""
+        found = self.arrays[name]
+        if found.shape != shape or found.dtype != dtype or not np.isfinite(found).all():
+            raise ValueError(f"{name} must be finite, of {np.dtype(dtype)}, and shaped {shape}")
+        return found
+
     def part(self, name: str) -> "State":
         """The settings under `name`, and the arrays after `name` and a dot."""
         keys = (key for key in self.arrays if key.startswith(f"{name}."))

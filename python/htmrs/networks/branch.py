@@ -1,18 +1,21 @@
 """What a branch of a signal network is to be."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import dataclass, fields
+from typing import Literal, get_args
 
 from htmrs._utils import checks
 
-Sense = Literal["shape", "level", "swing", "raw"]
+Sense = Literal["shape", "level", "swing", "raw", "wave", "slope", "bend"]
 
-# Empirical: the steps in a patch, the samples in a step at each time scale, and the grades.
-_FIELD, _STEPS, _GRADES = 8, (1, 2, 5, 12), 8
-# Many channels get fewer cells, to keep the top node's input near this size.
-_BELIEFS = 16_384
-# A signal this long has patches enough for counts of many groups to mean something. Empirical.
-_LONG = 128
+MOTIF_SENSES: tuple[Sense, ...] = ("wave", "slope", "bend")
+"""In the order of how many times the signal is differenced."""
+PATCH_STEPS = 8
+"""The steps in a patch of a branch that learns motifs."""
+_MOTIF_SETTINGS = ("sense", "step", "cells", "groups", "random_groups")
+# Empirical: the motifs of each sense, and the share of a signal that the longest patch may span.
+_MOTIFS, _REACH = (32, 64, 32), 0.6
+# Many channels get fewer motifs, to keep the top node's input near this size.
+_BELIEFS = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,9 @@ class Branch:
         sense: What the node makes of a patch. "shape" learns coincidences and temporal groups,
             and counts a patch by how far it swings. "level" grades the patch's mean, and "swing"
             its spread. "raw" is an ablation that hands the samples straight to the top node.
+            "wave", "slope" and "bend" learn motifs in the signal, in its differences, and in the
+            differences of those. They go together under a linear top node, and take only `step`
+            (a power of two), `cells`, `groups` and `random_groups`.
         field: Steps in a patch.
         stride: Steps from one patch to the next.
         step: Samples that are averaged into one step, to see slower waves.
@@ -54,7 +60,7 @@ class Branch:
     contrast: bool = False
 
     def __post_init__(self) -> None:
-        checks.choice(self.sense, "sense", ("shape", "level", "swing", "raw"))
+        checks.choice(self.sense, "sense", get_args(Sense))
         for check, names in (
             (checks.whole, ("field", "stride", "step", "cells", "groups", "coincidences")),
             (checks.number, ("quiet", "weight")),
@@ -63,34 +69,23 @@ class Branch:
             vars(self).update({name: check(getattr(self, name), name) for name in names})
         if self.sense in ("shape", "swing") and self.field < 2:
             raise ValueError(f"a field of one step has no {self.sense}; give field=2 or more")
+        if self.learns_motifs:
+            for name, default in ((field.name, field.default) for field in fields(self)):
+                if name not in _MOTIF_SETTINGS and getattr(self, name) != default:
+                    raise ValueError(f"a branch that senses {self.sense} takes no {name}")
+
+    @property
+    def learns_motifs(self) -> bool:
+        return self.sense in MOTIF_SENSES
 
 
-def usual_branches(channels: int, samples: int, cells: int) -> tuple[Branch, ...]:
-    """Shape and swing at each time scale that fits, and level, in at most `cells` cells."""
-    steps = [step for step in _STEPS if samples >= 2 * _FIELD * step] or [1] * (samples >= _FIELD)
-    beliefs = channels * (len(steps) * (Branch.groups + 1 + _GRADES) + _GRADES)
-    cells = min(cells, max(1, _BELIEFS // beliefs))
-    branches = [Branch("level", cells=min(cells, samples), groups=_GRADES)]
-    for step in steps:
-        places = (samples // step - _FIELD) // 2 + 1
-        shape = Branch("shape", _FIELD, 2, step, min(cells, places), weight=2 / len(steps))
-        branches += [shape, replace(shape, sense="swing", groups=_GRADES, weight=1 / len(steps))]
-    return tuple(branches)
-
-
-def texture_branches(channels: int, samples: int) -> tuple[Branch, ...]:
-    """Many shapes of the slope, and its swing, an octave apart and pooled over all time.
-
-    There are none for short signals, or for too many channels. The sizes were chosen on a part of
-    the Bonn EEG data; see docs/results.md.
-    """
-    if samples < _LONG:
-        return ()
-    # Steps beyond 8 are for signals that are sampled fast, and so are long.
-    steps = [2**i for i in range(9) if samples // 2**i >= (64 if i < 4 else 512)]
-    depth = min(max(16, samples // 32), 128, _BELIEFS // (channels * len(steps)) - _GRADES)
-    if depth < 16:
-        return ()
-    shape = Branch("shape", 16, 2, groups=depth - 1, coincidences=4 * depth, slope=True)
-    swing = Branch("swing", _FIELD, 2, groups=_GRADES, weight=0.4, slope=True)
-    return tuple(replace(b, step=step, contrast=True) for step in steps for b in (shape, swing))
+def motif_branches(channels: int, samples: int, cells: int, random_groups: bool) -> list[Branch]:
+    """Each sense of motifs at each time scale that fits, an octave apart."""
+    steps = [1, *(2**i for i in range(1, 21) if (PATCH_STEPS - 1) * 2**i <= _REACH * samples)]
+    share = min(1, _BELIEFS / (channels * len(steps) * sum(_MOTIFS) * (3 * cells + 2)))
+    counts = [max(1, round(share * count)) for count in _MOTIFS]
+    return [
+        Branch(sense, step=step, cells=cells, groups=count, random_groups=random_groups)
+        for step in steps
+        for sense, count in zip(MOTIF_SENSES, counts, strict=True)
+    ]

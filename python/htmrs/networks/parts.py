@@ -10,7 +10,7 @@ from htmrs import _core
 from htmrs._utils.storage import State
 
 Levels = _core.Hierarchy | _core.Branches | _core.StreamLevels
-Part = Levels | _core.TopNode
+Part = Levels | _core.Motifs | _core.TopNode
 
 
 def store(**parts: Part | None) -> State:
@@ -37,5 +37,5 @@ def _reduce(part: Any) -> tuple[Any, ...]:
     return _restore, (type(part), part.store())
 
 
-for _kind in (_core.Hierarchy, _core.Branches, _core.StreamLevels, _core.TopNode):
+for _kind in (_core.Hierarchy, _core.Branches, _core.Motifs, _core.StreamLevels, _core.TopNode):
     copyreg.pickle(_kind, _reduce)

@@ -51,14 +51,32 @@ class HeldOut(NamedTuple):
     errors: float
     """The share that get the wrong class."""
 
+    @classmethod
+    def of(cls, truth: NDArray[np.uint32], scores: NDArray[np.float32]) -> "HeldOut":
+        if not len(truth):
+            return cls(np.inf, 1.0)
+        misses = scores - (truth[:, None] == np.arange(scores.shape[1]))
+        errors = float(np.mean(scores.argmax(axis=1) != truth))
+        return cls(float(np.square(misses).sum(axis=1).mean()), errors)
+
 
 def held_out(top: _core.TopNode) -> HeldOut:
-    truth, scores = top.held_out()
-    if not len(truth):
-        return HeldOut(np.inf, 1.0)
-    errors = float(np.mean(scores.argmax(axis=1) != truth))
-    scores[np.arange(len(truth)), truth] -= 1
-    return HeldOut(float(np.square(scores).sum(axis=1).mean()), errors)
+    return HeldOut.of(*top.held_out())
+
+
+def stored_classes(labels: Any, learned: int) -> Classes:
+    """The labels in a model file, for a top node that knows so many classes."""
+    found = checked_labels(labels)
+    if not learned <= len(found) == len(np.unique(found)):
+        raise ValueError(f"its top node has {learned} classes, and it has {len(found)} labels")
+    return Classes(found)
+
+
+def in_order(by_number: NDArray[Any], classes: Classes, order: NDArray[Any]) -> NDArray[Any]:
+    """A node's probabilities, with a column for each label in `order`: 0 if never seen."""
+    if unseen := len(classes.by_number) - by_number.shape[1]:
+        by_number = np.pad(by_number, [(0, 0), (0, unseen)])
+    return by_number[:, classes.numbers(order)]
 
 
 @dataclass(frozen=True)
@@ -85,12 +103,7 @@ class LabelledTop:
         """The stored node over `below`, with the labels in the setting named `key`."""
         node = _core.TopNode.restore(parts.stored(state, "top"))
         below.check_top(node)
-        labels = checked_labels(state.settings[key])
-        if not node.classes <= len(labels) == len(np.unique(labels)):
-            raise ValueError(
-                f"its top node has {node.classes} classes, and it has {len(labels)} labels"
-            )
-        return cls(node, Classes(labels))
+        return cls(node, stored_classes(state.settings[key], node.classes))
 
     def announcing(self, labels: NDArray[Any]) -> Self:
         """This node with a class for each of `labels`, even those that it has not seen."""
@@ -101,10 +114,7 @@ class LabelledTop:
         return np.sort(self.classes.by_number)
 
     def in_order(self, by_number: NDArray[np.float32], order: NDArray[Any]) -> NDArray[np.float32]:
-        """The node's probabilities, with a column for each label in `order`: 0 if never seen."""
-        if unseen := len(self.classes.by_number) - by_number.shape[1]:
-            by_number = np.pad(by_number, [(0, 0), (0, unseen)])
-        return by_number[:, self.classes.numbers(order)]
+        return in_order(by_number, self.classes, order)
 
 
 def required(top: LabelledTop | None, error: type[Exception] = NotFittedError) -> LabelledTop:

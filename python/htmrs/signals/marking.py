@@ -12,7 +12,7 @@ from htmrs._utils import storage
 from htmrs._utils.files import StrPath
 from htmrs.io.channels import Channel, Samples
 from htmrs.io.errors import naming
-from htmrs.networks.signal.network import SignalNetwork, Wiring
+from htmrs.networks.signal.model import Model, restore
 from htmrs.signals import windows
 from htmrs.signals.reading import Setup
 
@@ -67,8 +67,7 @@ class Marker:
     ('slow', 8)
     """
 
-    model: SignalNetwork
-    wiring: Wiring
+    model: Model
     window: int
     setup: Setup
     sizes: tuple[float, float]
@@ -81,12 +80,11 @@ class Marker:
 
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
-        channels, window = (1, *state.settings["shape"])[-2:]
+        model, (channels, window) = restore(state), (1, *state.settings["shape"])[-2:]
         source = state.settings["source"] or {}
-        wiring = Wiring.from_settings(state.settings, channels)
         setup = Setup.from_json(source) if source else Setup([Channel("", "")] * channels)
         least, most = source.get("sizes") or (0, np.inf)
-        return cls(SignalNetwork.from_state(state), wiring, window, setup, (least, most))
+        return cls(model, window, setup, (least, most))
 
     @property
     def classes(self) -> NDArray[Any]:
@@ -150,14 +148,10 @@ class Marker:
         ]
 
     def _open(self, path: StrPath, fs: float | None, wanted: Sequence[str]) -> tuple[Samples, int]:
-        """The file, and the length of its windows: shorter, if time within them means nothing."""
+        """The file, and the length of its windows: shorter, if the model allows it."""
         wanted = [wanted] if isinstance(wanted, str) else wanted
         samples = self.setup.open(Path(path).expanduser(), fs, wanted)
-        branches = self.wiring.branches
-        timeless = all(branch.cells == 1 and branch.sense != "raw" for branch in branches)
-        reach = max((branch.field + branch.slope) * branch.step for branch in branches)
-        least = max(self.window // 2, reach) if timeless else self.window
-        if samples.length < least:
+        if samples.length < (least := self.model.shortest(self.window)):
             raise ValueError(f"it has {samples.length} samples, and the model needs {least}")
         return samples, min(self.window, samples.length)
 
@@ -170,8 +164,8 @@ class Marker:
             sizes.append(size := windows.sizes(batch))
             usual = (size >= self.sizes[0] / _STRANGE) & (size <= self.sizes[1] * _STRANGE)
             if usual.any():
-                inputs = self.wiring.inputs(batch if usual.all() else batch[usual])
-                found[indices[usual]] = self.model.probabilities(inputs, self.classes)
+                known = batch if usual.all() else batch[usual]
+                found[indices[usual]] = self.model.of_windows(known, self.classes)
         if not sizes:
             raise ValueError(f"it has no {window} samples without a gap")
         if not found.any():

@@ -2,11 +2,11 @@
 
 use htmrs_core::Rows;
 use numpy::ndarray::Dimension;
-use numpy::{Element, PyReadonlyArray, PyUntypedArrayMethods};
+use numpy::{Element, PyArray2, PyArrayMethods, PyReadonlyArray, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::call::exception;
+use crate::call::{detached, exception};
 
 /// An array's values in C order. `as_slice` alone would also take Fortran order, and misread it.
 pub fn values<'a, T: Element, D: Dimension>(
@@ -30,4 +30,18 @@ pub fn zeros<'py, T: Element, D: Dimension>(
 ) -> PyResult<Bound<'py, numpy::PyArray<T, D>>> {
     static ZEROS: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
     Ok(ZEROS.import(py, "numpy", "zeros")?.call1((shape, numpy::dtype::<T>(py)))?.cast_into()?)
+}
+
+/// A new table of floats, which `write` fills without the GIL.
+pub fn table(
+    py: Python<'_>,
+    count: usize,
+    width: usize,
+    write: impl FnOnce(&mut [f32]) -> htmrs_core::Result<()> + Send,
+) -> PyResult<Bound<'_, PyArray2<f32>>> {
+    let table: Bound<PyArray2<f32>> = zeros(py, &[count, width])?;
+    let mut output = table.readwrite();
+    let output = output.as_slice_mut()?;
+    detached(py, || write(output))?;
+    Ok(table)
 }

@@ -39,6 +39,8 @@ mod _core {
     #[pymodule_export]
     use crate::network::image::Hierarchy;
     #[pymodule_export]
+    use crate::network::motifs::Motifs;
+    #[pymodule_export]
     use crate::network::signal::Branches;
     #[pymodule_export]
     use crate::network::stream::{Stream, StreamLevels};

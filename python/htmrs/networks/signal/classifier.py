@@ -1,8 +1,8 @@
 """A first-generation HTM over signals, as a scikit-learn classifier."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,26 +17,24 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from htmrs._utils import checks, storage
 from htmrs._utils.files import StrPath
 from htmrs._utils.labels import balanced_sample, checked_labels, require_two_classes
-from htmrs.networks.branch import Branch, texture_branches, usual_branches
+from htmrs.networks.branch import Branch, motif_branches
 from htmrs.networks.level import Auto
-from htmrs.networks.signal import relevance
-from htmrs.networks.signal.network import LARGEST, Inputs, SignalNetwork, Wiring
-from htmrs.networks.top import HeldOut, Top, held_out
+from htmrs.networks.signal import explanation, relevance
+from htmrs.networks.signal.batch import Batch, Floats, stretched
+from htmrs.networks.signal.kernel_network import KernelNetwork
+from htmrs.networks.signal.model import MOST_VALUES, Model, restore
+from htmrs.networks.signal.motif_network import MotifNetwork
+from htmrs.networks.top import Top
 
 # Empirical. Beliefs in contrast all lie near the usual ones, so their cosines differ little.
-_SHARPNESS, _CONTRAST_SHARPNESS = 4.0, 25.0
+_CELLS, _RIDGE, _SHARPNESS, _CONTRAST_SHARPNESS = 3, 0.01, 4.0, 25.0
 # Channels are dropped only if all together make this share of errors, and the loss then falls to
 # this share, since the examples that judge the channels have also chosen them. Empirical.
 _GOOD_ENOUGH, _CLEARLY_BETTER = 0.01, 0.85
-# A limit on time: channels are chosen on this many examples.
+# A limit on time: channels are chosen, and the usual signal is found, on this many examples.
 _SAMPLE = 400
-_Signals = NDArray[np.float32]
 
-
-class _Trial(NamedTuple):
-    model: SignalNetwork
-    wiring: Wiring
-    held_out: HeldOut
+Signals = ArrayLike | Sequence[ArrayLike]
 
 
 class SignalClassifier(
@@ -47,21 +45,22 @@ class SignalClassifier(
 ):
     """Classifies signals shaped (n, samples) or (n, channels, samples), and needs no arguments.
 
-    Several branches look at each signal, and meet under one top node. Their nodes learn groups
-    from the order in which patches come: time itself is the sweep.
+    Signals of unequal lengths come as a list of arrays, and NaN marks a missing sample. Several
+    branches look at each signal, and meet under one top node. Their nodes learn groups from the
+    order in which patches come: time itself is the sweep.
 
     Args:
-        branches: A list of `Branch`. "auto" tries networks for aligned signals and one for long,
-            unaligned ones, and keeps the one that does best on examples that it leaves out.
-        cells: For "auto" branches, the stretches of time over which beliefs are pooled: 1 if it
-            does not matter when things happen, more for aligned signals. "auto" tries both.
+        branches: A list of `Branch`. "auto" learns motifs at all time scales that fit.
+        cells: For "auto" branches, the stretches of time over which beliefs are pooled, beside all
+            time: 1 if it does not matter when things happen. "auto" is 3.
         drop_channels: Whether `fit`, with "auto" branches, leaves out the channels that say nothing
             of the classes, where that is clearly better. Say False if classes that differ in other
             channels are to be added later.
-        landmarks: The size of the top node. It is raised to the number of classes.
-        sharpness: How fast the top node's kernel falls with dissimilarity. "auto" is 4, or 25 if
-            every branch has contrast.
-        ridge: The weight of smoothness against fit in the top node.
+        landmarks: The most examples that the top node keeps.
+        sharpness: For branches that do not learn motifs, how fast the top node's kernel falls with
+            dissimilarity. "auto" is 4, or 25 if every branch has contrast.
+        ridge: The weight of smoothness against fit in the top node. "auto" chooses it on examples
+            that are left out, or is 0.01 for branches that do not learn motifs.
         random_groups: An ablation: deal coincidences into groups at random.
         random_state: The seed. One seed gives one model, on any number of threads.
 
@@ -69,7 +68,7 @@ class SignalClassifier(
         classes_: The labels, sorted.
         branches_: The branches in force.
         channels_: The indices of the channels that they look at.
-        signal_shape_: The shape of one training signal.
+        signal_shape_: The shape of one training signal; the median, if their lengths differ.
 
     Examples:
         >>> import numpy as np
@@ -81,7 +80,11 @@ class SignalClassifier(
         ['sine', 'square']
     """
 
-    _wiring: Wiring
+    signal_shape_: tuple[int, ...]
+    _any_length: bool
+    """Whether the training signals differed in length."""
+    _usual: Floats
+    """Their mean, shaped (channels, samples)."""
     _source: dict[str, Any] | None
     """How the files were recorded, if the first signals came from files."""
 
@@ -93,7 +96,7 @@ class SignalClassifier(
         drop_channels: bool = True,
         landmarks: int = 512,
         sharpness: float | Auto = "auto",
-        ridge: float = 0.01,
+        ridge: float | Auto = "auto",
         random_groups: bool = False,
         random_state: int | np.random.RandomState | np.random.Generator | None = 0,
     ) -> None:
@@ -106,19 +109,20 @@ class SignalClassifier(
         self.random_groups = random_groups
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: Signals, y: ArrayLike) -> Self:
         """Learn the branches, and then the top node.
 
-        `X` is (n, samples) or (n, channels, samples), in any unit that later signals share. `y`
-        (n,) holds their labels, as text or whole numbers. Returns the classifier.
+        `X` is (n, samples) or (n, channels, samples), or a list of n arrays of any lengths, in any
+        unit that later signals share. `y` (n,) holds their labels, as text or whole numbers.
+        Returns the classifier.
         """
-        signals = self._signals(X, fresh=True)
+        signals, shape = self._read(X)
         labels = _column_of_labels(y, len(signals))
         require_two_classes(labels)
         dropping = checks.flag(self.drop_channels, "drop_channels")
-        return self._keep(self._learn(X, signals, labels, dropping))
+        return self._begin(X, signals, shape, self._learn(signals, shape[-1], labels, dropping))
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(self, X: Signals, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Add examples, of known classes or new ones, to all that has been learned.
 
         The first call learns the branches, over all channels, and later ones change only the top
@@ -127,48 +131,69 @@ class SignalClassifier(
         `X` and `y` are as for `fit`. Returns the classifier.
         """
         fitted = self.__sklearn_is_fitted__()
-        signals = self._signals(X, fresh=not fitted)
+        signals, shape = (self._signals(X), self.signal_shape_) if fitted else self._read(X)
         labels = _column_of_labels(y, len(signals))
         announced = labels if classes is None else checked_labels(classes)
         if fitted:
-            model = self._model.with_examples(self._inputs(signals), labels)
+            self._keep(self._model.with_examples(signals, labels).announcing(announced))
         else:
-            model = self._learn(X, signals, labels, dropping=False)
-        self._keep(model.announcing(announced))
+            model = self._learn(signals, shape[-1], labels, dropping=False)
+            self._begin(X, signals, shape, model.announcing(announced))
         # The sizes of the files' windows no longer bound what has been learned.
         self._source = self._source and self._source | {"sizes": None}
         return self
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The likeliest class, shaped (n,), of n signals that are each shaped `signal_shape_`."""
+    def predict(self, X: Signals) -> NDArray[Any]:
+        """The likeliest class, shaped (n,), of n signals.
+
+        In an array, each is shaped `signal_shape_`. In a list, they may have any lengths.
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         labels: NDArray[Any] = self.classes_[winners]
         return labels
 
-    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+    def predict_proba(self, X: Signals) -> NDArray[np.float64]:
         """Calibrated probabilities, shaped (n, classes), in the order of `classes_`."""
-        inputs = self._inputs(self._signals(X))
-        probabilities = self._model.probabilities(inputs, self.classes_).astype(np.float64)
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return probabilities
+        return self._probabilities(self._signals(X))
 
-    def transform(self, X: ArrayLike) -> NDArray[np.float32]:
+    def transform(self, X: Signals) -> NDArray[np.float32]:
         """The branches' beliefs, shaped (n, beliefs): square roots, in rows of length 1."""
-        inputs = self._inputs(self._signals(X))
-        return self._model.transform(inputs)
+        signals = self._signals(X)
+        return self._model.transform(signals)
+
+    def explain(self, X: Signals) -> NDArray[np.float32] | list[NDArray[np.float32]]:
+        """For each sample, how much its stretch favoured the predicted class over the runner-up.
+
+        That is how far their log-odds fall when the stretch is hidden, shared among its samples.
+        Returns float32 in the shape of `X`, or a list if lengths differ.
+        """
+        check_is_fitted(self)
+        given, found = self._signals(X, filled=False), []
+        signals = given.filled(self._levels)
+        for index, samples in enumerate(given.lengths):
+            parts = explanation.explain(
+                self._probabilities, signals.signal(index), self._usual, self._model.channels
+            )
+            padded = np.pad(parts, [(0, 0), (0, samples - parts.shape[1])])
+            found.append(padded.reshape(*self.signal_shape_[:-1], samples))
+        return found if np.ptp(given.lengths) else np.stack(found)
 
     @property
     def branches_(self) -> list[Branch]:
-        return self._wiring.branches
+        return self._model.branches
 
     @property
     def channels_(self) -> list[int]:
-        return list(self._wiring.channels)
+        return list(self._model.channels)
 
     @property
     def _n_features_out(self) -> int:
-        blank = np.zeros((1, *self.signal_shape_), np.float32)
-        return int(self._model.transform(self._inputs(blank)).shape[1])
+        blank = Batch.of_array(np.zeros((1, *self.signal_shape_), np.float32))
+        return int(self._model.transform(blank).shape[1])
+
+    @property
+    def _levels(self) -> Floats:
+        return np.asarray(self._usual.mean(axis=1))
 
     def save(self, path: StrPath) -> None:
         """Write the classifier to a file, atomically, for `htmrs.load`."""
@@ -176,127 +201,165 @@ class SignalClassifier(
         state = self._model.state(
             parameters=checks.parameters(self, SignalClassifier),
             shape=self.signal_shape_,
+            any_length=self._any_length,
             source=self._source,
             columns=list(getattr(self, "feature_names_in_", ())),
-            **self._wiring.settings(),
         )
+        state.arrays["usual"] = self._usual
         storage.save(path, "SignalClassifier", state)
 
     @classmethod
     def _from_state(cls, state: storage.State) -> Self:
-        loaded = cls(**state.settings["parameters"])
+        loaded, model = cls(**state.settings["parameters"]), restore(state)
         if not checks.is_auto(loaded.branches):
             loaded.branches = [Branch(**b) for b in state.settings["parameters"]["branches"]]
         loaded.signal_shape_ = tuple(checks.whole(n, "shape") for n in state.settings["shape"])
-        loaded._wiring = Wiring.from_settings(state.settings, (1, *loaded.signal_shape_)[-2])
-        loaded.n_features_in_ = loaded.signal_shape_[0]
-        # Files of 0.1.0 do not name their columns.
+        loaded.n_features_in_, channels = loaded.signal_shape_[0], (1, *loaded.signal_shape_)[-2]
+        # Files of 0.1.0 have no names of columns, no usual signal, and only one length.
         if columns := state.settings.get("columns"):
             loaded.feature_names_in_ = np.array([str(name) for name in columns], object)
+        usual = state.arrays.setdefault("usual", np.zeros((channels, 1), np.float32))
+        loaded._usual = state.array("usual", (channels, max(1, usual.shape[-1])), np.float32)
+        loaded._any_length = bool(state.settings.get("any_length"))
         loaded._source = state.settings["source"]
-        return loaded._keep(SignalNetwork.from_state(state))
+        return loaded._keep(model)
 
-    def _learn(
-        self, X: ArrayLike, signals: _Signals, labels: NDArray[Any], dropping: bool
-    ) -> SignalNetwork:
-        seed, traces = checks.seed(self.random_state), _with_channels(signals)
-        trials = self._trials(traces, tuple(range(traces.shape[1])), labels, seed)
-        best = min(trials, key=_loss)
-        if dropping and checks.is_auto(self.branches) and best.held_out.errors > _GOOD_ENOUGH:
-            least = _CLEARLY_BETTER * _loss(best)
-            for channels in _shortlists(trials, traces, labels, seed):
-                fewer = min(self._trials(traces, channels, labels, seed), key=_loss)
-                if _loss(fewer) < least:
-                    best, least = fewer, _CLEARLY_BETTER * _loss(fewer)
-        validate_data(self, X, skip_check_array=True)
-        self.signal_shape_: tuple[int, ...] = signals.shape[1:]
-        self._wiring, self._source = best.wiring, None
-        return best.model
+    def _learn(self, signals: Batch, samples: int, labels: NDArray[Any], dropping: bool) -> Model:
+        seed, cells = checks.seed(self.random_state), self.cells
+        cells = _CELLS if checks.is_auto(cells) else checks.whole(cells, "cells")
+        random_groups = checks.flag(self.random_groups, "random_groups")
+        ridge = None if checks.is_auto(self.ridge) else checks.number(self.ridge, "ridge")
+        sharpness = checks.auto_or(checks.number, self.sharpness, "sharpness")
+        every = tuple(range(signals.channels))
 
-    def _trials(
-        self, traces: _Signals, channels: tuple[int, ...], labels: NDArray[Any], seed: int
-    ) -> list[_Trial]:
-        def trial(branches: list[Branch]) -> _Trial:
-            wiring, top = Wiring(branches, channels), self._top_settings(branches)
-            model = SignalNetwork.learn(branches, top, wiring.inputs(traces), labels, seed)
-            return _Trial(model, wiring, held_out(model.top.node))
+        def learn(channels: tuple[int, ...], branches: list[Branch] | None = None) -> MotifNetwork:
+            length = signals.usual_length
+            design = branches or motif_branches(len(channels), length, cells, random_groups)
+            return MotifNetwork.learn(
+                design, channels, signals, labels, landmarks=self.landmarks, ridge=ridge, seed=seed
+            )
 
-        return [*map(trial, self._candidates(len(channels), traces.shape[2]))]
-
-    def _top_settings(self, branches: list[Branch]) -> Top:
-        usual = _CONTRAST_SHARPNESS if all(b.contrast for b in branches) else _SHARPNESS
-        sharpness = usual if checks.is_auto(self.sharpness) else self.sharpness
-        return Top.checked(self.landmarks, sharpness, self.ridge)
-
-    def _candidates(self, channels: int, samples: int) -> list[list[Branch]]:
-        cells = checks.auto_or(checks.whole, self.cells, "cells")
         if checks.is_auto(self.branches):
-            counts = (1, 4, 12) if cells == "auto" else (cells,)
-            designs = [*dict.fromkeys(usual_branches(channels, samples, n) for n in counts)]
-            if 1 in counts and (texture := texture_branches(channels, samples)):
-                designs.append(texture)
-        else:
-            designs = [checks.several(self.branches, "branches", Branch)]
-        if checks.flag(self.random_groups, "random_groups"):
-            return [[replace(b, random_groups=True) for b in design] for design in designs]
-        return [list(design) for design in designs]
+            whole = learn(every)
+            return _on_best_channels(whole, learn, signals, labels, seed) if dropping else whole
+        given = checks.several(self.branches, "branches", Branch)
+        branches = [replace(b, random_groups=b.random_groups or random_groups) for b in given]
+        if any(branch.learns_motifs for branch in branches):
+            return learn(every, branches)
+        if sharpness == "auto":
+            sharpness = _CONTRAST_SHARPNESS if all(b.contrast for b in branches) else _SHARPNESS
+        top = Top.checked(self.landmarks, sharpness, _RIDGE if ridge is None else ridge)
+        return KernelNetwork.learn(branches, signals, samples, labels, top, seed)
 
-    def _keep(self, model: SignalNetwork) -> Self:
-        self._model: SignalNetwork = model
-        self.classes_: NDArray[Any] = model.top.sorted_labels
+    def _begin(self, X: Signals, signals: Batch, shape: tuple[int, ...], model: Model) -> Self:
+        """Takes on a new model, and forgets the last."""
+        validate_data(
+            self, X if hasattr(X, "columns") else np.empty((0, *shape)), skip_check_array=True
+        )
+        self.signal_shape_, self.n_features_in_, self._source = shape, shape[0], None
+        self._any_length = bool(np.ptp(signals.lengths))
+        some = range(0, len(signals), -(-len(signals) // _SAMPLE))
+        total = sum(stretched(signals.signal(index), shape[-1]) for index in some)
+        self._usual = np.asarray(total / len(some), np.float32)
+        return self._keep(model)
+
+    def _keep(self, model: Model) -> Self:
+        self._model: Model = model
+        self.classes_: NDArray[Any] = np.sort(model.classes.by_number)
         return self
 
-    def _signals(self, X: ArrayLike, fresh: bool = False) -> _Signals:
-        if not fresh:
-            check_is_fitted(self)
-        found = check_array(X, allow_nd=True, dtype=[np.float32, np.float64], estimator=self)
-        if not fresh:
-            validate_data(
-                self, X if hasattr(X, "columns") else found, reset=False, skip_check_array=True
-            )
-        if found.ndim > 3 or not found.size:
-            raise ValueError(f"expected (n, samples) or (n, channels, samples), got {found.shape}")
-        if not fresh and found.shape[1:] != self.signal_shape_:
-            raise ValueError(f"expected signals shaped {self.signal_shape_}, got {found.shape[1:]}")
-        if (largest := max(found.max(), -found.min())) > LARGEST:
-            raise ValueError(f"expected values of at most {LARGEST:g}, got {largest:g}")
-        return checks.packed(found, np.float32)
+    def _probabilities(self, signals: Batch) -> NDArray[np.float64]:
+        probabilities = self._model.probabilities(signals, self.classes_).astype(np.float64)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
 
-    def _inputs(self, signals: _Signals) -> Inputs:
-        return self._wiring.inputs(_with_channels(signals))
+    def _read(self, X: Signals) -> tuple[Batch, tuple[int, ...]]:
+        """Training signals, and the shape of one."""
+        signals, shape = _as_given(X, self)
+        return signals.filled(), shape
+
+    def _signals(self, X: Signals, filled: bool = True) -> Batch:
+        """Signals for the model that has been learned."""
+        check_is_fitted(self)
+        signals, shape = _as_given(X, self)
+        named = hasattr(X, "columns")
+        if not named and (self._any_length or _is_listed(X)):
+            shape = (*shape[:-1], self.signal_shape_[-1])
+        if named or hasattr(self, "feature_names_in_") or shape != self.signal_shape_:
+            validate_data(
+                self, X if named else np.empty((0, *shape)), reset=False, skip_check_array=True
+            )
+        if shape != self.signal_shape_:
+            raise ValueError(f"expected signals shaped {self.signal_shape_}, got {shape}")
+        return signals.filled(self._levels) if filled else signals
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = True
+        tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 
-def _loss(trial: _Trial) -> float:
-    return trial.held_out.loss
+def _on_best_channels(
+    whole: MotifNetwork,
+    learn: Callable[[tuple[int, ...]], MotifNetwork],
+    signals: Batch,
+    labels: NDArray[Any],
+    seed: int,
+) -> MotifNetwork:
+    """The network on all channels, or one on the few that tell, if that is clearly better."""
+    if signals.channels == 1 or whole.top.trials.held_out.errors <= _GOOD_ENOUGH:
+        return whole
+    most = min(_SAMPLE, whole.room)
+    chosen = balanced_sample(len(labels), whole.classes.numbers(labels), most, seed)
+    shape = (len(chosen), *whole.nodes.shape)
+    each = relevance.evidence(whole.departures(signals.some(chosen)).reshape(shape), labels[chosen])
+    best = whole
+    for fewer in map(learn, relevance.shortlists(each)):
+        if fewer.top.trials.held_out.loss < _CLEARLY_BETTER * best.top.trials.held_out.loss:
+            best = fewer
+    return best
 
 
-def _shortlists(
-    trials: list[_Trial], traces: _Signals, labels: NDArray[Any], seed: int
-) -> list[tuple[int, ...]]:
-    """Sets of channels that may do better than all, by the beliefs of networks that see all."""
-    if (channels := traces.shape[1]) == 1:
-        return []
-    chosen = balanced_sample(len(labels), trials[0].model.classes.numbers(labels), _SAMPLE, seed)
-    some = traces[chosen] if len(chosen) < len(labels) else traces
-    return relevance.shortlists(
-        relevance.evidence(
-            model.transform(wiring.inputs(some)), wiring.branches, channels, labels[chosen]
+def _is_listed(X: Any) -> bool:
+    """Whether `X` holds its signals one by one, so that their lengths may differ."""
+    if getattr(X, "ndim", None) == 1 and X.dtype == object:
+        X = list(X)
+    return isinstance(X, list | tuple) and bool(X) and all(map(_has_samples, X))
+
+
+def _has_samples(item: object) -> bool:
+    return isinstance(item, list | tuple) or getattr(item, "ndim", 0) > 0
+
+
+def _as_given(X: Any, estimator: BaseEstimator) -> tuple[Batch, tuple[int, ...]]:
+    """The signals, with any NaN still in them, and the shape of the median one."""
+    if _is_listed(X):
+        arrays = [np.asarray(signal) for signal in X]
+        for index, array in enumerate(arrays):
+            axes = ("channels", "samples")[-arrays[0].ndim :]
+            checks.array(array, f"signal {index}", axes)
+            if array.shape[:-1] != arrays[0].shape[:-1]:
+                raise ValueError(
+                    f"expected signals shaped (channels, samples) with the same channels, got "
+                    f"{arrays[0].shape} and {array.shape}"
+                )
+        signals = Batch.of_list(arrays)
+        shape = (*arrays[0].shape[:-1], signals.usual_length)
+    else:
+        kinds = [np.float32, np.float64]
+        found = check_array(
+            X, allow_nd=True, dtype=kinds, ensure_all_finite=False, estimator=estimator
         )
-        for model, wiring, _ in trials
-    )
-
-
-def _with_channels(signals: _Signals) -> _Signals:
-    return signals.reshape(len(signals), -1, signals.shape[-1])
+        if found.ndim > 3 or not found.size:
+            raise ValueError(f"expected (n, samples) or (n, channels, samples), got {found.shape}")
+        signals, shape = Batch.of_array(found), found.shape[1:]
+    if (values := signals.channels * signals.lengths.max()) > MOST_VALUES:
+        raise ValueError(f"a signal may have {MOST_VALUES} values, got {values}")
+    return signals, shape
 
 
 def _column_of_labels(y: ArrayLike, count: int) -> NDArray[Any]:

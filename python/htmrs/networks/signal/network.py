@@ -18,35 +18,9 @@ from htmrs.networks.top import LabelledTop, Top, Trainer
 
 LARGEST = 1e15
 """Sums of squares of larger values would overflow."""
-# A limit on what a model file may claim.
-_MOST_CHANNELS = 1 << 20
 
 Inputs = Sequence[NDArray[np.float32]]
 """For each branch, an array of examples, channels and samples."""
-
-
-@dataclass(frozen=True)
-class Wiring:
-    """Branches that all look at the same channels of one signal."""
-
-    branches: list[Branch]
-    channels: tuple[int, ...]
-
-    def inputs(self, signals: NDArray[np.float32]) -> Inputs:
-        """From signals shaped (n, channels, samples)."""
-        if len(self.channels) < signals.shape[1]:
-            signals = signals.take(self.channels, axis=1)
-        return [signals] * len(self.branches)
-
-    def settings(self) -> dict[str, Any]:
-        return {"plans": [asdict(branch) for branch in self.branches], "channels": self.channels}
-
-    @classmethod
-    def from_settings(cls, settings: dict[str, Any], available: int) -> Self:
-        """For signals with `available` channels."""
-        every = range(checks.whole(available, "channels", most=_MOST_CHANNELS))
-        channels = [every.index(channel) for channel in settings["channels"]]
-        return cls([Branch(**branch) for branch in settings["plans"]], tuple(channels))
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 //! Signal networks' branches.
 
 use htmrs_core::network::signal::{self, BranchPlan, Signals};
-use numpy::{PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray3, PyUntypedArrayMethods};
+use numpy::{PyArray2, PyReadonlyArray1, PyReadonlyArray3, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
 use super::top::TopNode;
-use crate::arrays::{values, zeros};
+use crate::arrays::values;
 use crate::call::{detached, exception};
 use crate::state::{Stored, export, import, parse};
 
@@ -27,12 +27,8 @@ fn table<'py>(
     write: impl FnOnce(&[Signals], &mut [f32]) -> htmrs_core::Result<()> + Send,
 ) -> PyResult<Bound<'py, PyArray2<f32>>> {
     let signals = signals(inputs)?;
-    let table: Bound<PyArray2<f32>> =
-        zeros(py, &[signals.first().map_or(0, Signals::count), width])?;
-    let mut output = table.readwrite();
-    let output = output.as_slice_mut()?;
-    detached(py, || write(&signals, output))?;
-    Ok(table)
+    let count = signals.first().map_or(0, Signals::count);
+    crate::arrays::table(py, count, width, |rows| write(&signals, rows))
 }
 
 #[pyclass(frozen, module = "htmrs._core")]

@@ -10,6 +10,7 @@ mod branch;
 mod branches;
 mod contrast;
 mod learning;
+pub mod motifs;
 mod signals;
 #[cfg(test)]
 mod tests;

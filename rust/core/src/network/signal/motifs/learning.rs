@@ -1,0 +1,186 @@
+//! How nodes learn, without labels: whitening, then motifs from runs of patches, then grades.
+
+use faer::{Mat, Side};
+use rand::RngExt;
+use rand::seq::{SliceRandom, index};
+
+use super::Examples;
+use super::node::{MEMBERS, MotifNode, MotifPlan, UNIT, Whitening};
+use super::trace::{FIELD, MAX_SPACING, Pyramid, Sampling, Scale};
+use crate::node::winners;
+use crate::seeding::{Random, random};
+use crate::simd::{Backend, vectorised};
+use crate::{Error, Result, Rows, interrupt, threads};
+
+/// A node learns from this many runs, out of at most this many channels of examples.
+const RUNS: usize = 512;
+const TRACES: usize = 128;
+/// A channel's mean and spread come from about this many samples, in at least so many examples.
+const SCALE_SAMPLES: usize = 1 << 16;
+const SCALE_EXAMPLES: usize = 64;
+/// Whitening treats each direction as if it also had this share of the mean variance.
+const NOISE_FLOOR: f64 = 0.01;
+/// A patch is faint below this share of the mean length.
+const FAINT: f32 = 0.4;
+/// Grades are quantiles of the matches with this many patches, and each spans this share of them.
+const GRADED: usize = 256;
+const GRADE_SPAN: f32 = 0.15;
+
+type Patch = [f32; FIELD];
+/// Patches that follow each other.
+type Run = [Patch; MEMBERS];
+
+pub(super) fn learn(
+    plans: &[MotifPlan],
+    channels: &[usize],
+    examples: &Examples,
+    seed: u64,
+) -> Result<(Vec<Scale>, Vec<MotifNode>)> {
+    let mut shared = random(seed, 0);
+    let scales: Vec<_> = channels.iter().map(|&one| scale(examples, one, &mut shared)).collect();
+    let runs = watch(plans, &scales, examples, &mut shared)?;
+    let nodes = threads::map(plans.iter().zip(runs).enumerate(), |(index, (&plan, runs))| {
+        memorise(plan, runs, &mut random(seed, index + 1))
+    })?;
+    Ok((scales, nodes))
+}
+
+fn scale(examples: &Examples, channel: usize, random: &mut Random) -> Scale {
+    let wanted = (SCALE_SAMPLES / examples.trace(0, channel).len()).max(SCALE_EXAMPLES);
+    let chosen = index::sample(random, examples.count(), wanted.min(examples.count()));
+    let origin = f64::from(examples.trace(0, channel)[0]);
+    let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
+    for &sample in chosen.iter().flat_map(|example| examples.trace(example, channel)) {
+        let value = f64::from(sample) - origin;
+        (count, sum, squares) = (count + 1.0, sum + value, squares + value * value);
+    }
+    let gain = (squares / count - (sum / count).powi(2)).sqrt().recip() as f32;
+    let offset = (origin + sum / count) as f32;
+    Scale { channel, offset, gain: if gain.is_normal() { gain } else { 1.0 } }
+}
+
+/// For each node, runs from random places, in a random order.
+fn watch(
+    plans: &[MotifPlan],
+    scales: &[Scale],
+    examples: &Examples,
+    random: &mut Random,
+) -> Result<Vec<Vec<Run>>> {
+    let traces = examples.count() * scales.len();
+    let chosen = index::sample(random, traces, TRACES.min(traces));
+    let (mut pyramid, mut trace) = (Pyramid::default(), Vec::new());
+    let (mut runs, backend) = (vec![Vec::new(); plans.len()], Backend::current());
+    for index in chosen.iter() {
+        let scale = &scales[index % scales.len()];
+        let samples = examples.trace(index / scales.len(), scale.channel);
+        vectorised!(backend, |_s| pyramid.build(samples, scale));
+        for (plan, runs) in plans.iter().zip(&mut runs) {
+            // A run moves on by less than a stride, so a motif is found wherever it falls.
+            let sampling = Sampling::new(plan.step, plan.step.div_ceil(MAX_SPACING));
+            let places =
+                vectorised!(backend, |s| pyramid.trace(s, sampling, plan.differences, &mut trace));
+            for _ in 0..RUNS.max(2 * plan.groups).div_ceil(chosen.len()) {
+                let first = random.random_range(0..=places.saturating_sub(MEMBERS));
+                runs.push(std::array::from_fn(|member| {
+                    std::array::from_fn(|step| trace[first + member + step * sampling.spacing])
+                }));
+            }
+        }
+        interrupt::check()?;
+    }
+    runs.iter_mut().for_each(|runs| runs.shuffle(random));
+    Ok(runs)
+}
+
+fn memorise(plan: MotifPlan, mut runs: Vec<Run>, random: &mut Random) -> Result<MotifNode> {
+    let matrix = whitening(&runs)?;
+    for patch in runs.as_flattened_mut() {
+        *patch = matrix.map(|row| dot(&row, patch));
+    }
+    let mean = runs.iter().map(|run| length(&run[0])).sum::<f32>() / runs.len() as f32;
+    let faint = (FAINT * mean).powi(2).max(1e-6);
+    let mut members = motifs(&runs, plan.groups, random)?.into_flattened();
+    if plan.random_groups {
+        members.shuffle(random);
+    }
+    let coincidences: Vec<_> = members.iter().map(|patch| bytes(patch, 1e-20)).collect();
+    let graded: Vec<_> = runs[..GRADED].iter().map(|run| bytes(&run[0], faint)).collect();
+    let grades = grades(&coincidences, &graded);
+    Ok(MotifNode::new(plan, Whitening { matrix, faint }, coincidences, grades, Backend::current()))
+}
+
+/// The inverse of the Cholesky factor of the patches' second moments.
+fn whitening(runs: &[Run]) -> Result<[Patch; FIELD]> {
+    let mut moments = [[0.0; FIELD]; FIELD];
+    for [patch, ..] in runs {
+        for (row, &a) in moments.iter_mut().zip(patch) {
+            row.iter_mut().zip(patch).for_each(|(sum, &b)| *sum += f64::from(a) * f64::from(b));
+        }
+    }
+    let floor = NOISE_FLOOR * (0..FIELD).map(|i| moments[i][i]).sum::<f64>() / FIELD as f64 + 1e-9;
+    let moments = Mat::from_fn(FIELD, FIELD, |i, j| {
+        (moments[i][j] + floor * f64::from(i == j)) / runs.len() as f64
+    });
+    let factor = moments.llt(Side::Lower);
+    let factor = factor.map_err(|_| Error::Invalid("signals must be finite".into()))?;
+    let mut inverse = Mat::<f64>::identity(FIELD, FIELD);
+    factor.L().solve_lower_triangular_in_place(&mut inverse);
+    Ok(std::array::from_fn(|i| std::array::from_fn(|j| inverse[(i, j)] as f32)))
+}
+
+/// Memorises some runs, the strong ones sooner, and moves each to the mean of the runs like it.
+fn motifs(runs: &[Run], count: usize, random: &mut Random) -> Result<Vec<Run>> {
+    let lengths: Vec<f32> = runs.iter().map(|run| length(run.as_flattened()) + 1e-9).collect();
+    let waits: Vec<f32> =
+        lengths.iter().map(|length| -libm::logf(1.0 - random.random::<f32>()) / length).collect();
+    let mut order: Vec<usize> = (0..runs.len()).collect();
+    order.sort_by(|&a, &b| waits[a].total_cmp(&waits[b]));
+    let direction = |&index: &usize| runs[index].map(|patch| patch.map(|v| v / lengths[index]));
+    let mut motifs: Vec<Run> = order[..count].iter().map(direction).collect();
+    let (seen, known) = (runs.as_flattened().as_flattened(), motifs.as_flattened().as_flattened());
+    let won = winners(Rows::new(seen, MEMBERS * FIELD)?, known)?.0;
+    for (run, winner) in runs.iter().zip(won) {
+        let sums = motifs[winner as usize].as_flattened_mut();
+        sums.iter_mut().zip(run.as_flattened()).for_each(|(sum, value)| *sum += value);
+    }
+    Ok(motifs)
+}
+
+/// Each motif's two grades: one below its median match, and one above.
+fn grades(coincidences: &[[i8; FIELD]], patches: &[[i8; FIELD]]) -> Vec<[i32; 4]> {
+    let steps: [[i16; GRADED]; FIELD] =
+        std::array::from_fn(|step| std::array::from_fn(|patch| patches[patch][step].into()));
+    let of_motif = |(motif, members): (usize, &[[i8; FIELD]])| {
+        let mut matches = [i16::MIN; GRADED];
+        for coincidence in members {
+            let mut sums = [0; GRADED];
+            for (values, &weight) in steps.iter().zip(coincidence) {
+                sums.iter_mut().zip(values).for_each(|(sum, v)| *sum += v * i16::from(weight));
+            }
+            matches.iter_mut().zip(sums).for_each(|(best, sum)| *best = sum.max(*best));
+        }
+        matches.sort_unstable();
+        let quantile = |share: f32| i32::from(matches[(share * GRADED as f32) as usize]);
+        // Multiples of irrational numbers spread the motifs' grades evenly over each half.
+        let [fair, good] = [(0.01, 0.618_034), (0.5, 0.414_214)].map(|(half, turn)| {
+            let share = half + (0.49 - GRADE_SPAN) * (0.5 + turn * motif as f32).fract();
+            [quantile(share), quantile(share + GRADE_SPAN).max(quantile(share) + 1)]
+        });
+        [fair[0], fair[1], good[0], good[1]]
+    };
+    coincidences.chunks(MEMBERS).enumerate().map(of_motif).collect()
+}
+
+/// A whitened patch as a node matches it.
+pub(super) fn bytes(patch: &Patch, faint: f32) -> [i8; FIELD] {
+    let gain = UNIT / (dot(patch, patch) + faint).sqrt();
+    patch.map(|value| (value * gain + 0.5f32.copysign(value)) as i8)
+}
+
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn length(values: &[f32]) -> f32 {
+    dot(values, values).sqrt()
+}
