@@ -15,6 +15,7 @@ SUBJECTS = (
     "conduction",
     "pages",
     "review",
+    "ucr",
     "eeg",
     "motion",
     "streams",
