@@ -1,19 +1,25 @@
 """What a branch of a signal network is to be."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Literal, get_args
 
 from htmrs._utils import checks
 
-Sense = Literal["shape", "level", "swing", "raw", "wave", "slope", "bend"]
+Sense = Literal["shape", "level", "swing", "raw", "wave", "slope", "bend", "envelope"]
 
-MOTIF_SENSES: tuple[Sense, ...] = ("wave", "slope", "bend")
-"""In the order of how many times the signal is differenced."""
+DIFFERENCES: dict[Sense, int] = {"wave": 0, "slope": 1, "bend": 2, "envelope": 0}
+"""The senses that learn motifs, and how many times each takes differences."""
 PATCH_STEPS = 8
 """The steps in a patch of a branch that learns motifs."""
 _MOTIF_SETTINGS = ("sense", "step", "cells", "groups", "random_groups")
-# Empirical: the motifs of each sense, and the share of a signal that the longest patch may span.
-_MOTIFS, _REACH = (32, 64, 32), 0.6
+# Empirical: each sense's motifs and shortest step, and the share of a signal that a patch may span.
+_MOTIFS: dict[Sense, tuple[int, int]] = {
+    "wave": (32, 1),
+    "slope": (64, 1),
+    "bend": (32, 1),
+    "envelope": (32, 16),
+}
+_REACH = 0.6
 # Many channels get fewer motifs, to keep the top node's input near this size.
 _BELIEFS = 1 << 15
 
@@ -26,9 +32,9 @@ class Branch:
         sense: What the node makes of a patch. "shape" learns coincidences and temporal groups,
             and counts a patch by how far it swings. "level" grades the patch's mean, and "swing"
             its spread. "raw" is an ablation that hands the samples straight to the top node.
-            "wave", "slope" and "bend" learn motifs in the signal, in its differences, and in the
-            differences of those. They go together under a linear top node, and take only `step`
-            (a power of two), `cells`, `groups` and `random_groups`.
+            "wave", "slope", "bend" and "envelope" learn motifs in the signal, in its differences,
+            in the differences of those, and in their size. They go together under a linear top
+            node, and take only `step` (a power of two), `cells`, `groups` and `random_groups`.
         field: Steps in a patch.
         stride: Steps from one patch to the next.
         step: Samples that are averaged into one step, to see slower waves.
@@ -76,16 +82,22 @@ class Branch:
 
     @property
     def learns_motifs(self) -> bool:
-        return self.sense in MOTIF_SENSES
+        return self.sense in DIFFERENCES
 
 
 def motif_branches(channels: int, samples: int, cells: int, random_groups: bool) -> list[Branch]:
     """Each sense of motifs at each time scale that fits, an octave apart."""
     steps = [1, *(2**i for i in range(1, 21) if (PATCH_STEPS - 1) * 2**i <= _REACH * samples)]
-    share = min(1, _BELIEFS / (channels * len(steps) * sum(_MOTIFS) * (3 * cells + 2)))
-    counts = [max(1, round(share * count)) for count in _MOTIFS]
-    return [
-        Branch(sense, step=step, cells=cells, groups=count, random_groups=random_groups)
+    nodes = [
+        (sense, step, count)
         for step in steps
-        for sense, count in zip(MOTIF_SENSES, counts, strict=True)
+        for sense, (count, shortest) in _MOTIFS.items()
+        if step >= shortest
+    ]
+    pools = 3 * (cells + (cells > 1))
+    share = min(1, _BELIEFS / (channels * pools * sum(count for *_, count in nodes)))
+    usual = Branch("wave", cells=cells, random_groups=random_groups)
+    return [
+        replace(usual, sense=sense, step=step, groups=max(1, round(share * count)))
+        for sense, step, count in nodes
     ]

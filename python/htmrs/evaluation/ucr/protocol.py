@@ -30,7 +30,10 @@ def _top_node_alone(split: archive.Split) -> NDArray[Any]:
         Batch.of_array(X).filled().stretched(split.X_train.shape[-1]).reshape(len(X), -1).copy()
         for X in (split.X_train, split.X_test)
     )
-    classes, top = Classes.of(split.y_train), LinearTop.blank(train[:, None], np.ones(1, "f4"), None)
+    classes, top = (
+        Classes.of(split.y_train),
+        LinearTop.blank(train[:, None], np.ones(1, "f4"), None),
+    )
     top = top.learning(top.depart(train), classes.numbers(split.y_train), len(train))
     return classes.by_number[(top.depart(test) @ top.weights.T + top.biases).argmax(axis=1)]
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 MAX_LANDMARKS = MAX_CLASSES = 4096
 # Empirical: the ridges that are tried, with the one that wins a tie first; the departure that
 # counts in full, in spreads; and the share of its pool's mean spread that each spread gets added.
-_RIDGES, _FULL_DEPARTURE, _SPREAD_FLOOR = (0.015, 0.002, 0.08, 0.4), 2.0, 0.1
+_RIDGES, _FULL_DEPARTURE, _SPREAD_FLOOR = (0.015, 0.002, 0.08, 0.4), 1.6, 0.05
 # Rows have a length of about 1, and their products are rounded to float32.
 _LEAST_RIDGE, _LEAST_NOVELTY = 1e-4, 1e-3
 _BYTE = 127

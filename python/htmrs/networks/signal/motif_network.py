@@ -13,7 +13,7 @@ from htmrs._utils import checks
 from htmrs._utils.labels import Classes
 from htmrs._utils.storage import State
 from htmrs.networks import parts
-from htmrs.networks.branch import MOTIF_SENSES, PATCH_STEPS, Branch
+from htmrs.networks.branch import DIFFERENCES, PATCH_STEPS, Branch
 from htmrs.networks.signal.batch import Batch, Floats
 from htmrs.networks.signal.linear_top import MAX_LANDMARKS, LinearTop
 from htmrs.networks.top import in_order, stored_classes
@@ -21,8 +21,8 @@ from htmrs.networks.top import in_order, stored_classes
 # Empirical: a node looks this many times a step, but less often where that would come to more
 # patches than this, as long as each sample still falls in one.
 _LOOKS_A_STEP, _PATCHES = 4, 384
-# Empirical: the say of the cells' fair, good and best matches, and of the two shares of all time.
-_SAYS, _TOTAL_SAY = (0.5, 0.5, 1.0), 2.5
+# Empirical: the say of fair, good and best matches in all the cells together, and over all time.
+_CELL_SAYS, _TOTAL_SAYS = (0.5, 0.5, 1.0), (1.25, 1.25, 1.0)
 # Limits on memory: the top node learns from this many examples, and this many beliefs, at a time.
 _MOST_ROWS, _MOST_BELIEFS = 2048, 3 << 23
 
@@ -60,9 +60,8 @@ class MotifNetwork:
         order, room = np.random.default_rng(seed).permutation(len(labels)), _room(nodes)
         first, rest = order[:room], order[room:]
         beliefs = nodes.believe(signals.some(first).native)
-        says = np.repeat(np.float32(_SAYS) / cells, cells)
-        # With one cell, its shares are those of all time.
-        says = np.append(says, np.float32([_TOTAL_SAY / 2] * 2)) if cells > 1 else _ONE_CELL
+        by_cell = np.repeat(_CELL_SAYS, cells) / cells
+        says = np.float32([*by_cell, *_TOTAL_SAYS] if cells > 1 else by_cell + _TOTAL_SAYS)
         top = LinearTop.blank(beliefs.reshape(len(first), len(says), -1), says, ridge)
         network = cls(branches, channels, nodes, top, Classes.of(labels), landmarks)
         numbers = network.classes.numbers(labels)
@@ -152,9 +151,6 @@ class MotifNetwork:
         )
 
 
-_ONE_CELL = np.float32([1, 1, 1])
-
-
 def _cells(branches: Sequence[Branch]) -> int:
     if len({(branch.cells, branch.learns_motifs) for branch in branches}) > 1:
         raise ValueError("branches that learn motifs go only with others that do, in as many cells")
@@ -166,7 +162,8 @@ def _plan(branch: Branch, samples: int) -> dict[str, Any]:
     while samples // stride > _PATCHES and stride < PATCH_STEPS * branch.step:
         stride *= 2
     plan = {name: getattr(branch, name) for name in ("step", "groups", "random_groups")}
-    return plan | {"stride": stride, "differences": MOTIF_SENSES.index(branch.sense)}
+    envelope = branch.sense == "envelope"
+    return plan | {"stride": stride, "differences": DIFFERENCES[branch.sense], "envelope": envelope}
 
 
 def _room(nodes: _core.Motifs) -> int:

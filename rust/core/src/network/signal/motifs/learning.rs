@@ -6,7 +6,7 @@ use rand::seq::{SliceRandom, index};
 
 use super::Examples;
 use super::node::{MEMBERS, MotifNode, MotifPlan, UNIT, Whitening};
-use super::trace::{FIELD, MAX_SPACING, Pyramid, Sampling, Scale};
+use super::trace::{FIELD, MAX_SPACING, Pyramids, Sampling, Scale, swing};
 use crate::node::winners;
 use crate::seeding::{Random, random};
 use crate::simd::{Backend, vectorised};
@@ -20,8 +20,10 @@ const SCALE_SAMPLES: usize = 1 << 16;
 const SCALE_EXAMPLES: usize = 64;
 /// Whitening treats each direction as if it also had this share of the mean variance.
 const NOISE_FLOOR: f64 = 0.01;
-/// A patch is faint below this share of the mean length.
-const FAINT: f32 = 0.4;
+/// A patch is faint below this share of the mean length, by the number of differences.
+const FAINT: [f32; 3] = [0.2, 0.6, 0.2];
+/// The places from one patch of a run to the next. A place is a quarter of a step, or a sample.
+const LAG: usize = 2;
 /// Grades are quantiles of the matches with this many patches, and each spans this share of them.
 const GRADED: usize = 256;
 const GRADE_SPAN: f32 = 0.15;
@@ -55,8 +57,10 @@ fn scale(examples: &Examples, channel: usize, random: &mut Random) -> Scale {
         (count, sum, squares) = (count + 1.0, sum + value, squares + value * value);
     }
     let gain = (squares / count - (sum / count).powi(2)).sqrt().recip() as f32;
-    let offset = (origin + sum / count) as f32;
-    Scale { channel, offset, gain: if gain.is_normal() { gain } else { 1.0 } }
+    let gain = if gain.is_normal() { gain } else { 1.0 };
+    let pairs = chosen.iter().flat_map(|example| examples.trace(example, channel).windows(2));
+    let swings: f64 = pairs.map(|pair| f64::from(swing((pair[1] - pair[0]) * gain))).sum();
+    Scale { channel, offset: (origin + sum / count) as f32, gain, swing: (swings / count) as f32 }
 }
 
 /// For each node, runs from random places, in a random order.
@@ -68,21 +72,26 @@ fn watch(
 ) -> Result<Vec<Vec<Run>>> {
     let traces = examples.count() * scales.len();
     let chosen = index::sample(random, traces, TRACES.min(traces));
-    let (mut pyramid, mut trace) = (Pyramid::default(), Vec::new());
+    let (mut pyramids, mut trace) = (Pyramids::default(), Vec::new());
     let (mut runs, backend) = (vec![Vec::new(); plans.len()], Backend::current());
     for index in chosen.iter() {
         let scale = &scales[index % scales.len()];
         let samples = examples.trace(index / scales.len(), scale.channel);
-        vectorised!(backend, |_s| pyramid.build(samples, scale));
+        pyramids.build(backend, samples, scale, plans.iter());
         for (plan, runs) in plans.iter().zip(&mut runs) {
-            // A run moves on by less than a stride, so a motif is found wherever it falls.
             let sampling = Sampling::new(plan.step, plan.step.div_ceil(MAX_SPACING));
-            let places =
-                vectorised!(backend, |s| pyramid.trace(s, sampling, plan.differences, &mut trace));
+            let places = vectorised!(backend, |s| pyramids.of(plan).trace(
+                s,
+                sampling,
+                plan.differences,
+                &mut trace
+            ));
             for _ in 0..RUNS.max(2 * plan.groups).div_ceil(chosen.len()) {
-                let first = random.random_range(0..=places.saturating_sub(MEMBERS));
+                let first = random.random_range(0..=places.saturating_sub((MEMBERS - 1) * LAG + 1));
                 runs.push(std::array::from_fn(|member| {
-                    std::array::from_fn(|step| trace[first + member + step * sampling.spacing])
+                    std::array::from_fn(|step| {
+                        trace[first + member * LAG + step * sampling.spacing]
+                    })
                 }));
             }
         }
@@ -98,7 +107,7 @@ fn memorise(plan: MotifPlan, mut runs: Vec<Run>, random: &mut Random) -> Result<
         *patch = matrix.map(|row| dot(&row, patch));
     }
     let mean = runs.iter().map(|run| length(&run[0])).sum::<f32>() / runs.len() as f32;
-    let faint = (FAINT * mean).powi(2).max(1e-6);
+    let faint = (FAINT[plan.differences] * mean).powi(2).max(1e-6);
     let mut members = motifs(&runs, plan.groups, random)?.into_flattened();
     if plan.random_groups {
         members.shuffle(random);

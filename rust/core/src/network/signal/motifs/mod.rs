@@ -15,7 +15,7 @@ pub use examples::Examples;
 pub use node::MotifPlan;
 use node::{MotifNode, POOLS, Patches};
 pub use readout::Readout;
-use trace::{Pyramid, Scale};
+use trace::{Pyramids, Scale};
 
 use crate::simd::{Backend, Floats, LANES, Simd, flat, flat_mut, reset, vectorised};
 use crate::state::State;
@@ -40,7 +40,7 @@ pub struct Motifs {
 /// Memory that a signal's pass reuses.
 #[derive(Default)]
 struct Workspace {
-    pyramid: Pyramid,
+    pyramids: Pyramids,
     trace: Vec<f32>,
     patches: Patches,
     pooled: Vec<Floats>,
@@ -65,7 +65,7 @@ impl Motifs {
     /// The pools, channels and motifs of a signal's beliefs.
     ///
     /// The pools are, for each cell, the share of its time in which a motif matches fairly; then
-    /// likewise well; then its best match. With several cells, the two shares of all time follow.
+    /// likewise well; then its best match. With several cells, the same of all time follow.
     pub fn shape(&self) -> [usize; 3] {
         let motifs = self.nodes.iter().map(|node| node.plan.groups).sum();
         [pools(self.cells), self.scales.len(), motifs]
@@ -118,16 +118,17 @@ impl Motifs {
         row: &mut [f32],
     ) {
         let [pools, channels, motifs] = self.shape();
-        let Workspace { pyramid, trace, patches, pooled } = work;
+        let Workspace { pyramids, trace, patches, pooled } = work;
         for (channel, scale) in self.scales.iter().enumerate() {
             let samples = examples.trace(index, scale.channel);
-            vectorised!(self.backend, |_s| pyramid.build(samples, scale));
+            pyramids.build(self.backend, samples, scale, self.nodes.iter().map(|node| &node.plan));
             let mut first = channel * motifs;
             for node in &self.nodes {
                 let (sampling, groups) = (node.plan.sampling(), node.plan.groups);
                 reset(pooled, pools * groups.div_ceil(LANES));
                 vectorised!(self.backend, |s| {
-                    let places = pyramid.trace(s, sampling, node.plan.differences, trace);
+                    let places =
+                        pyramids.of(&node.plan).trace(s, sampling, node.plan.differences, trace);
                     node.slide(s, trace, places, self.cells, patches, pooled);
                     self.add_totals(s, pooled);
                     for (pool, beliefs) in pooled.chunks(groups.div_ceil(LANES)).enumerate() {
@@ -149,10 +150,17 @@ impl Motifs {
         let vectors = pooled.len() / pools(self.cells);
         let (by_cell, totals) = pooled.split_at_mut(POOLS * self.cells * vectors);
         let share = s.splat(1.0 / self.cells as f32);
-        for (total, cells) in totals.chunks_mut(vectors).zip(by_cell.chunks(self.cells * vectors)) {
+        let pools = totals.chunks_mut(vectors).zip(by_cell.chunks(self.cells * vectors));
+        for (pool, (totals, cells)) in pools.enumerate() {
             for cell in cells.chunks(vectors) {
-                for (total, belief) in total.iter_mut().zip(cell) {
-                    *total = s.floats(s.add(s.mul(s.load(belief), share), s.load(total)));
+                for (total, belief) in totals.iter_mut().zip(cell) {
+                    let (so_far, belief) = (s.load(total), s.load(belief));
+                    let best = pool == POOLS - 1;
+                    *total = s.floats(if best {
+                        s.max(so_far, belief)
+                    } else {
+                        s.add(so_far, s.mul(belief, share))
+                    });
                 }
             }
         }
@@ -166,6 +174,7 @@ impl Motifs {
         state.set_array("channels", self.scales.iter().map(|scale| scale.channel as u64));
         state.set_array("offsets", self.scales.iter().map(|scale| scale.offset));
         state.set_array("gains", self.scales.iter().map(|scale| scale.gain));
+        state.set_array("swings", self.scales.iter().map(|scale| scale.swing));
         for (index, node) in self.nodes.iter().enumerate() {
             state.nest(&format!("node{index}"), node.store());
         }
@@ -179,8 +188,13 @@ impl Motifs {
         check_size(&plans, cells, channels.len())?;
         let offsets: Vec<f32> = state.finite("offsets", channels.len())?;
         let gains: Vec<f32> = state.finite("gains", channels.len())?;
-        let scales = (channels.into_iter().zip(offsets).zip(gains))
-            .map(|((channel, offset), gain)| Scale { channel: channel as usize, offset, gain });
+        let swings: Vec<f32> = state.finite("swings", channels.len())?;
+        let scales = channels.iter().enumerate().map(|(i, &channel)| Scale {
+            channel: channel as usize,
+            offset: offsets[i],
+            gain: gains[i],
+            swing: swings[i],
+        });
         let backend = Backend::current();
         let restore =
             |(index, plan)| MotifNode::restore(plan, state.part(&format!("node{index}")), backend);
@@ -190,7 +204,7 @@ impl Motifs {
 }
 
 fn pools(cells: usize) -> usize {
-    POOLS.saturating_mul(cells).saturating_add(if cells > 1 { 2 } else { 0 })
+    POOLS.saturating_mul(cells.saturating_add(usize::from(cells > 1)))
 }
 
 fn check_size(plans: &[MotifPlan], cells: usize, channels: usize) -> Result<()> {

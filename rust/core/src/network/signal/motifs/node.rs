@@ -30,6 +30,8 @@ pub struct MotifPlan {
     pub stride: usize,
     /// 0 to see the steps, 1 to see their differences, and 2 for the differences of those.
     pub differences: usize,
+    /// Whether to see the signal's envelope, which follows the size of its fastest changes.
+    pub envelope: bool,
     /// The number of motifs.
     pub groups: usize,
     /// An ablation: deals the coincidences into the groups at random.

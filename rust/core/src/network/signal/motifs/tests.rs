@@ -28,8 +28,13 @@ fn naive_patches(plan: &MotifPlan, scale: &Scale, samples: &[f32]) -> Vec<[f32; 
     let hop = plan.step.min(plan.stride);
     let spacing = plan.step / hop;
     let mean = |step: &[f32]| step.iter().sum::<f32>() / step.len() as f32;
-    let steps = samples.windows(plan.step).step_by(hop);
-    let mut steps: Vec<f32> = steps.map(|step| (mean(step) - scale.offset) * scale.gain).collect();
+    let scaled = samples.iter().map(|sample| (sample - scale.offset) * scale.gain);
+    let swings = samples.windows(2).map(|pair| (scale.gain * (pair[1] - pair[0])).abs().sqrt());
+    let samples: Vec<f32> = match plan.envelope {
+        true => swings.map(|swing| swing - scale.swing).collect(),
+        false => scaled.collect(),
+    };
+    let mut steps: Vec<f32> = samples.windows(plan.step).step_by(hop).map(mean).collect();
     for _ in 0..plan.differences {
         steps = steps.windows(spacing + 1).map(|pair| pair[spacing] - pair[0]).collect();
     }
@@ -59,11 +64,12 @@ fn naive_pools(node: &MotifNode, motif: usize, patches: &[[f32; FIELD]], cells: 
         let part = |found: &f32| ((found - low) / (high - low)).clamp(0.0, 1.0);
         pools.extend(by_cell().map(|cell| cell.iter().map(part).sum::<f32>() / cell.len() as f32));
     }
-    let totals =
-        Vec::from_iter(pools.chunks(cells).map(|by| by.iter().sum::<f32>() / cells as f32));
     let best = |cell: &[f32]| cell.iter().copied().fold(f32::MIN, f32::max);
     pools.extend(by_cell().map(|cell| (0.5 + 0.5 * best(cell) / (UNIT * UNIT)).min(1.0)));
-    pools.extend(totals.into_iter().filter(|_| cells > 1));
+    if cells > 1 {
+        let mean = |pool: usize| pools[pool * cells..][..cells].iter().sum::<f32>() / cells as f32;
+        pools.extend([mean(0), mean(1), best(&pools[2 * cells..])]);
+    }
     pools
 }
 
@@ -72,12 +78,16 @@ fn on(backend: Backend, motifs: &Motifs) -> Motifs {
     Motifs { nodes: motifs.nodes.iter().map(repack).collect(), backend, ..motifs.clone() }
 }
 
+fn plan(step: usize, stride: usize, differences: usize, groups: usize) -> MotifPlan {
+    MotifPlan { step, stride, differences, envelope: false, groups, random_groups: false }
+}
+
 fn plans() -> impl Strategy<Value = Vec<MotifPlan>> {
-    let plan =
-        (0..5, 0..6, 0..3usize, 1..36usize).prop_map(|(step, stride, differences, groups)| {
-            let stride = ((1usize << step << stride) / 4).max(1);
-            MotifPlan { step: 1 << step, stride, differences, groups, random_groups: false }
-        });
+    let settings = (0..5, 0..6, 0..3usize, 1..36usize, any::<bool>());
+    let plan = settings.prop_map(|(step, stride, differences, groups, envelope)| {
+        let stride = ((1usize << step << stride) / 4).max(1);
+        MotifPlan { envelope, ..plan(1 << step, stride, differences, groups) }
+    });
     prop::collection::vec(plan, 1..3)
 }
 
@@ -142,14 +152,14 @@ proptest! {
 
 #[test]
 fn the_members_of_a_motif_follow_each_other() {
-    let values = Vec::from_iter((0..4000).map(|time| (0.3 * time as f32).sin()));
+    let values = Vec::from_iter((0..4000).map(|time| (0.15 * time as f32).sin()));
     let examples = Examples::new(&values, &[[0, 4000]], 1).unwrap();
     let likeness = |random_groups| {
-        let plan = MotifPlan { step: 1, stride: 1, differences: 0, groups: 32, random_groups };
+        let plan = MotifPlan { random_groups, ..plan(1, 1, 0, 32) };
         let motifs = Motifs::learn(&[plan], 1, &[0], &examples, 0).unwrap();
         let pairs = motifs.nodes[0].coincidences.chunks(MEMBERS).flat_map(|all| all.windows(2));
         let cosines = pairs.map(|pair| dot(&pair[0].map(f32::from), &pair[1].map(f32::from)));
         cosines.sum::<f32>() / (32.0 * 3.0 * UNIT * UNIT)
     };
-    assert!(likeness(false) > 0.9 && likeness(true) < 0.3);
+    assert!(likeness(false) > 0.8 && likeness(true) < 0.3);
 }

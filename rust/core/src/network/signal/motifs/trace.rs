@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::simd::{LANES, Simd};
+use super::MotifPlan;
+use crate::simd::{Backend, LANES, Simd, vectorised};
 
 /// The steps in a patch.
 pub(super) const FIELD: usize = 8;
@@ -17,6 +18,8 @@ pub(super) struct Scale {
     pub channel: usize,
     pub offset: f32,
     pub gain: f32,
+    /// The mean of the envelope.
+    pub swing: f32,
 }
 
 /// How a node reads the pyramid.
@@ -38,6 +41,32 @@ impl Sampling {
     }
 }
 
+/// The pyramids of a channel and of its envelope.
+#[derive(Default)]
+pub(super) struct Pyramids([Pyramid; 2]);
+
+impl Pyramids {
+    /// Builds those that some plan needs.
+    pub fn build<'a>(
+        &mut self,
+        backend: Backend,
+        samples: &[f32],
+        scale: &Scale,
+        plans: impl Iterator<Item = &'a MotifPlan> + Clone,
+    ) {
+        for (pyramid, envelope) in self.0.iter_mut().zip([false, true]) {
+            if plans.clone().any(|plan| plan.envelope == envelope) {
+                vectorised!(backend, |_s| pyramid.build(samples, scale, envelope));
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, plan: &MotifPlan) -> &Pyramid {
+        &self.0[usize::from(plan.envelope)]
+    }
+}
+
 /// A channel, the means of its pairs of samples, the means of pairs of those, and so on.
 #[derive(Default)]
 pub(super) struct Pyramid {
@@ -47,14 +76,20 @@ pub(super) struct Pyramid {
 
 impl Pyramid {
     #[inline(always)]
-    pub fn build(&mut self, samples: &[f32], scale: &Scale) {
+    fn build(&mut self, samples: &[f32], scale: &Scale, envelope: bool) {
         // A vector may be read from any place in a level.
         self.values.resize(2 * samples.len() + LANES, 0.0);
-        for (scaled, sample) in self.values.iter_mut().zip(samples) {
-            *scaled = ((sample - scale.offset) * scale.gain).clamp(-LARGEST, LARGEST);
+        if envelope {
+            for ((value, a), b) in self.values.iter_mut().zip(samples).zip(&samples[1..]) {
+                *value = swing((b - a) * scale.gain) - scale.swing;
+            }
+        } else {
+            for (value, sample) in self.values.iter_mut().zip(samples) {
+                *value = ((sample - scale.offset) * scale.gain).clamp(-LARGEST, LARGEST);
+            }
         }
         self.levels.clear();
-        let mut level = 0..samples.len();
+        let mut level = 0..samples.len() - usize::from(envelope);
         while !level.is_empty() {
             self.levels.push(level.clone());
             let (below, above) = self.values.split_at_mut(level.end);
@@ -102,6 +137,12 @@ impl Pyramid {
         trace[margin + steps..length].fill(0.0);
         (steps + 2 * margin - reach - 1) / skip + 1
     }
+}
+
+/// The envelope at a change from one sample to the next. The root keeps spikes from ruling it.
+#[inline(always)]
+pub(super) fn swing(change: f32) -> f32 {
+    change.abs().min(LARGEST).sqrt()
 }
 
 /// The vector that begins at `first`.
