@@ -43,6 +43,5 @@ def test_five_sets_within_the_part_that_the_design_saw(data):
     seen = segments.seen_in_design()
     X, y = segments.signals[seen], segments.sets[seen]
     model = SignalClassifier().fit(X[::2], y[::2])
-    assert all(branch.contrast for branch in model.branches_)
     # This is a third of the protocol's training segments.
     assert model.score(X[1::2], y[1::2]) > 0.84

@@ -176,6 +176,15 @@ def core_calls():
     signals = [RANDOM.random((4, 2, 30), np.float32)]
     branches = _core.Branches.learn(json.dumps(plans), signals, 0)
     above = branches.learn_top(None, json.dumps(settings), signals, labels, 0)
+    motif = {"step": 2, "stride": 1, "differences": 1, "groups": 3}
+    motif |= {"envelope": False, "random_groups": False}
+    values, spans = signals[0].ravel(), np.uint64([[0, 30], [60, 7]])
+    motifs = _core.Motifs.learn(json.dumps([motif]), 2, "[1]", (values, spans, 2), 0)
+    ones = np.ones((2, 27), np.float32)
+
+    def learn_motifs(plan, cells, channel, *batch):
+        return _core.Motifs.learn(json.dumps([plan]), cells, json.dumps([channel]), batch, 0)
+
     cutter = {"before": 5, "length": 20, "spacing": 1.0, "blur": 2.0, "reach": 3.0}
     lead = np.ascontiguousarray(USUAL[-2].signal[:, None])
     retina = {"shape": [12, 12], "centred": True, "tones": [0, 255]}
@@ -200,6 +209,15 @@ def core_calls():
         "learn branches": (as_json(_core.Branches.learn, 0), plans, signals, 0),
         "learn above": (as_json(branches.learn_top, 1), above, settings, signals, labels, 0),
         "classify signals": (branches.classify, above, signals),
+        "learn motifs": (learn_motifs, motif, 2, 1, values, spans, 2),
+        "score motifs": (
+            lambda *own: motifs.score(*own[:3], own[3:]),
+            *ones,
+            ones,
+            values,
+            spans,
+            2,
+        ),
     }
 
 

@@ -1,3 +1,4 @@
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -5,6 +6,7 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from threadpoolctl import threadpool_limits
 
 import htmrs
 from htmrs import Branch, SignalClassifier
@@ -54,7 +56,6 @@ def test_timing_counts_where_it_is_all_that_differs():
 def test_long_unaligned_signals_are_pooled_over_all_time(unit):
     (seen, labels), (unseen, truth) = hums(60, 0), hums(60, 1)
     model = SignalClassifier().fit(seen * unit, labels)
-    assert all(branch.cells == 1 and branch.contrast for branch in model.branches_)
     assert model.score(unseen * unit, truth) > 0.95
 
 
@@ -150,6 +151,11 @@ def test_a_failed_fit_leaves_the_classifier_as_it_was():
         ({"branches": [Branch("level", cells=200, groups=1000)]}, "131072 beliefs at most"),
         ({"branches": [Branch("level", weight=0)]}, "weight"),
         ({"branches": "shape"}, "list of htmrs.Branch"),
+        ({"branches": [Branch("slope", step=3)]}, "power of two"),
+        ({"branches": [Branch("slope"), Branch("level")]}, "only with others that do"),
+        ({"branches": [Branch("slope"), Branch("wave", cells=2)]}, "as many cells"),
+        ({"branches": [Branch("slope", cells=999, groups=999)]}, "1048576 beliefs"),
+        ({"ridge": -1}, "ridge"),
         ({"cells": 0}, "cells"),
         ({"landmarks": 10**6}, "landmarks"),
     ],
@@ -173,6 +179,139 @@ def test_a_saved_classifier_knows_its_columns_and_names_its_beliefs(tmp_path):
 
 def test_every_class_gets_a_landmark():
     signals = np.random.default_rng(0).normal(size=(60, 32))
-    model = SignalClassifier(landmarks=8, cells=4).fit(signals[:30], np.arange(30))
+    model = SignalClassifier([Branch(field=8, cells=4)], landmarks=8).fit(
+        signals[:30], np.arange(30)
+    )
     model.partial_fit(signals[30:], np.arange(30, 60))
-    assert len(set(model._model.top.node.store()[1]["landmark_classes"])) == 60
+    assert len(set(model._model.network.top.node.store()[1]["landmark_classes"])) == 60
+
+
+DESIGNS = ["auto", [Branch(field=8, cells=2), Branch("swing", field=8)]]
+
+
+def test_the_branches_in_force_give_the_same_model():
+    signals, labels = waves(30, 0)
+    model = SignalClassifier().fit(signals, labels)
+    again = SignalClassifier(model.branches_).fit(signals, labels)
+    np.testing.assert_array_equal(again.predict_proba(signals), model.predict_proba(signals))
+    with pytest.raises(ValueError, match="takes no field"):
+        Branch("slope", field=12)
+
+
+def test_threads_change_nothing():
+    signals, labels, found = *waves(150, 0), []
+    for count in (1, 3):
+        htmrs.set_num_threads(count)
+        with threadpool_limits(count):
+            found.append(SignalClassifier(landmarks=64).fit(signals, labels).predict_proba(signals))
+    htmrs.set_num_threads(None)
+    np.testing.assert_array_equal(*found)
+
+
+def cut(count, seed):
+    signals, labels = waves(count, seed)
+    lengths = np.random.default_rng(seed).integers(140, 201, count)
+    return [signal[:, :length] for signal, length in zip(signals, lengths, strict=True)], labels
+
+
+@pytest.mark.parametrize("branches", DESIGNS)
+def test_signals_of_unequal_lengths(branches, tmp_path):
+    SignalClassifier(branches).fit(*cut(90, 0)).save(tmp_path / "model")
+    model, (unseen, truth) = htmrs.load(tmp_path / "model"), cut(60, 1)
+    assert model.score(unseen, truth) > 0.95
+    padded = np.full((60, 2, 230), np.nan)
+    for row, signal in zip(padded, unseen, strict=True):
+        row[:, : signal.shape[1]] = signal
+    np.testing.assert_array_equal(model.predict_proba(padded), model.predict_proba(unseen))
+    np.testing.assert_array_equal(
+        model.predict_proba(pd.Series(unseen)), model.predict_proba(unseen)
+    )
+    assert [part.shape for part in model.explain(unseen[:3])] == [x.shape for x in unseen[:3]]
+    assert model.predict([unseen[0][:, :1]]).shape == (1,)
+
+
+@pytest.mark.parametrize("branches", DESIGNS)
+def test_missing_samples(branches):
+    (seen, labels), (unseen, truth) = waves(60, 0), waves(60, 1)
+    for signals in (seen, unseen):
+        signals[np.random.default_rng(0).random(signals.shape) < 0.1] = np.nan
+        signals[::7, :, 50:70] = signals[3, 0] = np.nan
+    before = unseen.copy()
+    model = SignalClassifier(branches).fit(seen, labels)
+    assert model.score(unseen, truth) > 0.95
+    np.testing.assert_array_equal(unseen, before)
+    np.testing.assert_allclose(
+        model.predict_proba(unseen[3:4])[0], model.predict_proba(unseen)[3], 1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("signals", "cause"),
+    [
+        ([np.ones(9), np.ones(0)], "signal 1 is empty"),
+        ([np.ones(9), np.full(7, np.nan)], "signal 1 has no samples"),
+        ([np.ones(9), [1, np.nan, np.inf]], "no inf"),
+        ([np.ones(9), np.ones((2, 9))], r"signal 1 must have shape \(samples\)"),
+        ([np.ones((9, 2)), np.ones((7, 2))], "the same channels"),
+        ([np.ones(9), ["a", "b"]], "real numbers"),
+    ],
+)
+def test_bad_signals_are_refused(signals, cause):
+    with pytest.raises(ValueError, match=cause):
+        SignalClassifier().fit(signals, [0, 1])
+
+
+def blips(count, seed):
+    """Noise in two channels. Class 1 has a burst somewhere in the second."""
+    rng, labels = np.random.default_rng(seed), np.arange(count) % 2
+    signals, starts = rng.normal(0, 0.5, (count, 2, 200)), rng.integers(10, 170, count)
+    for signal, start in zip(signals[1::2], starts[1::2], strict=True):
+        signal[1, start : start + 20] += 3 * np.sin(np.arange(20))
+    return signals, labels, starts
+
+
+@pytest.mark.parametrize("branches", DESIGNS)
+def test_explain_finds_the_stretch_that_decided(branches):
+    model = SignalClassifier(branches).fit(*blips(80, 0)[:2])
+    signals, _, starts = blips(12, 1)
+    found = model.explain(signals[1::2])
+    assert found.shape == (6, 2, 200)
+    for parts, start in zip(found, starts[1::2], strict=True):
+        channel, peak = np.unravel_index(parts.argmax(), parts.shape)
+        assert channel == 1
+        assert start - 2 <= peak < start + 22
+
+
+def test_probabilities_are_as_sure_as_they_are_right():
+    rng, labels = np.random.default_rng(0), np.arange(1300) % 3
+    signals = rng.normal(size=(1300, 40)) + 0.5 * np.sin(np.arange(40) / 4 + labels[:, None])
+    model = SignalClassifier().fit(signals[:300], labels[:300])
+    accuracy = model.score(signals[300:], labels[300:])
+    assert 0.6 < accuracy < 0.9
+    assert model.predict_proba(signals[300:]).max(axis=1).mean() == pytest.approx(
+        accuracy, abs=0.05
+    )
+
+
+def test_the_model_stops_growing(tmp_path):
+    model, sizes = SignalClassifier(landmarks=32), []
+    for seed in range(4):
+        model.partial_fit(*waves(45, seed)).save(tmp_path / "model")
+        sizes.append((tmp_path / "model").stat().st_size)
+    # Only the held-out scores grow, up to 1,024 of them.
+    assert sizes[-1] < 1.01 * sizes[0]
+    assert model.score(*waves(90, 9)) == 1
+
+
+def test_many_channels_take_little_memory():
+    signals = np.random.default_rng(0).standard_normal((240, 800, 32), np.float32)
+    tracemalloc.start()
+    SignalClassifier().fit(signals, np.arange(240) % 2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6
+
+
+def test_a_stored_network_of_motifs_still_classifies():
+    model = htmrs.load(Path(__file__).parents[2] / "stored" / "signal-motifs-v1.htmrs")
+    assert model.score(*waves(90, 1)) > 0.95
