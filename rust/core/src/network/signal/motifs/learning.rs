@@ -39,7 +39,8 @@ pub(super) fn learn(
     seed: u64,
 ) -> Result<(Vec<Scale>, Vec<MotifNode>)> {
     let mut shared = random(seed, 0);
-    let scales: Vec<_> = channels.iter().map(|&one| scale(examples, one, &mut shared)).collect();
+    let scale = |&channel| scale(examples, channel, plans[0].relative, &mut shared);
+    let scales: Vec<_> = channels.iter().map(scale).collect();
     let runs = watch(plans, &scales, examples, &mut shared)?;
     let nodes = threads::map(plans.iter().zip(runs).enumerate(), |(index, (&plan, runs))| {
         memorise(plan, runs, &mut random(seed, index + 1))
@@ -47,20 +48,19 @@ pub(super) fn learn(
     Ok((scales, nodes))
 }
 
-fn scale(examples: &Examples, channel: usize, random: &mut Random) -> Scale {
+fn scale(examples: &Examples, channel: usize, relative: bool, random: &mut Random) -> Scale {
     let wanted = (SCALE_SAMPLES / examples.trace(0, channel).len()).max(SCALE_EXAMPLES);
     let chosen = index::sample(random, examples.count(), wanted.min(examples.count()));
-    let origin = f64::from(examples.trace(0, channel)[0]);
-    let (mut count, mut sum, mut squares) = (0.0, 0.0, 0.0);
-    for &sample in chosen.iter().flat_map(|example| examples.trace(example, channel)) {
-        let value = f64::from(sample) - origin;
-        (count, sum, squares) = (count + 1.0, sum + value, squares + value * value);
+    let traces = Vec::from_iter(chosen.iter().map(|example| examples.trace(example, channel)));
+    let scale = Scale { channel, ..Scale::default() }.fitted(traces.iter().copied());
+    let (mut count, mut swings) = (0.0, 0.0);
+    for trace in traces {
+        let gain = scale.of(trace, relative).gain;
+        let envelope = trace.windows(2).map(|pair| swing((pair[1] - pair[0]) * gain));
+        (count, swings) =
+            (count + trace.len() as f64, swings + envelope.map(f64::from).sum::<f64>());
     }
-    let gain = (squares / count - (sum / count).powi(2)).sqrt().recip() as f32;
-    let gain = if gain.is_normal() { gain } else { 1.0 };
-    let pairs = chosen.iter().flat_map(|example| examples.trace(example, channel).windows(2));
-    let swings: f64 = pairs.map(|pair| f64::from(swing((pair[1] - pair[0]) * gain))).sum();
-    Scale { channel, offset: (origin + sum / count) as f32, gain, swing: (swings / count) as f32 }
+    Scale { swing: (swings / count) as f32, ..scale }
 }
 
 /// For each node, runs from random places, in a random order.

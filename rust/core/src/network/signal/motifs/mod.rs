@@ -211,6 +211,8 @@ fn check_size(plans: &[MotifPlan], cells: usize, channels: usize) -> Result<()> 
     let count = plans.len();
     ensure!((1..=MAX_NODES).contains(&count), "expected 1 to {MAX_NODES} branches, got {count}");
     plans.iter().try_for_each(MotifPlan::validate)?;
+    let agree = plans.iter().all(|plan| plan.relative == plans[0].relative);
+    ensure!(agree, "either all branches are relative, or none is");
     let motifs: usize = plans.iter().map(|plan| plan.groups).sum();
     let width = pools(cells).saturating_mul(channels).saturating_mul(motifs);
     ensure!(

@@ -32,6 +32,9 @@ pub struct MotifPlan {
     pub differences: usize,
     /// Whether to see the signal's envelope, which follows the size of its fastest changes.
     pub envelope: bool,
+    /// Whether each channel of each signal is first brought to a mean of 0 and a spread of 1.
+    /// All nodes must agree.
+    pub relative: bool,
     /// The number of motifs.
     pub groups: usize,
     /// An ablation: deals the coincidences into the groups at random.

@@ -79,11 +79,19 @@ fn on(backend: Backend, motifs: &Motifs) -> Motifs {
 }
 
 fn plan(step: usize, stride: usize, differences: usize, groups: usize) -> MotifPlan {
-    MotifPlan { step, stride, differences, envelope: false, groups, random_groups: false }
+    MotifPlan {
+        step,
+        stride,
+        differences,
+        envelope: false,
+        relative: false,
+        groups,
+        random_groups: false,
+    }
 }
 
 fn plans() -> impl Strategy<Value = Vec<MotifPlan>> {
-    let settings = (0..5, 0..6, 0..3usize, 1..36usize, any::<bool>());
+    let settings = (0..5u32, 0..6u32, 0..3usize, 1..36usize, any::<bool>());
     let plan = settings.prop_map(|(step, stride, differences, groups, envelope)| {
         let stride = ((1usize << step << stride) / 4).max(1);
         MotifPlan { envelope, ..plan(1 << step, stride, differences, groups) }
@@ -162,4 +170,21 @@ fn the_members_of_a_motif_follow_each_other() {
         cosines.sum::<f32>() / (32.0 * 3.0 * UNIT * UNIT)
     };
     assert!(likeness(false) > 0.8 && likeness(true) < 0.3);
+}
+
+#[test]
+fn relative_nodes_ignore_a_signals_size_and_level() {
+    let (mut values, _) = walks(&[200], 0);
+    values.extend(Vec::from_iter(values.iter().map(|value| 30.0 * value - 100.0)));
+    let examples = Examples::new(&values, &[[0, 400], [400, 400]], 1).unwrap();
+    let difference = |relative| {
+        let plans =
+            [false, true].map(|envelope| MotifPlan { envelope, relative, ..plan(2, 1, 0, 16) });
+        let motifs = Motifs::learn(&plans, 1, &[0], &examples, 0).unwrap();
+        let mut rows = vec![0.0; 2 * motifs.width()];
+        motifs.believe(&examples, &mut rows).unwrap();
+        let (small, large) = rows.split_at(motifs.width());
+        small.iter().zip(large).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+    };
+    assert!(difference(true) < 0.005 && difference(false) > 0.1);
 }

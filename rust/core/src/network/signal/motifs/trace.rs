@@ -13,13 +13,40 @@ const LARGEST: f32 = 1e9;
 pub(super) const MAX_SPACING: usize = 4;
 
 /// Brings a channel to a mean of 0 and a spread of 1, over all training examples together.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Scale {
     pub channel: usize,
     pub offset: f32,
     pub gain: f32,
     /// The mean of the envelope.
     pub swing: f32,
+}
+
+impl Scale {
+    /// This scale, with the offset and gain that suit `traces`.
+    pub fn fitted<'a>(self, traces: impl Iterator<Item = &'a [f32]> + Clone) -> Self {
+        let count = traces.clone().map(<[f32]>::len).sum::<usize>() as f64;
+        let offset =
+            (traces.clone().map(|trace| sum(trace, f64::from)).sum::<f64>() / count) as f32;
+        let squares = traces.map(|trace| sum(trace, |value| f64::from(value - offset).powi(2)));
+        let gain = (count / squares.sum::<f64>()).sqrt() as f32;
+        Self { offset, gain: if gain.is_normal() { gain } else { 1.0 }, ..self }
+    }
+
+    /// The scale that applies to one trace.
+    pub fn of(self, samples: &[f32], relative: bool) -> Self {
+        if relative { self.fitted(std::iter::once(samples)) } else { self }
+    }
+}
+
+/// Several partial sums, so that the additions need not wait for each other.
+#[inline(always)]
+fn sum(values: &[f32], term: impl Fn(f32) -> f64) -> f64 {
+    let ((vectors, rest), mut sums) = (values.as_chunks::<LANES>(), [0.0; LANES]);
+    for vector in vectors {
+        sums.iter_mut().zip(vector).for_each(|(sum, &value)| *sum += term(value));
+    }
+    sums.into_iter().chain(rest.iter().map(|&value| term(value))).sum()
 }
 
 /// How a node reads the pyramid.
@@ -54,6 +81,7 @@ impl Pyramids {
         scale: &Scale,
         plans: impl Iterator<Item = &'a MotifPlan> + Clone,
     ) {
+        let scale = &scale.of(samples, plans.clone().any(|plan| plan.relative));
         for (pyramid, envelope) in self.0.iter_mut().zip([false, true]) {
             if plans.clone().any(|plan| plan.envelope == envelope) {
                 vectorised!(backend, |_s| pyramid.build(samples, scale, envelope));
