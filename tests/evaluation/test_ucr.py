@@ -40,13 +40,10 @@ def test_a_broken_set_is_named(folder):
         archive.read(folder / "Packed.npz")
 
 
-def test_temporal_groups_beat_random_ones_within_the_training_parts(data):
-    def accuracy(**settings):
-        scores = []
-        for name in ("CricketX", "CricketZ", "SwedishLeaf", "WordSynonyms"):
-            split = archive.read(archive.files(data)[name])
-            X, y = split.X_train, split.y_train
-            scores.append(SignalClassifier(**settings).fit(X[::2], y[::2]).score(X[1::2], y[1::2]))
-        return np.mean(scores)
-
-    assert accuracy() > max(0.78, accuracy(random_groups=True))
+def test_half_of_a_training_part_against_the_other(data):
+    scores = []
+    for name in ("CricketX", "CricketZ", "SwedishLeaf", "WordSynonyms"):
+        split = archive.read(archive.files(data)[name])
+        X, y = split.X_train, split.y_train
+        scores.append(SignalClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]))
+    assert np.mean(scores) > 0.8

@@ -177,7 +177,7 @@ def core_calls():
     branches = _core.Branches.learn(json.dumps(plans), signals, 0)
     above = branches.learn_top(None, json.dumps(settings), signals, labels, 0)
     motif = {"step": 2, "stride": 1, "differences": 1, "groups": 3}
-    motif |= {"envelope": False, "random_groups": False}
+    motif |= {"envelope": False, "relative": True, "random_groups": False}
     values, spans = signals[0].ravel(), np.uint64([[0, 30], [60, 7]])
     motifs = _core.Motifs.learn(json.dumps([motif]), 2, "[1]", (values, spans, 2), 0)
     ones = np.ones((2, 27), np.float32)

@@ -11,7 +11,7 @@ DIFFERENCES: dict[Sense, int] = {"wave": 0, "slope": 1, "bend": 2, "envelope": 0
 """The senses that learn motifs, and how many times each takes differences."""
 PATCH_STEPS = 8
 """The steps in a patch of a branch that learns motifs."""
-_MOTIF_SETTINGS = ("sense", "step", "cells", "groups", "random_groups")
+_MOTIF_SETTINGS = ("sense", "step", "cells", "groups", "random_groups", "relative")
 # Empirical: each sense's motifs and shortest step, and the share of a signal that a patch may span.
 _MOTIFS: dict[Sense, tuple[int, int]] = {
     "wave": (32, 1),
@@ -34,7 +34,8 @@ class Branch:
             its spread. "raw" is an ablation that hands the samples straight to the top node.
             "wave", "slope", "bend" and "envelope" learn motifs in the signal, in its differences,
             in the differences of those, and in their size. They go together under a linear top
-            node, and take only `step` (a power of two), `cells`, `groups` and `random_groups`.
+            node, and take only `step` (a power of two), `cells`, `groups`, `random_groups` and
+            `relative`.
         field: Steps in a patch.
         stride: Steps from one patch to the next.
         step: Samples that are averaged into one step, to see slower waves.
@@ -49,6 +50,8 @@ class Branch:
             not drown fast ones.
         contrast: Whether the top node gets each belief's departure from its usual value, so that
             rare groups count as much as common ones. It suits long signals in one cell.
+        relative: For motifs, whether each channel of each signal is first brought to a mean of 0
+            and a spread of 1, so that its size and level do not count.
     """
 
     sense: Sense = "shape"
@@ -64,13 +67,14 @@ class Branch:
     random_groups: bool = False
     slope: bool = False
     contrast: bool = False
+    relative: bool = False
 
     def __post_init__(self) -> None:
         checks.choice(self.sense, "sense", get_args(Sense))
         for check, names in (
             (checks.whole, ("field", "stride", "step", "cells", "groups", "coincidences")),
             (checks.number, ("quiet", "weight")),
-            (checks.flag, ("mixed", "random_groups", "slope", "contrast")),
+            (checks.flag, ("mixed", "random_groups", "slope", "contrast", "relative")),
         ):
             vars(self).update({name: check(getattr(self, name), name) for name in names})
         if self.sense in ("shape", "swing") and self.field < 2:
@@ -79,14 +83,16 @@ class Branch:
             for name, default in ((field.name, field.default) for field in fields(self)):
                 if name not in _MOTIF_SETTINGS and getattr(self, name) != default:
                     raise ValueError(f"a branch that senses {self.sense} takes no {name}")
+        elif self.relative:
+            raise ValueError(f"a branch that senses {self.sense} cannot be relative")
 
     @property
     def learns_motifs(self) -> bool:
         return self.sense in DIFFERENCES
 
 
-def motif_branches(channels: int, samples: int, cells: int, random_groups: bool) -> list[Branch]:
-    """Each sense of motifs at each time scale that fits, an octave apart."""
+def motif_branches(like: Branch, channels: int, samples: int) -> list[Branch]:
+    """Each sense of motifs at each time scale, an octave apart, otherwise `like` one."""
     steps = [1, *(2**i for i in range(1, 21) if (PATCH_STEPS - 1) * 2**i <= _REACH * samples)]
     nodes = [
         (sense, step, count)
@@ -94,10 +100,9 @@ def motif_branches(channels: int, samples: int, cells: int, random_groups: bool)
         for sense, (count, shortest) in _MOTIFS.items()
         if step >= shortest
     ]
-    pools = 3 * (cells + (cells > 1))
+    pools = 3 * (like.cells + (like.cells > 1))
     share = min(1, _BELIEFS / (channels * pools * sum(count for *_, count in nodes)))
-    usual = Branch("wave", cells=cells, random_groups=random_groups)
     return [
-        replace(usual, sense=sense, step=step, groups=max(1, round(share * count)))
+        replace(like, sense=sense, step=step, groups=max(1, round(share * count)))
         for sense, step, count in nodes
     ]

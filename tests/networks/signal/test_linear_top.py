@@ -24,7 +24,7 @@ def learned(top, departures, numbers, pieces, landmarks):
 
 
 def ridge_scores(blank, departures, numbers, train):
-    rows = np.c_[departures * np.repeat(blank.emphasis, 150), np.ones(len(numbers))]
+    rows = np.c_[departures * blank.emphasis.ravel(), np.ones(len(numbers))]
     system = rows[train].T @ rows[train] + RIDGE * np.eye(301)
     return rows @ np.linalg.solve(system, rows[train].T @ np.eye(3)[numbers[train]])
 

@@ -53,9 +53,10 @@ def test_timing_counts_where_it_is_all_that_differs():
 
 
 @pytest.mark.parametrize("unit", [1, 1e-6])
-def test_long_unaligned_signals_are_pooled_over_all_time(unit):
+def test_long_unaligned_signals_of_any_strength(unit):
     (seen, labels), (unseen, truth) = hums(60, 0), hums(60, 1)
     model = SignalClassifier().fit(seen * unit, labels)
+    assert all(branch.relative for branch in model.branches_)
     assert model.score(unseen * unit, truth) > 0.95
 
 

@@ -35,7 +35,8 @@ def _top_node_alone(split: archive.Split) -> NDArray[Any]:
         LinearTop.blank(train[:, None], np.ones(1, "f4"), None),
     )
     top = top.learning(top.depart(train), classes.numbers(split.y_train), len(train))
-    return classes.by_number[(top.depart(test) @ top.weights.T + top.biases).argmax(axis=1)]
+    scores = top.depart(test) @ top.weights.T + top.biases
+    return np.asarray(classes.by_number[scores.argmax(axis=1)])
 
 
 MODELS: Mapping[str, Callable[[archive.Split], NDArray[Any]]] = {

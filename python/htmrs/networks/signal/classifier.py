@@ -1,6 +1,6 @@
 """A first-generation HTM over signals, as a scikit-learn classifier."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,10 +16,11 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from htmrs._utils import checks, storage
 from htmrs._utils.files import StrPath
-from htmrs._utils.labels import balanced_sample, checked_labels, require_two_classes
-from htmrs.networks.branch import Branch, motif_branches
+from htmrs._utils.labels import checked_labels, require_two_classes
+from htmrs.networks.branch import Branch
 from htmrs.networks.level import Auto
-from htmrs.networks.signal import explanation, relevance
+from htmrs.networks.signal import explanation
+from htmrs.networks.signal.auto_design import best_network
 from htmrs.networks.signal.batch import Batch, Floats, stretched
 from htmrs.networks.signal.kernel_network import KernelNetwork
 from htmrs.networks.signal.model import MOST_VALUES, Model, restore
@@ -28,10 +29,7 @@ from htmrs.networks.top import Top
 
 # Empirical. Beliefs in contrast all lie near the usual ones, so their cosines differ little.
 _CELLS, _RIDGE, _SHARPNESS, _CONTRAST_SHARPNESS = 3, 0.01, 4.0, 25.0
-# Channels are dropped only if all together make this share of errors, and the loss then falls to
-# this share, since the examples that judge the channels have also chosen them. Empirical.
-_GOOD_ENOUGH, _CLEARLY_BETTER = 0.01, 0.85
-# A limit on time: channels are chosen, and the usual signal is found, on this many examples.
+# A limit on time: the usual signal is the mean of this many.
 _SAMPLE = 400
 
 Signals = ArrayLike | Sequence[ArrayLike]
@@ -53,9 +51,9 @@ class SignalClassifier(
         branches: A list of `Branch`. "auto" learns motifs at all time scales that fit.
         cells: For "auto" branches, the stretches of time over which beliefs are pooled, beside all
             time: 1 if it does not matter when things happen. "auto" is 3.
-        drop_channels: Whether `fit`, with "auto" branches, leaves out the channels that say nothing
-            of the classes, where that is clearly better. Say False if classes that differ in other
-            channels are to be added later.
+        drop_channels: Whether `fit` favours the motifs that tell the classes apart and, with "auto"
+            branches, leaves out the channels and the signals' sizes that do not, where that is
+            clearly better. Say False if classes that differ in other ways are to be added later.
         landmarks: The most examples that the top node keeps.
         sharpness: For branches that do not learn motifs, how fast the top node's kernel falls with
             dissimilarity. "auto" is 4, or 25 if every branch has contrast.
@@ -230,22 +228,26 @@ class SignalClassifier(
         random_groups = checks.flag(self.random_groups, "random_groups")
         ridge = None if checks.is_auto(self.ridge) else checks.number(self.ridge, "ridge")
         sharpness = checks.auto_or(checks.number, self.sharpness, "sharpness")
-        every = tuple(range(signals.channels))
 
-        def learn(channels: tuple[int, ...], branches: list[Branch] | None = None) -> MotifNetwork:
-            length = signals.usual_length
-            design = branches or motif_branches(len(channels), length, cells, random_groups)
+        def learn(branches: list[Branch], channels: tuple[int, ...]) -> MotifNetwork:
             return MotifNetwork.learn(
-                design, channels, signals, labels, landmarks=self.landmarks, ridge=ridge, seed=seed
+                branches,
+                channels,
+                signals,
+                labels,
+                landmarks=self.landmarks,
+                ridge=ridge,
+                favouring=dropping,
+                seed=seed,
             )
 
         if checks.is_auto(self.branches):
-            whole = learn(every)
-            return _on_best_channels(whole, learn, signals, labels, seed) if dropping else whole
+            usual = Branch("wave", cells=cells, random_groups=random_groups)
+            return best_network(learn, usual, signals, labels, dropping, seed)
         given = checks.several(self.branches, "branches", Branch)
         branches = [replace(b, random_groups=b.random_groups or random_groups) for b in given]
         if any(branch.learns_motifs for branch in branches):
-            return learn(every, branches)
+            return learn(branches, tuple(range(signals.channels)))
         if sharpness == "auto":
             sharpness = _CONTRAST_SHARPNESS if all(b.contrast for b in branches) else _SHARPNESS
         top = Top.checked(self.landmarks, sharpness, _RIDGE if ridge is None else ridge)
@@ -301,27 +303,6 @@ class SignalClassifier(
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
-
-
-def _on_best_channels(
-    whole: MotifNetwork,
-    learn: Callable[[tuple[int, ...]], MotifNetwork],
-    signals: Batch,
-    labels: NDArray[Any],
-    seed: int,
-) -> MotifNetwork:
-    """The network on all channels, or one on the few that tell, if that is clearly better."""
-    if signals.channels == 1 or whole.top.trials.held_out.errors <= _GOOD_ENOUGH:
-        return whole
-    most = min(_SAMPLE, whole.room)
-    chosen = balanced_sample(len(labels), whole.classes.numbers(labels), most, seed)
-    shape = (len(chosen), *whole.nodes.shape)
-    each = relevance.evidence(whole.departures(signals.some(chosen)).reshape(shape), labels[chosen])
-    best = whole
-    for fewer in map(learn, relevance.shortlists(each)):
-        if fewer.top.trials.held_out.loss < _CLEARLY_BETTER * best.top.trials.held_out.loss:
-            best = fewer
-    return best
 
 
 def _is_listed(X: Any) -> bool:

@@ -43,7 +43,7 @@ class LinearTop:
     means: Floats
     gains: Floats
     emphasis: Floats
-    """Shaped (pools, 1). It brings a row of departures to a length of about 1."""
+    """Each belief's say. Together they bring a row of departures to a length of about 1."""
     weights: Floats
     """Shaped (classes, beliefs), over the departures."""
     biases: Floats
@@ -66,7 +66,7 @@ class LinearTop:
         spreads = np.sqrt(squares / len(beliefs))
         # A handful of examples may all be alike.
         spreads += _SPREAD_FLOOR * (spreads.mean(axis=1, keepdims=True) + len(beliefs) ** -2.0)
-        emphasis = _FULL_DEPARTURE * np.sqrt(says / says.sum() / means.shape[1])[:, None]
+        emphasis = _emphasis(np.broadcast_to(says[:, None], means.shape))
         empty = np.zeros((0, means.size), np.float32)
         gains, landmarks = 1 / (_FULL_DEPARTURE * spreads), empty.astype(np.int8)
         return cls(
@@ -91,6 +91,10 @@ class LinearTop:
         beliefs *= self.gains.reshape(-1)
         return np.clip(beliefs, -1, 1, out=beliefs)
 
+    def favouring(self, factors: Floats) -> Self:
+        """This blank node, with each belief's say multiplied by a factor."""
+        return replace(self, emphasis=_emphasis(np.square(self.emphasis) * factors))
+
     def learning(self, rows: Floats, numbers: NDArray[np.uint32], landmarks: int) -> Self:
         """This node with more examples, and with at most so many landmarks.
 
@@ -99,7 +103,7 @@ class LinearTop:
         classes = checks.whole(max(self.classes, numbers.max() + 1), "classes", most=MAX_CLASSES)
         known, new = len(self.landmarks), [(0, classes - self.classes)]
         weights, biases = np.pad(self.weights, [*new, (0, 0)]), np.pad(self.biases, new)
-        emphasis = np.repeat(self.emphasis, self.means.shape[1])
+        emphasis = self.emphasis.reshape(-1)
         targets = (numbers[:, None] == np.arange(classes)).astype(np.float64)
         np.multiply(self.landmarks, np.float32(1 / _BYTE), out=rows[:known])
         # How BLAS splits its sums depends on its threads.
@@ -153,7 +157,7 @@ class LinearTop:
         shadows = self._mixed(factor[np.argsort(order)]).astype(np.float64)
         known, squares = len(self.landmarks), products.diagonal()
         total = (self.mixing @ products[:known, :known] * self.mixing).sum() + squares[known:].sum()
-        joined = np.linalg.qr(shadows, mode="r")
+        joined = np.asarray(np.linalg.qr(shadows, mode="r"))
         mixing = solve_triangular(factor[:count], joined.T, lower=True, trans="T").T
         lost = max(0.0, float(total - np.square(joined).sum()))
         return order[:count], np.ascontiguousarray(mixing, np.float32), lost
@@ -170,7 +174,7 @@ class LinearTop:
         top = cls(
             state.array("means", (pools, in_pool), np.float32),
             state.array("gains", (pools, in_pool), np.float32),
-            state.array("emphasis", (pools, 1), np.float32),
+            state.array("emphasis", (pools, in_pool), np.float32),
             state.array("weights", (classes, pools * in_pool), np.float32),
             state.array("biases", (classes,), np.float32),
             state.array("landmarks", (known, pools * in_pool), np.int8),
@@ -179,8 +183,12 @@ class LinearTop:
             Trials.from_state(state, classes),
         )
         if top.emphasis.min() <= 0:
-            raise ValueError("its top node gives a pool no say")
+            raise ValueError("its top node gives a belief no say")
         return top
+
+
+def _emphasis(says: Floats) -> Floats:
+    return np.asarray(_FULL_DEPARTURE * np.sqrt(says / says.sum()))
 
 
 def _solve(products: Floats, errors: _Doubles, ridge: float) -> _Solution:

@@ -14,6 +14,7 @@ from htmrs._utils.labels import Classes
 from htmrs._utils.storage import State
 from htmrs.networks import parts
 from htmrs.networks.branch import DIFFERENCES, PATCH_STEPS, Branch
+from htmrs.networks.signal import relevance
 from htmrs.networks.signal.batch import Batch, Floats
 from htmrs.networks.signal.linear_top import MAX_LANDMARKS, LinearTop
 from htmrs.networks.top import in_order, stored_classes
@@ -49,6 +50,7 @@ class MotifNetwork:
         *,
         landmarks: int,
         ridge: float | None,
+        favouring: bool,
         seed: int,
     ) -> Self:
         cells, landmarks = (
@@ -61,11 +63,18 @@ class MotifNetwork:
         first, rest = order[:room], order[room:]
         beliefs = nodes.believe(signals.some(first).native)
         by_cell = np.repeat(_CELL_SAYS, cells) / cells
-        says = np.float32([*by_cell, *_TOTAL_SAYS] if cells > 1 else by_cell + _TOTAL_SAYS)
+        says = np.array([*by_cell, *_TOTAL_SAYS] if cells > 1 else by_cell + _TOTAL_SAYS, "f4")
         top = LinearTop.blank(beliefs.reshape(len(first), len(says), -1), says, ridge)
         network = cls(branches, channels, nodes, top, Classes.of(labels), landmarks)
         numbers = network.classes.numbers(labels)
-        top = top.learning(top.depart(beliefs), numbers[first], network._keeping(len(rest)))
+        top.depart(beliefs)
+        if favouring:
+            pools = [len(by_cell), len(_TOTAL_SAYS)][: 1 + (cells > 1)]
+            by_node, motifs = beliefs.reshape(-1, *nodes.shape), [b.groups for b in branches]
+            factors = relevance.favours(by_node, numbers[first], pools, motifs)
+            top = top.favouring(np.tile(factors, len(channels)))
+            del by_node
+        top = top.learning(beliefs, numbers[first], network._keeping(len(rest)))
         del beliefs
         return replace(network, top=top)._adding(signals.some(rest), numbers[rest])
 
@@ -161,7 +170,7 @@ def _plan(branch: Branch, samples: int) -> dict[str, Any]:
     stride = max(1, branch.step // _LOOKS_A_STEP)
     while samples // stride > _PATCHES and stride < PATCH_STEPS * branch.step:
         stride *= 2
-    plan = {name: getattr(branch, name) for name in ("step", "groups", "random_groups")}
+    plan = {name: getattr(branch, name) for name in ("step", "groups", "random_groups", "relative")}
     envelope = branch.sense == "envelope"
     return plan | {"stride": stride, "differences": DIFFERENCES[branch.sense], "envelope": envelope}
 

@@ -1,4 +1,4 @@
-"""Finding the channels that tell the classes apart, so that the others cannot drown them."""
+"""Finding the nodes and channels that tell the classes apart, so that the others cannot drown them."""
 
 from typing import Any
 
@@ -11,11 +11,33 @@ _SIGNIFICANT = 3.5
 _GAIN = 1.25
 
 
+def favours(
+    departures: NDArray[np.float32], numbers: NDArray[np.uint32], pools: list[int], nodes: list[int]
+) -> NDArray[np.float32]:
+    """Factors on the say of each pool's motifs: the share of their variance that classes explain.
+
+    `departures` is shaped (n, pools, channels, motifs). Runs of so many `pools`, and of the motifs
+    of `nodes`, have one factor in all channels. More would fit chance, and flatter the examples
+    that the top node leaves out.
+    """
+    shape, departures = departures.shape[1:], departures.reshape(len(numbers), -1)
+    members = (np.unique(numbers)[:, None] == numbers).astype(np.float32)
+    sums, counts = members @ departures, members.sum(axis=1, keepdims=True)
+    of_mean = sums.sum(axis=0) ** 2 / len(numbers)
+    between = (sums**2 / counts).sum(axis=0) - of_mean
+    total = np.einsum("nb,nb->b", departures, departures) - of_mean
+    both = np.reshape([between, total], (2, *shape)).sum(axis=2)
+    for axis, sizes in ((1, pools), (2, nodes)):
+        both = np.add.reduceat(both, np.cumsum(sizes) - sizes, axis=axis)
+    shares = (both[0] / both[1].clip(1e-3)).clip(1e-3, 1)
+    return np.asarray(shares.repeat(pools, axis=0).repeat(nodes, axis=1))
+
+
 def evidence(beliefs: NDArray[np.float32], labels: NDArray[Any]) -> NDArray[np.float32]:
     """For each channel, how much more alike its beliefs are within a class than across classes.
 
     This is the two-sample test of Chen & Qin (2010), for the class that stands out most. `beliefs`
-    is shaped (labels, pools, channels, motifs).
+    is shaped (labels, any, channels, ...).
     """
     members = (labels[:, None] == np.unique(labels)).astype(np.float32)
     members -= members.mean(axis=0)
