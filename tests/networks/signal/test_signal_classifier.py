@@ -316,3 +316,9 @@ def test_many_channels_take_little_memory():
 def test_a_stored_network_of_motifs_still_classifies():
     model = htmrs.load(Path(__file__).parents[2] / "stored" / "signal-motifs-v1.htmrs")
     assert model.score(*waves(90, 1)) > 0.95
+
+
+def test_noise_in_many_channels_gives_no_confidence():
+    seen, unseen = np.random.default_rng(0).normal(size=(2, 60, 100, 64))
+    model = SignalClassifier().fit(seen, np.arange(60) % 2)
+    assert model.predict_proba(unseen).max(axis=1).mean() < 0.62

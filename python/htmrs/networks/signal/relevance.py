@@ -1,4 +1,4 @@
-"""Finding the nodes and channels that tell the classes apart, so that the others cannot drown them."""
+"""Finding the nodes and channels that tell the classes apart, lest the others drown them."""
 
 from typing import Any
 
@@ -56,6 +56,6 @@ def shortlists(each: NDArray[np.float32]) -> list[tuple[int, ...]]:
     """Sets of channels worth trying alone: all that tell, and those that tell most together."""
     ranked, relevant = np.argsort(-each, kind="stable"), int((each > _SIGNIFICANT).sum())
     together = np.cumsum(each[ranked]) / np.sqrt(1 + np.arange(len(each)))
-    counts = dict.fromkeys([relevant, int(together.argmax()) + 1] if relevant else [])
+    counts = dict.fromkeys([relevant, int(together[:relevant].argmax()) + 1] if relevant else [])
     better = [n for n in counts if n < len(each) and together[n - 1] > _GAIN * together[-1]]
     return [tuple(sorted(ranked[:count].tolist())) for count in better]
