@@ -114,14 +114,7 @@ class LinearTop:
             products = rows @ rows.T
             # The bias is the weight of one more belief, which is always 1.
             products += 1
-            mixed = self._mixed(self._mixed(products).T)
-
-            def tried(ridge: float) -> tuple[_Solution, Trials]:
-                solution = _solve(mixed, errors, max(ridge, _LEAST_RIDGE))
-                return solution, self.trials.adding(targets - solution.misses[known:], numbers)
-
-            ridges = _RIDGES if self.ridge is None else [self.ridge]
-            solution, trials = min(map(tried, ridges), key=lambda found: found[1].loss)
+            solution, trials = self._fit(products, errors, targets, numbers)
             duals = solution.duals.astype(np.float32)
             duals[:known] = self.mixing.T @ duals[:known]
             weights += duals.T @ rows * emphasis
@@ -141,23 +134,36 @@ class LinearTop:
             trials=trials,
         )
 
+    def _fit(
+        self, products: Floats, errors: _Doubles, targets: _Doubles, numbers: NDArray[np.uint32]
+    ) -> tuple[_Solution, Trials]:
+        """The correction of `errors`, at the ridge that does best on examples left out."""
+        mixed, known = self._mixed(self._mixed(products).T), len(self.landmarks)
+
+        def tried(ridge: float) -> tuple[_Solution, Trials]:
+            solution = _solve(mixed, errors, max(ridge, _LEAST_RIDGE))
+            return solution, self.trials.adding(targets - solution.misses[known:], numbers)
+
+        ridges = _RIDGES if self.ridge is None else [self.ridge]
+        return min(map(tried, ridges), key=lambda found: found[1].loss)
+
     def _mixed(self, matrix: Floats) -> Floats:
         known = len(self.landmarks)
         return np.concatenate([self.mixing @ matrix[:known], matrix[known:]]) if known else matrix
 
     def _fewer(self, products: Floats, most: int) -> tuple[NDArray[np.intp], Floats, float]:
         """The rows that best stand in for all, their mixing, and the squares that they miss."""
-        from scipy.linalg import lapack, solve_triangular
+        from scipy.linalg import lapack, qr, solve_triangular
 
         if len(products) <= most:
             return np.arange(len(products)), self._mixed(np.eye(len(products), dtype="f4")), 0.0
         factor, order, rank, _ = lapack.spstrf(products, tol=_LEAST_NOVELTY, lower=True)
         count, order = min(most, rank), order.astype(np.intp) - 1
         factor = np.tril(factor[:, :count])
-        shadows = self._mixed(factor[np.argsort(order)]).astype(np.float64)
+        shadows = self._mixed(factor[np.argsort(order)]).astype(np.float64, order="F")
         known, squares = len(self.landmarks), products.diagonal()
         total = (self.mixing @ products[:known, :known] * self.mixing).sum() + squares[known:].sum()
-        joined = np.asarray(np.linalg.qr(shadows, mode="r"))
+        joined = qr(shadows, overwrite_a=True, mode="raw")[1]
         mixing = solve_triangular(factor[:count], joined.T, lower=True, trans="T").T
         lost = max(0.0, float(total - np.square(joined).sum()))
         return order[:count], np.ascontiguousarray(mixing, np.float32), lost
