@@ -11,6 +11,7 @@ __all__ = [
     "Branches",
     "Frames",
     "Hierarchy",
+    "Motifs",
     "SequenceMemory",
     "Stream",
     "StreamLevels",
