@@ -27,6 +27,7 @@ __all__ = [
     "last_above",
     "learn_coincidences",
     "levelled_off",
+    "measure_seconds",
     "nearest",
     "nearest_correlations",
     "propagate",
@@ -34,9 +35,14 @@ __all__ = [
     "running_mean",
     "running_percentile",
     "running_sum",
+    "screen_beats",
     "segments",
     "set_num_threads",
+    "silence_follows_on",
+    "silence_shows_qrs",
+    "still_seconds",
     "temporal_groups",
+    "trace_windows",
     "viterbi_margins",
 ]  # fmt: skip
 

@@ -39,6 +39,8 @@ _HINT, _AROUND_VF = 0.15, 121
 _ARTEFACT = 0.9
 # What is found this many seconds beyond a chunk's own can reach into them.
 _REACH = 3
+# Places in a second, from its middle on, so uneven that no wave is at one phase in all of them.
+_PROBES = (0.5 + 0.618 * np.arange(12) ** 1.5) % 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +128,6 @@ def _looked_at(chunk: Chunk, own: range, model: TraceModel | None) -> tuple[Chun
 def _worth_asking(chunk: Chunk, seconds: NDArray[np.intp], rapid: Stretches) -> NDArray[np.intp]:
     """Those of the `seconds` that are not wholly in a gap, or among `rapid` beats."""
     # Some recorders leave a gap wherever a large wave saturates their amplifier.
-    samples = ((seconds[:, None] + np.arange(0.1, 1, 0.2)) * chunk.fs).astype(np.int64)
+    samples = ((seconds[:, None] + _PROBES) * chunk.fs).astype(np.int64)
     recorded = np.isfinite(chunk.signal.take(samples, axis=0, mode="clip")).any(axis=(1, 2))
-    return np.asarray(seconds[recorded & ~stretches.covers(rapid, samples[:, 2])])
+    return np.asarray(seconds[recorded & ~stretches.covers(rapid, samples[:, 0])])

@@ -96,7 +96,8 @@ class OriginJudge:
     @cached_property
     def _slower_beats(self) -> Floats:
         """QRS complexes from all over the recording, wherever a few beats are no tachycardia."""
-        r_peaks = np.unique(self._r_peaks)
+        r_peaks = np.sort(self._r_peaks)
+        r_peaks = r_peaks[np.diff(r_peaks, prepend=-1) > 0]
         rr = np.diff(r_peaks) / self._recording.fs
         # An interval of twice the others hides a missed beat, and seldom comes three times running.
         slow = r_peaks[1:-2][np.minimum.reduce([rr[:-2], rr[1:-1], rr[2:]]) >= TACHYCARDIA_RR]
