@@ -44,7 +44,7 @@ CONDUCTIONS = {
     "lbbb": "left bundle branch block",
     "rbbb": "right bundle branch block",
     "paced": "paced",
-    "broad": "broad, but like neither bundle branch block",
+    "broad": "broad, but no clear bundle branch block",
     "unknown": "the leads cannot tell",
 }
 """What each name of a conduction stands for."""

@@ -40,10 +40,9 @@ _FROM_DIAGONALS = (
 
 
 class Lattice(NamedTuple):
-    """A `homography` from pixels to large squares, and the `centres` of the tiles with a grid."""
+    """A `homography` from pixels to large squares."""
 
     homography: NDArray[np.float64]
-    centres: NDArray[np.float64]
 
     @property
     def square(self) -> float:
@@ -75,7 +74,7 @@ def _fitted(
     agrees = ((misfit < _TOLERANCE) & (weights > 0)).all(axis=1)
     if agrees.sum() < max(3, len(centres) / 10):
         return None
-    return Lattice(homography, centres[agrees])
+    return Lattice(homography)
 
 
 def project(homography: NDArray[np.float64], points: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.paper.leads import Piece
+from htmrs.ecg.paper.lettering import LETTERED
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.paths import INKED
 
@@ -38,6 +39,8 @@ def _missed(piece: Piece, peaks: NDArray[np.int64]) -> float:
     # What stands at either end is a separator.
     middles = peaks[:, 0] + peaks[:, 2] / 2
     within = (piece.x[0] + _NEAR < middles) & (middles < piece.x[-1] - _NEAR)
+    # A bold name that touches the trace can be as tall as a small peak.
+    within &= (middles > piece.x[0] + LETTERED) | (peaks[:, 3] > 2 * _TALLER)
     for x, top, width, height in peaks[within].tolist():
         beside = piece.y[slice(*piece.x.searchsorted([x - _PEN / 2, x + width + _PEN / 2]))]
         if np.abs(beside[:, None] - [top, top + height]).min() < _NEAR:
