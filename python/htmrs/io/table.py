@@ -88,8 +88,8 @@ class Table:
             self.layout = Layout.of(self._text)
 
     def _plain(self, text: str) -> str:
-        """With the ASCII minus, and with NaN for what marks the leads as off."""
-        text = text.replace("\u2212", "-").replace("\u2013", "-")
+        """With no byte order mark, the ASCII minus, and NaN for what marks the leads as off."""
+        text = text.replace("\ufeff", "").replace("\u2212", "-").replace("\u2013", "-")
         # A search for single letters is many times quicker, and rows of numbers have none of these.
         lower = text.lower() if "d" in text or "D" in text else ""
         is_off = ("lead" in lower or "electrode" in lower) and ("off" in lower or "disc" in lower)

@@ -95,6 +95,17 @@ def test_encodings_and_line_ends(read, lead, encoding, newline, form):
     assert_holds(read([row.replace("\n", newline) for row in lines(lead, form)], encoding), lead)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_before_the_first_number(read, lead, encoding):
+    assert_holds(read(lines(lead, "no header"), encoding), lead)
+    assert_holds(read([f"{v:.3f}\n" for v in lead], encoding, fs=FS), lead)
+
+
+def test_joined_files_that_each_have_a_byte_order_mark(read, lead):
+    header, *rows = lines(lead)
+    assert_holds(read([header, *rows[:900], "\ufeff", header, *rows[900:]], "utf-8-sig"), lead)
+
+
 @pytest.mark.parametrize("form", ["plain", "watch", "decimal commas"])
 def test_stray_rows_are_passed_over(read, lead, form, monkeypatch):
     monkeypatch.setattr(text_rows, "_ROWS_AT_ONCE", 500)
