@@ -127,7 +127,8 @@ def group_mark(cells: Sequence[str]) -> str:
     """The mark of thousands in a column that goes from numbers like 987 to 1,023; else empty."""
     if not all(_UNTELLING.fullmatch(cell) for cell in cells if "." in cell or "," in cell):
         return ""
-    marks = set(".,").intersection("".join(cells))
+    # Numbers like 512.333 beside 513 are fractions, unless some lie just past 999.
+    marks = set(".,").intersection(cell.lstrip("-+")[1:2] for cell in cells)
     wholes = {cell for cell in cells if cell.lstrip("-+").isdecimal()} if len(marks) == 1 else ()
     lengths = [len(cell.lstrip("-+")) for cell in wholes]
     return marks.pop() if lengths.count(3) > 2 and max(lengths) == 3 else ""

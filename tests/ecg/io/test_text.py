@@ -473,6 +473,16 @@ def test_microvolts_in_groups_of_digits(read, lead, time, mark):
     assert_holds(read(["time;ecg_uV\n", *spelled]), 2 * lead)
 
 
+@pytest.mark.parametrize("row", ["{v:g}\n", "{t:.4f},{v:g}\n"])
+def test_thirds_among_whole_numbers_are_no_thousands(read, lead, row):
+    counts = np.rint(1500 + 300 * lead.astype(float)) / 3
+    signals = [
+        read([row.replace(":g", form).format(t=i / FS, v=v) for i, v in enumerate(counts)], fs=FS)
+        for form in (":g", ":.4f")
+    ]
+    np.testing.assert_allclose(signals[0].signal, signals[1].signal, rtol=1e-5)
+
+
 @pytest.mark.parametrize(("empty", "missing"), [(10, 0), (11, 11)])
 def test_more_than_ten_empty_rows_are_a_gap(read, lead, empty, missing):
     rows = lines(lead, "watch")
