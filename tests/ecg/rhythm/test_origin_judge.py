@@ -71,6 +71,12 @@ def test_a_pacemaker_that_steps_in_now_and_then():
     assert "".join(labelled(beats, fs=500).labels) == "NNNNNNNQQ" * 4
 
 
+@pytest.mark.filterwarnings("error")
+def test_several_marks_on_each_complex_raise_no_warning():
+    recording, r_peaks = recording_of([(0.8, BROAD)] * 10)
+    assert len(ecg.annotate(recording, beats=(r_peaks[:, None] + np.arange(-8, 9)).ravel())) == 170
+
+
 def test_a_real_strip_of_nothing_but_tachycardia(data):
     assert names(ecg.annotate(ecg.read(data / "inputs/vt-30s-360hz.txt", fs=360))) == ["vt"]
 

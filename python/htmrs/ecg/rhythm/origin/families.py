@@ -18,6 +18,7 @@ _SAMPLE, _FOUNDERS, _FAMILIES = 400, 32, 6
 _RAREST = 0.004
 # The median of so many beats is clean enough.
 _TYPICAL = 7
+_SHORTEST_RR = 0.01
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def families_of(shapes: Floats, rr: Floats) -> list[Family]:
                     beats,
                     _typical(beats, distance[beats]),
                     _middle(distance[beats], 0),
-                    _middle(rr[beats], 1),
+                    max(_middle(rr[beats], 1), _SHORTEST_RR),
                     _middle(changes[beats], 0.1),
                 )
             )
@@ -71,7 +72,8 @@ def families_of(shapes: Floats, rr: Floats) -> list[Family]:
 
 def rr_changes(rr: Floats) -> Floats:
     """The size of the log ratio of the intervals before and after each beat, or NaN."""
-    changes: Floats = np.abs(np.diff(np.log(rr), append=np.float32("nan")))
+    # Two marks on one complex can be centred in the wrong order.
+    changes: Floats = np.abs(np.diff(np.log(rr.clip(_SHORTEST_RR)), append=np.float32("nan")))
     return changes
 
 
