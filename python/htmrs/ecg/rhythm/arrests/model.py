@@ -48,8 +48,9 @@ class TraceModel:
     def learn(
         cls, windows: Windows, labels: NDArray[np.str_], branches: tuple[Branch, ...] = BRANCHES
     ) -> Self:
-        """`labels` holds one of `CLASSES` for each window."""
-        return cls(SignalNetwork.learn(branches, TOP, _inputs(windows), labels, seed=0))
+        """`labels` holds one of `CLASSES` for each window. Some may have no example."""
+        network = SignalNetwork.learn(branches, TOP, _inputs(windows), labels, seed=0)
+        return cls(network.announcing(np.array(CLASSES)))
 
     def probabilities(self, windows: Windows) -> Floats:
         """A row for each window, with a column for each of `CLASSES`."""
