@@ -1,6 +1,7 @@
 """Samples as WFDB and EDF files pack them: frames, in which each channel has a run of integers."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,8 @@ class PackedFile:
         is_edf: bool,
     ) -> None:
         self._path, self._offset, self._run = path, offset, run
-        self._frames = _core.Frames(bits, length, run, channels, is_edf)
+        # `Frames` cannot be pickled, and a recording may be sent to another process.
+        self._frames = partial(_core.Frames, bits, length, run, channels, is_edf)
         self._frame_bits, self._is_paired = bits * length, bits == 12
 
     def fetch(self, start: int, stop: int) -> NDArray[np.float32]:
@@ -52,4 +54,4 @@ class PackedFile:
             content = file.read(size)
         if len(content) < size:
             raise ValueError(f"{self._path} has been cut short since it was opened")
-        return self._frames.decode(content + bytes(-size % 3) if self._is_paired else content)
+        return self._frames().decode(content + bytes(-size % 3) if self._is_paired else content)

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -25,6 +25,7 @@ class Processes:
         self.width: int = min(most, cores)
         self._start = (os.getpid(), cores // self.width, key, SHARED[key])
         self._executor = self._new_executor()
+        self._latest: Future[Any] | None = None
 
     def submit(self, call: Callable[[], T]) -> Future[T]:
         try:
@@ -33,6 +34,7 @@ class Processes:
             self.close()
             self._executor = self._new_executor()
             future = self._executor.submit(call)
+        self._latest = future
         return future
 
     def result(self, future: Future[T]) -> T:
@@ -42,6 +44,12 @@ class Processes:
             raise CrashError from None
 
     def close(self) -> None:
+        # loky prints a KeyError if it is shut down before it has queued all that was submitted.
+        deadline = time.monotonic() + 1
+        while (latest := self._latest) and time.monotonic() < deadline:
+            if latest.running() or latest.done():
+                break
+            time.sleep(0.001)
         self._executor.shutdown(kill_workers=True)
 
     def _new_executor(self) -> ProcessPoolExecutor:
