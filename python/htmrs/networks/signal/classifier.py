@@ -245,6 +245,8 @@ class SignalClassifier(
             usual = Branch("wave", cells=cells, random_groups=random_groups)
             return best_network(learn, usual, signals, labels, dropping, seed)
         given = checks.several(self.branches, "branches", Branch)
+        if not given:
+            raise ValueError('branches is empty; give at least one Branch, or "auto"')
         branches = [replace(b, random_groups=b.random_groups or random_groups) for b in given]
         if any(branch.learns_motifs for branch in branches):
             return learn(branches, tuple(range(signals.channels)))
