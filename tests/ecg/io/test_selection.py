@@ -10,6 +10,7 @@ from scipy.signal import butter, sosfilt
 
 from htmrs import ecg
 from htmrs.ecg.io.leads import ChannelError
+from htmrs.ecg.io.reading import read_noise
 from htmrs.ecg.io.waveform import PROBE_S, Look, look_of
 
 FS = 360
@@ -120,3 +121,11 @@ def test_a_monitor_without_its_names(data, tmp_path):
     columns = ecg.read(data / "wfdb-forms/v102s", leads=["PLETH", "RESP", "V"]).signal
     np.savetxt(tmp_path / "a.txt", columns, "%.4f")
     assert ecg.read(tmp_path / "a.txt", fs=250).channels_used == ("channel 3",)
+
+
+def test_a_recording_of_noise_keeps_every_channel(tmp_path):
+    columns = np.column_stack([T, OTHERS[Look.NOISE], OTHERS[Look.SLOW]])
+    np.savetxt(tmp_path / "noise.csv", columns, "%.6f", ",", header="time_s,a,b", comments="")
+    with pytest.raises(ValueError, match="no ECG"):
+        ecg.read(tmp_path / "noise.csv")
+    assert read_noise(tmp_path / "noise.csv").signal.shape == (len(T), 2)

@@ -20,7 +20,7 @@ from htmrs.ecg.features.extraction import Features, extract_features
 from htmrs.ecg.features.names import WAVES, FeatureNames
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.io.labelled import LabelledRecord, Labels, find_records, label_map, relabel
-from htmrs.ecg.io.reading import read
+from htmrs.ecg.io.reading import read_noise
 from htmrs.ecg.io.reference import AAMI
 from htmrs.ecg.recording import Recording
 from htmrs.networks.signal.network import SignalNetwork
@@ -71,7 +71,7 @@ def train(
     names, seed = label_map(labels), checks.seed(random_state)
     found = find_records(records, annotator)
     opened = [LabelledRecord.read(path, annotator or "atr") for path in found]
-    examples = gather(opened, names, Recipe(), [read(path) for path in noise], seed, progress)
+    examples = gather(opened, names, Recipe(), list(map(read_noise, noise)), seed, progress)
     for _ in progress([0], "Learning"):
         model = learn(examples, Recipe(), seed)
     return model

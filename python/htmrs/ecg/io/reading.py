@@ -7,8 +7,9 @@ from pathlib import Path
 from htmrs._utils.files import StrPath
 from htmrs.ecg.io import printout
 from htmrs.ecg.io.results import is_result
-from htmrs.ecg.io.selection import recording_of
+from htmrs.ecg.io.selection import noise_of, recording_of
 from htmrs.ecg.recording import Recording
+from htmrs.io.channels import Source
 from htmrs.io.errors import naming
 from htmrs.io.kinds import in_any_case, is_edf, is_from_device, is_page
 
@@ -45,10 +46,17 @@ def read(
         elif layout is not None or speed is not None:
             raise ValueError("a layout and a speed are for pictures and PDFs of printouts")
         else:
-            recording = _open(file, wanted, fs, ignore_times)
+            source, free_text = _open(file, fs, ignore_times)
+            recording = recording_of(source, wanted, free_text=free_text)
         if fs is not None and not math.isclose(fs, recording.fs):
             raise ValueError(f"its header gives a rate of {recording.fs:g} Hz, not {fs:g}")
     return recording
+
+
+def read_noise(path: StrPath) -> Recording:
+    """Open a recording of pure noise, whose channels `read` would leave out or refuse."""
+    with naming(path):
+        return noise_of(_open(locate(path), None, False)[0])
 
 
 def locate(path: StrPath) -> Path:
@@ -63,7 +71,8 @@ def locate(path: StrPath) -> Path:
     return next(filter(Path.is_file, headers), given)
 
 
-def _open(path: Path, wanted: Sequence[str], fs: float | None, ignore_times: bool) -> Recording:
+def _open(path: Path, fs: float | None, ignore_times: bool) -> tuple[Source, bool]:
+    """The file's channels, and whether their names are free text."""
     if path.is_dir():
         raise ValueError("it is a folder: name one recording in it")
     looks_like_edf = is_edf(path)
@@ -74,25 +83,25 @@ def _open(path: Path, wanted: Sequence[str], fs: float | None, ignore_times: boo
         from htmrs.ecg.io import wfdb_plain
 
         if plain := wfdb_plain.open_source(path.absolute()):
-            return recording_of(plain, wanted)
+            return plain, False
     if path.suffix.lower() in (".hea", ".wfdb"):
         from htmrs.ecg.io import wfdb_record
 
-        return recording_of(wfdb_record.open_source(path.absolute()), wanted)
+        return wfdb_record.open_source(path.absolute()), False
     if looks_like_edf:
         from htmrs.io import edf
 
-        return recording_of(edf.open_source(path.absolute()), wanted)
+        return edf.open_source(path.absolute()), False
     if is_from_device(path):
         from htmrs.ecg.io import devices
 
-        return recording_of(devices.open_source(path), wanted)
+        return devices.open_source(path), False
     if path.suffix.lower() == ".xml":
         raise ValueError("it is XML, but in no format of ECGs that htmrs reads")
     if path.suffix.lower() == ".mat":
         from htmrs.ecg.io import matlab
 
-        return recording_of(matlab.open_source(path, fs), wanted, free_text=True)
+        return matlab.open_source(path, fs), True
     from htmrs.ecg.io import text
 
-    return recording_of(text.open_source(path, fs, ignore_times), wanted, free_text=True)
+    return text.open_source(path, fs, ignore_times), True

@@ -54,6 +54,13 @@ def recording_of(
     return recording
 
 
+def noise_of(source: Source) -> Recording:
+    """The channels whose names allow them to be ECG leads, whatever their signals look like."""
+    if not (groups := leads.candidates(source.channels)):
+        raise leads.ChannelError(f"{leads.ChannelError.cause} among {listed(source.channels)}")
+    return as_recording(source.read(groups[0]), None)
+
+
 def _ecg_leads(source: Source) -> tuple[list[int], Samples, dict[int, Look]]:
     """The leads' indices and samples, and the look of each channel that was judged."""
     channels, looks, doubtful = source.channels, dict[int, Look](), None

@@ -13,6 +13,7 @@ from htmrs._utils.files import StrPath
 from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.beats.recipe import Recipe
 from htmrs.ecg.io.labelled import LabelledRecord
+from htmrs.ecg.io.reading import read_noise
 from htmrs.ecg.io.reference import AAMI, read_marks
 from htmrs.ecg.recording import Recording
 from htmrs.evaluation.beats.labelling import MODEL, learn_with_ablations
@@ -61,7 +62,7 @@ class Score:
 
 
 def evaluate(data: StrPath | None = None, jobs: Jobs = HERE) -> Result:
-    noise = ecg.read(next(physionet_records("nstdb", ["em"], data)))
+    noise = read_noise(next(physionet_records("nstdb", ["em"], data)))
     train = [LabelledRecord.read(path) for path in physionet_records("mitdb", DS1, data)]
     models = learn_with_ablations(train, Recipe(), jobs)
     paths = [path.absolute() for path in physionet_records("mitdb", DS2, data)]

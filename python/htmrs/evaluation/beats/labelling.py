@@ -11,11 +11,12 @@ import wfdb
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
-from htmrs.ecg import annotate, read
+from htmrs.ecg import annotate
 from htmrs.ecg.beats.model import BeatModel, default_model
 from htmrs.ecg.beats.recipe import KNOWN_PATIENTS, Recipe
 from htmrs.ecg.beats.training import gather, learn
 from htmrs.ecg.io.labelled import LabelledRecord, find_records, label_map, relabel
+from htmrs.ecg.io.reading import read_noise
 from htmrs.ecg.recording import Recording
 from htmrs.evaluation.beats import splits
 from htmrs.evaluation.datasets import MITDB_RECORDS, local_folder, physionet_records
@@ -148,7 +149,7 @@ class Setup:
             SVDB_CREDIT,
             _open("mitdb", MITDB_RECORDS, data) + _open("svdb", others, data),
             _open("svdb", tested, data),
-            noise=[read(path) for path in physionet_records("nstdb", splits.NOISE, data)],
+            noise=[read_noise(path) for path in physionet_records("nstdb", splits.NOISE, data)],
         )
 
     @classmethod
