@@ -146,7 +146,7 @@ def test_a_failed_fit_leaves_the_classifier_as_it_was():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"branches": []}, "no signals|1 to 64 branches"),
+        ({"branches": []}, "branches is empty"),
         ({"branches": [Branch(field=300)]}, "does not fit in 200 samples"),
         ({"branches": [Branch(field=8, cells=500)]}, "cannot fill 500 cells"),
         ({"branches": [Branch("level", cells=200, groups=1000)]}, "131072 beliefs at most"),

@@ -11,7 +11,7 @@ from htmrs.ecg import stretches
 from htmrs.ecg.annotation import Episode
 from htmrs.ecg.corrections import ARRESTS, Mark
 from htmrs.ecg.features.neighbours import Floats
-from htmrs.ecg.rhythm.definitions import in_runs, mostly_paced
+from htmrs.ecg.rhythm.definitions import in_runs, mostly_paced, with_fusion
 from htmrs.ecg.rhythm.survey import Survey
 from htmrs.ecg.stretches import Stretches
 
@@ -50,9 +50,8 @@ class Marks:
         if not len(self):
             return survey
         spans = _arrested(survey)
-        touched = self.spans[:, 1].searchsorted(spans[:, 0], "right") < self.spans[
-            :, 0
-        ].searchsorted(spans[:, 1])
+        starts, stops = self.spans.T
+        touched = stops.searchsorted(spans[:, 0], "right") < starts.searchsorted(spans[:, 1])
         arrests = tuple(
             replace(arrest, start_s=start, stop_s=stop)
             for arrest, span, cut in zip(survey.arrests, spans[:, None], touched, strict=True)
@@ -78,7 +77,8 @@ class Marks:
         implied[self.cover(r_peaks, "paced") & ~paced] = "Q"
         implied[self.cover(r_peaks, "af") & (aami == "S")] = "N"
         if (conducted := self.cover(r_peaks, "sinus", "af")).any():
-            runs = [in_runs(aami == kind, rr) for kind in "VSQ"]
+            ventricular = with_fusion(aami == "V", aami == "F", rr)
+            runs = [in_runs(beats, rr) for beats in (ventricular, aami == "S", aami == "Q")]
             contrary = np.any(runs, axis=0) | (paced & (aami == "Q"))
             implied[conducted & contrary] = "N"
         return implied
