@@ -51,13 +51,8 @@ def asserted(condition: object, message: str) -> None:
 
 
 def unsigned(value: SupportsIndex, most: int = MAX32) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        # Labels often come from comparing arrays, and numpy's booleans are no indices.
-        if not isinstance(value, np.bool_):
-            raise
-        number = int(value)
+    # Labels often come from comparing arrays, and numpy's booleans are no indices.
+    number = int(value) if type(value) is np.bool_ else operator.index(value)
     if not 0 <= number <= most:
         raise TypeError(f"expected a whole number from 0 to {most}, got {number}")
     return number
@@ -77,13 +72,10 @@ def unsigned_list(values: Any) -> list[int]:
 def real(value: SupportsFloat) -> float:
     if isinstance(value, str | bytes):
         raise TypeError(f"expected a number, got {value!r}")
-    try:
-        return float(value)
-    except TypeError:
-        # A row of a one-column table, which numpy converted by itself when htm.core was current.
-        if isinstance(value, np.ndarray) and value.size == 1:
-            return float(value.item())
-        raise
+    # A row of a one-column table, which numpy converted by itself when htm.core was current.
+    if isinstance(value, np.ndarray) and value.size == 1:
+        return float(value.item())
+    return float(value)
 
 
 def seeded(seed: SupportsIndex) -> int:
