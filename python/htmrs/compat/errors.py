@@ -52,7 +52,7 @@ def asserted(condition: object, message: str) -> None:
 
 def unsigned(value: SupportsIndex, most: int = MAX32) -> int:
     # Labels often come from comparing arrays, and numpy's booleans are no indices.
-    number = int(value) if type(value) is np.bool_ else operator.index(value)
+    number = int(value) if isinstance(value, np.bool_) else operator.index(value)
     if not 0 <= number <= most:
         raise TypeError(f"expected a whole number from 0 to {most}, got {number}")
     return number
