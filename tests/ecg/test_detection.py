@@ -7,6 +7,7 @@ import htmrs
 from htmrs import ecg
 from htmrs.ecg import detection
 from htmrs.ecg.features.windows import BEFORE
+from htmrs.ecg.io.reading import read_noise
 from htmrs.evaluation.beats.ec57 import match, with_noise
 
 FS = 360
@@ -201,6 +202,15 @@ def test_real_arrhythmia_stays_readable_under_electrode_motion(data, record, lea
     reference, symbols = ecg.read_reference(data / "mitdb" / record)
     signal = with_noise(recording, reference[symbols == "N"], noise, decibels=18).signal[:, leads]
     assert np.diff(detect(signal).unreadable).sum() < 0.005 * len(signal)
+
+
+def test_artefacts_do_not_set_the_rate_of_a_slow_heart(data):
+    recording, noise = ecg.read(data / "mitdb/101"), read_noise(data / "nstdb/em")
+    reference, symbols = ecg.read_reference(data / "mitdb/101")
+    noisy = with_noise(recording, reference[symbols == "N"], noise, decibels=6)
+    found, reference = detect(noisy.signal[: 900 * FS]).samples, reference[reference < 900 * FS]
+    hits = np.sum(match(reference, found, 0.15 * FS) >= 0)
+    assert hits > 0.83 * max(len(reference), len(found))
 
 
 def test_ventricular_flutter_has_no_beats_and_makes_no_pause(data):

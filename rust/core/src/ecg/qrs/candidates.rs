@@ -18,6 +18,10 @@ const LOWEST: f32 = 0.08;
 const LOWEST_CLEAR: f32 = 0.45;
 const RIVAL: f32 = 0.8;
 const CLEAR_REACH: usize = ticks(0.32);
+/// Clear ones set the local RR and the shapes to compare with, so artefacts must not be among them.
+/// Between these floors the lowest clear height therefore rises to this one.
+const NOISY_FLOORS: Range<f32> = 0.06..0.08;
+const LOWEST_CLEAR_IN_NOISE: f32 = 0.6;
 /// A candidate is compared with this many clear ones on each side.
 const NEIGHBOURS: usize = 10;
 
@@ -131,13 +135,14 @@ fn clear_near(found: &[Candidate], clear: usize) -> Vec<Range<usize>> {
 /// Marks the candidates that are tall and have no much taller neighbour, and returns their indices.
 fn mark_clear(found: &mut [Candidate]) -> Vec<usize> {
     let is_clear = |&index: &usize| {
-        let Candidate { tick, height, .. } = found[index];
+        let Candidate { tick, height, floor, .. } = found[index];
+        let noise = (floor - NOISY_FLOORS.start) / (NOISY_FLOORS.end - NOISY_FLOORS.start);
         let near = |other: &&Candidate| other.tick.abs_diff(tick) <= CLEAR_REACH;
         let before = found[..index].iter().rev().take_while(near);
         // In a tachycardia the next beat is as near as a T wave, but about as tall as this one.
         let share =
             |other: &Candidate| if other.tick.abs_diff(tick) <= REFRACTORY { 1.0 } else { RIVAL };
-        height > LOWEST_CLEAR
+        height > LOWEST_CLEAR + (LOWEST_CLEAR_IN_NOISE - LOWEST_CLEAR) * noise.clamp(0.0, 1.0)
             && before
                 .chain(found[index + 1..].iter().take_while(near))
                 .all(|other| share(other) * other.height <= height)
