@@ -25,7 +25,7 @@ from htmrs.ecg.detection import Detection
 from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
 from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.labelling import checked_model, find_beats
-from htmrs.ecg.review import agenda, missed
+from htmrs.ecg.review import agenda, disputes, missed
 from htmrs.ecg.review.families import Family, gather
 from htmrs.ecg.review.query_strategy import query
 from htmrs.ecg.review.state import Deriver, State
@@ -183,7 +183,8 @@ class Review:
         state, n = self._judged, checks.whole(n, "n", least=0)
         unlabelled = np.flatnonzero(state.sources == 0)
         embeddings, answered = state.perception.embeddings, state.given.examples
-        chosen = query(embeddings, state.beliefs, unlabelled, answered, n)
+        beliefs = disputes.in_doubt(state.beliefs, state.adapted, state.in_found_af)
+        chosen = query(embeddings, beliefs, unlabelled, answered, n)
         return list(state.outer[chosen].tolist())
 
     def correct(

@@ -1,6 +1,7 @@
 """From a review's corrections to its beats and rhythms."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,9 @@ from htmrs.ecg.corrections import (
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
+from htmrs.ecg.review import disputes
 from htmrs.ecg.review.perception import Perceiver, Perception
+from htmrs.ecg.rhythm.beat_classes import BeatClasses
 from htmrs.ecg.rhythm.level import RhythmLevel
 from htmrs.ecg.rhythm.marks import Marks
 from htmrs.ecg.rhythm.survey import Survey
@@ -46,6 +49,8 @@ class State:
     adapted: Floats
     beliefs: Floats
     """Those `adapted` probabilities in the light of the rhythms."""
+    in_found_af: NDArray[np.intp]
+    """The beats in fibrillation that htmrs found, and the user has not confirmed."""
     annotation: Annotation
     outer: NDArray[np.intp]
     """Inside, each beat is there once, and those not added are in order. Callers' may not be."""
@@ -68,6 +73,7 @@ class Deriver:
             identify(model, recording),
             RhythmLevel(recording, found, model),
         )
+        self._s_labels = np.flatnonzero(BeatClasses.of(model.classes, model.labels).aami == "S")
         distinct, outer, inner = np.unique(found.r_peaks, return_index=True, return_inverse=True)
         self._places, beats = (outer, inner), Detection(distinct, found.breaks)
         self.perceiver = Perceiver(recording, beats, model, self._level, branch, progress)
@@ -99,8 +105,10 @@ class Deriver:
         adapter, adapted = _learned(given, seen, earlier)
         rows = np.concatenate([run.rows for run in seen.runs])
         r_peaks, evidence, beliefs = samples[rows], seen.evidence[rows], adapted.copy()
-        fed, af = self._level.feed_back(r_peaks, adapted.take(rows, axis=0), evidence, marks)
-        beliefs[rows] = fed
+        named = np.where(given.sources == _BY_BEAT, given.labels, -1)[rows]
+        alone = adapted.take(rows, axis=0)
+        beliefs[rows], af = self._fed_back(r_peaks, alone, evidence, marks, named)
+        in_found_af = rows[(af > 0.5) & ~marks.cover(r_peaks)]
 
         numbers = np.where(given.sources, given.labels, beliefs.argmax(axis=1))
         sources, overruled = given.sources.copy(), None
@@ -127,8 +135,27 @@ class Deriver:
             model=self._identity,
             recording=self._recording,
         )
-        learned = seen, adapter, adapted, beliefs
+        learned = seen, adapter, adapted, beliefs, in_found_af
         return State(corrections, given, marks, sources, *learned, annotation, outer, inner)
+
+    def _fed_back(
+        self,
+        r_peaks: NDArray[np.int64],
+        alone: Floats,
+        evidence: NDArray[Any],
+        marks: Marks,
+        named: NDArray[np.intp],
+    ) -> tuple[Floats, Floats]:
+        """The rhythm level's feedback, as far as the labels of the `named` beats let it stand."""
+        beliefs, af = self._level.feed_back(r_peaks, alone, evidence, marks)
+        found = (af > 0.5) & ~marks.cover(r_peaks)
+        disputed = disputes.disputed(found, np.isin(named, self._s_labels))
+        if not disputed.any():
+            return beliefs, af
+        labels = np.where(named >= 0, named, alone.argmax(axis=1))
+        evidence = disputes.weakened(evidence, disputed & np.isin(labels, self._s_labels))
+        beliefs, af = self._level.feed_back(r_peaks, alone, evidence, marks)
+        return np.where(disputed[:, None], alone, beliefs), af
 
 
 def _learned(given: Given, seen: Perception, earlier: State | None) -> tuple[Adapter, Floats]:
