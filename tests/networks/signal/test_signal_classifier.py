@@ -283,6 +283,20 @@ def test_explain_finds_the_stretch_that_decided(branches):
         assert start - 2 <= peak < start + 22
 
 
+@pytest.mark.parametrize("relative", [False, True])
+def test_swapping_all_channels_at_once_is_like_swapping_each(relative):
+    rng, labels = np.random.default_rng(0), np.arange(30) % 3
+    signals = (rng.normal(size=(30, 4, 90)) + np.sin(np.arange(90) * labels[:, None, None])).astype(
+        np.float32
+    )
+    model = SignalClassifier([Branch("wave", relative=relative)]).fit(signals, labels)
+    found = model._model.with_swaps(signals[0], signals[1:6], [3, 1], model.classes_)
+    for place, channel in enumerate([3, 1]):
+        swapped = np.repeat(signals[:1], 5, axis=0)
+        swapped[:, channel] = signals[1:6, channel]
+        np.testing.assert_allclose(found[:, place], model.predict_proba(swapped), atol=1e-5)
+
+
 def test_probabilities_are_as_sure_as_they_are_right():
     rng, labels = np.random.default_rng(0), np.arange(1300) % 3
     signals = rng.normal(size=(1300, 40)) + 0.5 * np.sin(np.arange(40) / 4 + labels[:, None])

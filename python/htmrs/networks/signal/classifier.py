@@ -152,7 +152,10 @@ class SignalClassifier(
 
     def predict_proba(self, X: Signals) -> NDArray[np.float64]:
         """Calibrated probabilities, shaped (n, classes), in the order of `classes_`."""
-        return self._probabilities(self._signals(X))
+        signals = self._signals(X)
+        probabilities = self._model.probabilities(signals, self.classes_).astype(np.float64)
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
 
     def transform(self, X: Signals) -> NDArray[np.float32]:
         """The branches' beliefs, shaped (n, beliefs): square roots, in rows of length 1."""
@@ -169,9 +172,7 @@ class SignalClassifier(
         given, found = self._signals(X, filled=False), []
         signals = given.filled(self._levels)
         for index, samples in enumerate(given.lengths):
-            parts = explanation.explain(
-                self._probabilities, signals.signal(index), self._usual, self._model.channels
-            )
+            parts = explanation.explain(self._model, signals.signal(index), self._usual)
             padded = np.pad(parts, [(0, 0), (0, samples - parts.shape[1])])
             found.append(padded.reshape(*self.signal_shape_[:-1], samples))
         return found if np.ptp(given.lengths) else np.stack(found)
@@ -271,11 +272,6 @@ class SignalClassifier(
         self._model: Model = model
         self.classes_: NDArray[Any] = np.sort(model.classes.by_number)
         return self
-
-    def _probabilities(self, signals: Batch) -> NDArray[np.float64]:
-        probabilities = self._model.probabilities(signals, self.classes_).astype(np.float64)
-        probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return probabilities
 
     def _read(self, X: Signals) -> tuple[Batch, tuple[int, ...]]:
         """Training signals, and the shape of one."""

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from htmrs._utils.labels import Classes
@@ -49,6 +50,16 @@ class KernelNetwork:
 
     def probabilities(self, signals: Batch, order: NDArray[Any]) -> Floats:
         return self.network.probabilities(self._inputs(signals), order)
+
+    def with_swaps(
+        self, signal: Floats, others: Floats, channels: list[int], order: NDArray[Any]
+    ) -> Floats:
+        def swapping(channel: int) -> Floats:
+            signals = np.repeat(signal[None], len(others), axis=0)
+            signals[:, channel] = others[:, channel]
+            return self.probabilities(Batch.of_array(signals), order)
+
+        return np.stack(list(map(swapping, channels)), axis=1)
 
     def of_windows(self, windows: Floats, order: NDArray[Any]) -> Floats:
         """The probabilities of windows of at least `shortest` samples, which are not stretched."""

@@ -90,9 +90,23 @@ class MotifNetwork:
 
     def probabilities(self, signals: Batch, order: NDArray[Any]) -> NDArray[np.float64]:
         """A row for each signal, and a column for each label in `order`."""
-        top = self.top
-        scores = self.nodes.score(top.means.ravel(), top.gains.ravel(), top.weights, signals.native)
-        return in_order(top.trials.probabilities(scores + top.biases), self.classes, order)
+        return in_order(self.top.trials.probabilities(self._scores(signals)), self.classes, order)
+
+    def with_swaps(
+        self, signal: Floats, others: Floats, channels: list[int], order: NDArray[Any]
+    ) -> NDArray[np.float64]:
+        """The probabilities of `signal`, with one of `channels` from one of the `others`.
+
+        They are shaped (others, channels, labels in `order`).
+        """
+        whole, shape = Batch.of_array(signal[None]), (-1, *self.nodes.shape)
+        changes = self.departures(Batch.of_array(others))
+        changes -= self.departures(whole)
+        # Each channel adds its own part to the scores, so one pass does for all of them.
+        added = np.einsum("npcm,kpcm->nck", changes.reshape(shape), self.top.weights.reshape(shape))
+        scores = self._scores(whole) + added[:, list(map(self.channels.index, channels))]
+        found = self.top.trials.probabilities(scores.reshape(-1, self.top.classes))
+        return in_order(found, self.classes, order).reshape(len(others), len(channels), -1)
 
     def of_windows(self, windows: Floats, order: NDArray[Any]) -> NDArray[np.float64]:
         return self.probabilities(Batch.of_array(windows), order)
@@ -115,6 +129,11 @@ class MotifNetwork:
     def room(self) -> int:
         """How many signals' beliefs may be held at once."""
         return _room(self.nodes)
+
+    def _scores(self, signals: Batch) -> Floats:
+        top = self.top
+        scores = self.nodes.score(top.means.ravel(), top.gains.ravel(), top.weights, signals.native)
+        return scores + top.biases
 
     def _keeping(self, to_come: int) -> int:
         """How many landmarks to keep: all that there is room for, if more examples follow."""
