@@ -31,15 +31,21 @@ def train(
 
     import htmrs
     from htmrs.networks.image.anatomy import settings_in_force
+    from htmrs.networks.image.network import Network
+
+    class Classifier(Network):
+        """Saves as an `ImageClassifier`, without the time that importing scikit-learn takes."""
+
+        _kind = "ImageClassifier"
 
     found = htmrs.read_picture_folder(folder, track)
     with working("Tuning" if tune else "Learning"):
         if tune:
-            model = htmrs.tune(
+            model: Network = htmrs.tune(
                 found.pictures, found.labels, random_state=seed, scheduler=scheduler
             ).model
         else:
-            model = htmrs.ImageClassifier(random_state=seed).fit(found.pictures, found.labels)
+            model = Classifier(random_state=seed).fit(found.pictures, found.labels)
     target.write(saved(model.save))
 
     counts = dict(sorted(Counter(found.labels.tolist()).items()))
