@@ -43,6 +43,32 @@ def test_plain_wfdb_records(tmp_path, monkeypatch, seed):
         assert_fetches(samples, expected.fetch(0, expected.length), rng)
 
 
+@pytest.mark.parametrize("leads", [["II"], ["I", "aVR", "V1"]])
+def test_written_records(tmp_path, leads):
+    rng, count = np.random.default_rng(0), len(leads)
+    signal = rng.normal(0, 5, (900, count)).astype(np.float32)
+    signal[:300, -1] = np.nan
+    storage = {"fmt": ["16"] * count, "adc_gain": [1000] * count, "baseline": [0] * count}
+    comments = ["Traced.", "At 25 mm/s."]
+    wfdb.wrsamp(
+        "r", 500, ["mV"] * count, leads, signal.astype(float), **storage, write_dir=tmp_path
+    )
+    header, samples = wfdb_plain.encoded("r", signal, 500, leads, comments)
+    assert samples == (tmp_path / "r.dat").read_bytes()
+    expected = wfdb.rdheader(tmp_path / "r")
+    (tmp_path / "r.hea").write_bytes(header)
+    found = wfdb.rdheader(tmp_path / "r")
+    for field in ("fs", "sig_len", "sig_name", "units", "adc_gain", "init_value", "checksum"):
+        assert getattr(found, field) == getattr(expected, field)
+    assert found.comments == comments
+
+
+def test_a_written_record_saturates():
+    signal = np.array([[40], [-40], [np.nan]], np.float32)
+    samples = wfdb_plain.encoded("r", signal, 500, ["II"], [])[1]
+    assert np.frombuffer(samples, "<i2").tolist() == [32767, -32767, -32768]
+
+
 @pytest.mark.parametrize("kind", ["Edf", "Bdf"])
 @pytest.mark.parametrize("rates", [[250], [3000, 3000], [1, 1], [100, 33, 100, 100]])
 def test_edf_files(tmp_path, monkeypatch, kind, rates):

@@ -3,12 +3,12 @@
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from htmrs.ecg.io import wfdb_plain
 from htmrs.ecg.io.leads import asked_for
 from htmrs.ecg.paper.page import FS, Page
 from htmrs.io.channels import Channel
@@ -17,8 +17,6 @@ NEEDS_EXTRA = 'pages need OpenCV and PDFium: pip install "htmrs[paper]"'
 TRACED = {"header": ".hea", "signal": ".dat"}
 """The suffix of each file of the record that keeps a page's signal."""
 _ENDING, _COMMENT = "_traced", "Traced from a printout by htmrs."
-# Steps of a microvolt, up to 32 mV.
-_STEPS_A_MILLIVOLT = 1000
 
 
 def can_read_pages() -> bool:
@@ -50,23 +48,9 @@ def record_name(name: str) -> str:
 
 def as_record(page: Page, name: str) -> dict[str, bytes]:
     """The content of each of the `TRACED` files. What is not printed is missing samples."""
-    import wfdb
-
-    count, record = page.n_leads, record_name(name)
-    with tempfile.TemporaryDirectory() as folder:
-        wfdb.wrsamp(
-            record,
-            FS,
-            ["mV"] * count,
-            list(page.leads or ()),
-            p_signal=page.signal.astype(float),
-            fmt=["16"] * count,
-            adc_gain=[_STEPS_A_MILLIVOLT] * count,
-            baseline=[0] * count,
-            comments=[_COMMENT, *page.notes],
-            write_dir=folder,
-        )
-        return {kind: Path(folder, record + suffix).read_bytes() for kind, suffix in TRACED.items()}
+    comments = [_COMMENT, *page.notes]
+    files = wfdb_plain.encoded(record_name(name), page.signal, FS, page.leads or (), comments)
+    return dict(zip(TRACED, files, strict=True))
 
 
 def is_traced(file: Path) -> bool:

@@ -10,6 +10,9 @@ from datetime import date, time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from htmrs.io.channels import Channel, Samples, Source
 from htmrs.io.packed import PackedFile
 from htmrs.io.start import Start, known
@@ -29,6 +32,8 @@ _SIGNAL = re.compile(
 _BITS = {"16": 16, "212": 12}
 # By the specification, for a gain of 0.
 _USUAL_GAIN = 200.0
+# What is written has steps of a microvolt, up to 32 mV. The lowest integer marks a gap.
+_WRITTEN_GAIN, _HIGHEST = 1000, 2**15 - 1
 
 
 def signal_file(path: Path) -> Path | None:
@@ -59,6 +64,24 @@ def open_source(path: Path) -> Source | None:
         if 8 * (file.stat().st_size - int(offset or 0)) >= frames * sum(runs) * bits:
             return Source(channels, partial(read, _start(record)))
     return None
+
+
+def encoded(
+    name: str, signal: NDArray[np.float32], fs: int, leads: Sequence[str], comments: Sequence[str]
+) -> tuple[bytes, bytes]:
+    """The header and the signal file, in format 16, for millivolts shaped (samples, leads)."""
+    steps = np.rint(signal.astype(np.float64) * _WRITTEN_GAIN).clip(-_HIGHEST, _HIGHEST)
+    samples = np.nan_to_num(steps, nan=-_HIGHEST - 1).astype("<i2")
+    checksums = samples.sum(axis=0, dtype=np.int16)
+    lines = [
+        f"{name} {len(leads)} {fs} {len(samples)}",
+        *(
+            f"{name}.dat 16 {_WRITTEN_GAIN}(0)/mV 16 0 {first} {checksum} 0 {lead}"
+            for first, checksum, lead in zip(samples[0], checksums, leads, strict=True)
+        ),
+        *(f"#{comment}" for comment in comments),
+    ]
+    return "".join(f"{line}\n" for line in lines).encode(), samples.tobytes()
 
 
 def _header(path: Path) -> tuple[re.Match[str], list[re.Match[str]]] | None:
