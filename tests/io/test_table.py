@@ -1,10 +1,13 @@
 """Streams and recordings read one table alike."""
 
+from random import Random
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from htmrs import series
+from htmrs.io import table
 from htmrs.io.cells import Cells
 from htmrs.io.moments import Moments
 from htmrs.io.signal_table import SignalTable
@@ -49,6 +52,34 @@ def test_numbers_do_not_depend_on_the_encoding(tmp_path, encoding, heading):
 @pytest.mark.parametrize("heading", ["Größe in €", "Temperatur °C", "NA"])
 def test_a_heading_keeps_its_letters(tmp_path, heading):
     assert series.read(write(tmp_path, TIMES, heading, "cp1252")).name == heading
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_plain_rows_are_cut_as_the_parser_cuts_them(tmp_path, monkeypatch, seed):
+    random = Random(seed)
+    separator, end = random.choice(",;\t| "), random.choice(["\n", "\r\n", "\r"])
+    width = random.choice([1, 2, 3])
+    header = ["time", "ecg", "note"][:width]
+    rows = [[f"{i / 7:.2f}", str(-i), random.choice(["ok", "a b"])][:width] for i in range(30)]
+    odd = [[], header, ["NA"] * width, ["# 1"], ["1"] * 4, ['"1"'] * width, [" 1", "2 ", "é"]]
+    for row in random.sample(odd, random.choice([0, 0, 1])):
+        rows.insert(random.choice([9, 29, 30]), row)
+    above = random.choice([[], [header], [["A title"], [], header]])
+    text = end.join(map(separator.join, above + rows)) + end * random.choice([0, 1, 3])
+    (tmp_path / "table.csv").write_bytes(text.encode())
+    found = table.Table(tmp_path / "table.csv", random.choice([150, 1000]))
+    quickly = found.text_columns(width, strict=False)
+    monkeypatch.setattr(table, "plain_cells", lambda *_: None)
+    assert quickly == found.text_columns(width, strict=False)
+
+
+def test_leads_are_off_wherever_a_long_file_says_so(tmp_path):
+    marks = {7: "!", 700: "leads off", 701: "(Electrode disconnected)", 4999: "!!"}
+    rows = [f"{i / 100},{marks.get(i, i * 7 % 11)}" for i in range(5000)]
+    (tmp_path / "table.csv").write_text("\n".join(["time,ecg", *rows]))
+    values = SignalTable(tmp_path / "table.csv").read([0], None).fetch(0, 5000)[:, 0]
+    expected = [np.nan if i in marks else i * 7 % 11 for i in range(5000)]
+    np.testing.assert_array_equal(values, expected)
 
 
 def test_binary_files_are_refused(tmp_path):

@@ -22,6 +22,7 @@ _MOMENT = re.compile(
 )
 _DECORATION = re.compile(r"[\s'\u2019%$€£¥]")
 _NUMBER = re.compile(r"[-+\u2212(]?[.,]?\d[\d.,]*(?:e[-+]?\d+)?[-)]?", re.IGNORECASE)
+_BARE_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _NEGATIVE = re.compile(r"^\((.+)\)$|^(\d.*)-$")
 # In "1,234" the mark could be either kind. Anywhere else, its place gives it away.
 _UNTELLING = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -68,6 +69,8 @@ def is_number(cell: str) -> bool:
 @lru_cache(1024)
 def kind(cell: str) -> str:
     """m for a moment, n for a number, - for a missing value and t for other text."""
+    if _BARE_NUMBER.fullmatch(cell):
+        return "n"
     if is_moment(cell):
         return "m"
     return "n" if is_number(cell) else "-" if is_missing(cell) else "t"

@@ -23,6 +23,8 @@ _COMMENT = re.compile(r"#(?!N/A|$)|```")
 _SETTING = re.compile(r"[:=] ?\d")
 # NaN, NA or null. A pattern that starts with a letter is searched for many times faster.
 _ABSENT = re.compile(r"[Nn](?<!\w.)(?i:an?|ull)\b")
+# Printable ASCII, but for what starts a quotation or a comment.
+_PLAIN_CHARACTERS = bytes(range(32, 127)).translate(None, b'"#`')
 _LEADING_ZERO = re.compile(r"(?m)^ *-0,|^ *-?\d{1,6},0\d+ *$")
 
 
@@ -87,6 +89,24 @@ def filled_rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
             yield reader.line_num, row
 
 
+def plain_cells(text: str, layout: Layout, width: int) -> list[str] | None:
+    """The cells of some whole lines, if each is a row of data that only needs cutting.
+
+    That is many times quicker than `filled_rows`, which must read any others.
+    """
+    separator, count = layout.separator, text.count("\n")
+    inner = _PLAIN_CHARACTERS.replace(separator.encode(), b"")
+    if text.encode().translate(None, inner) != f"{separator * (width - 1)}\n".encode() * count:
+        return None
+    joined = separator + text.replace("\n", separator)
+    if " " in text and (f"{separator} " in joined or f" {separator}" in joined):
+        return None
+    found = joined.split(separator)[1:-1]
+    if len(text) > (most := csv.field_size_limit()) and max(map(len, found)) > most:
+        return None
+    return found if {*cells.MISSING, *layout.header[:1]}.isdisjoint(found[::width]) else None
+
+
 def _is_filled(row: list[str]) -> bool:
     is_blank = not any(row) or _COMMENT.match(row[0])
     return not is_blank and (len(row) == 1 or not cells.MISSING.issuperset(row))
@@ -116,7 +136,9 @@ def _is_data(row: list[str]) -> bool:
 def _separator(text: str) -> str:
     # Of those that cut nothing, only the first can win.
     unused = [separator for separator in _SEPARATORS if separator not in text][1:]
-    fits = {each: _fit(text, each) for each in _SEPARATORS if each not in unused}
+    if len(rivals := [each for each in _SEPARATORS if each not in unused]) == 1:
+        return rivals[0]
+    fits = {each: _fit(text, each) for each in rivals}
     # Gaps and titles sway the counts a little, so any that is near the highest will do.
     enough = max(count for count, _ in fits.values()) / 2
     return max(fits, key=lambda separator: (fits[separator][0] >= enough, fits[separator][1]))

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.io import cells, moments
-from htmrs.io.layout import SAMPLE, TIME_NAME, Layout, filled_rows
+from htmrs.io.layout import SAMPLE, TIME_NAME, Layout, filled_rows, plain_cells
 from htmrs.io.rows import Column, Piece, among, pieces, refuse_row
 
 # Limits above real use: a day of three leads at 1,000 Hz is about 3 GiB of text.
@@ -32,6 +32,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 # What loggers write in place of a sample while an electrode is off: a whole row, or its last cell.
 _OFF = r"[*(<\[ ]*(?:leads?|electrodes?)[ _-]?(?:off|disconnected)[*)>\]!. ]*"
 _LEADS_OFF = re.compile(rf"(?im)^((?:[-+\d][^\n]{{0,200}}?[,;|\t ])?)(?:!+|{_OFF})[ \t]*(?=\r?$)")
+_PARAGRAPH = re.compile(r"(?s).{1,4096}[^\n]*\n?")
 _TIME_OF_DAY, _NO_FRACTION = re.compile(r"\d\d?:"), re.compile(r"^(\d+)[.,]0*$")
 _EPOCH, _MICROSECOND = np.datetime64(0, "us"), np.timedelta64(1, "us")
 
@@ -90,13 +91,15 @@ class Table:
     def _plain(self, text: str) -> str:
         """With no byte order mark, the ASCII minus, and NaN for what marks the leads as off."""
         text = text.replace("\ufeff", "").replace("\u2212", "-").replace("\u2013", "-")
-        # A search for single letters is many times quicker, and rows of numbers have none of these.
-        lower = text.lower() if "d" in text or "D" in text else ""
-        is_off = ("lead" in lower or "electrode" in lower) and ("off" in lower or "disc" in lower)
-        if is_off or "!" in text:
-            text, marks = _LEADS_OFF.subn(r"\1nan", text)
-            self.marks_gaps |= marks > 0
-        return text
+        if not _may_mark_leads_off(text):
+            return text
+        # The pattern is slow, and marks come in runs, so that most paragraphs can be spared it.
+        paragraphs = _PARAGRAPH.findall(text)
+        for place, paragraph in enumerate(paragraphs):
+            if _may_mark_leads_off(paragraph):
+                paragraphs[place], marks = _LEADS_OFF.subn(r"\1nan", paragraph)
+                self.marks_gaps |= marks > 0
+        return "".join(paragraphs)
 
     def text_columns(
         self, width: int, *, strict: bool, rows: int | None = None
@@ -105,10 +108,12 @@ class Table:
 
         Cells beyond the last column are dropped or, if `strict`, an error.
         """
-        layout, lines, found = self.layout, list[int](), list[str]()
+        layout = self.layout
+        done, found, rest = (0, [], self._text) if rows else self._plain_rows(width)
+        lines = list(range(layout.first_line, done + 1))
         with _parser_errors():
-            for line, row in filled_rows(self._text, layout.separator):
-                if line < layout.first_line or row == layout.header:
+            for count, row in filled_rows(rest, layout.separator):
+                if (line := done + count) < layout.first_line or row == layout.header:
                     continue
                 if len(row) != width:
                     if strict and len(found) > _MOST_CELLS_A_BYTE * len(self._text):
@@ -124,6 +129,17 @@ class Table:
             # The head may end within a row.
             del lines[-1:], found[-width:]
         return lines, [found[column::width] for column in range(width)]
+
+    def _plain_rows(self, width: int) -> tuple[int, list[str], str]:
+        """How many lines can be read quickly, their cells, and the text that is left."""
+        text, above = self._text, self.layout.first_line - 1
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        data = text.split("\n", above)[-1]
+        end = data.rstrip("\n").rfind("\n") + 1
+        if found := plain_cells(data[:end], self.layout, width):
+            return above + len(found) // width, found, data[end:]
+        return 0, [], text
 
     @cached_property
     def head(self) -> list[list[str]]:
@@ -233,6 +249,13 @@ class Table:
             return np.where(np.abs(values) < LARGEST, values, np.nan)
         # Whole numbers have no minus zero, which would change a recording's fingerprint.
         return values if self._decimal in "".join(self.head[place]) else values + 0.0
+
+
+def _may_mark_leads_off(text: str) -> bool:
+    # A search for single letters is many times quicker, and rows of numbers have none of these.
+    lower = text.lower() if "d" in text or "D" in text else ""
+    is_off = ("lead" in lower or "electrode" in lower) and ("off" in lower or "disc" in lower)
+    return is_off or "!" in text
 
 
 @contextmanager
