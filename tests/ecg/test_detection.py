@@ -129,7 +129,8 @@ def test_a_pause_is_readable_and_stays_empty(simulate, wander):
 
 def test_a_saturated_amplifier_makes_no_pause():
     found = detect(sleepecg.get_toy_ecg()[0])
-    np.testing.assert_allclose(found.unreadable / FS, [[96.5, 98.7], [209, 213.4]], atol=0.5)
+    saturated = [[42, 43.9], [96.5, 98.7], [209, 213.4]]
+    np.testing.assert_allclose(found.unreadable / FS, saturated, atol=0.5)
 
 
 @pytest.mark.parametrize("hiss", [0, 0.005])
@@ -167,7 +168,7 @@ def test_chunks_and_threads_leave_no_trace(monkeypatch):
         htmrs.set_num_threads(None)
     np.testing.assert_array_equal(chunked.samples, whole.samples)
     np.testing.assert_array_equal(chunked.unreadable, whole.unreadable)
-    assert whole.unreadable[0].tolist() == [65 * FS, 150 * FS]
+    assert [65 * FS, 150 * FS] in whole.unreadable.tolist()
 
 
 @pytest.mark.parametrize("record", ["mitdb/107", "mitdb/108", "mitdb/119", "mitdb/208", "svdb/800"])

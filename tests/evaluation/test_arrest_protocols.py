@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from htmrs.evaluation.rhythms import trace_examples, trace_models, vf
+from htmrs.evaluation.rhythms.trace_augmentation import Trace, arrested
 
 # True alarms of each kind, and then false ones.
 ALARMS = ["a167l", "f544s", "v131l", "v758s", "v803l", "f236s", "v102s", "v127l", "v176s"]
@@ -36,6 +38,7 @@ def test_vf(cli, part):
     assert list(found) == [*ROWS, "htmrs, trained without vfdb"]
     assert found["htmrs"]["se"] > 80
     assert found["htmrs"]["sp"] > 95
+    assert found["htmrs, trained without vfdb"]["se"] > 80
 
 
 def test_alarms(cli, part):
@@ -43,3 +46,16 @@ def test_alarms(cli, part):
     assert list(found["raised_percent"]) == [*ROWS, "htmrs, trained without cinc2015"]
     assert found["counts"]["asystole"]["true"] == [1, 1]
     assert found["counts"]["vt"] == {"true": [3, 3], "false": [0, 3]}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_simulated_fibrillation_lies_where_it_is_labelled(seed):
+    beats = np.zeros((600, 250, 1), np.float32)
+    beats[:, 100:106] = 2
+    host = Trace(beats.reshape(-1, 1), 250, np.full(600, "organised"))
+    signal, _, labels, _ = arrested(host, np.random.default_rng(seed))
+    middles = signal.reshape(600, 250)[:, 50:200]
+    changed = (middles != beats[:, 50:200, 0]).any(axis=1)
+    np.testing.assert_array_equal(changed, np.isin(labels, ["vf", "artefact"]))
+    power = (np.abs(np.fft.rfft(signal.reshape(600, 250)[labels == "vf"])) ** 2).sum(axis=0)
+    assert power[2:11].sum() > 0.7 * power.sum()

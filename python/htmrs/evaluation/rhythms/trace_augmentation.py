@@ -9,6 +9,7 @@ from scipy import ndimage, signal
 
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.rhythm.arrests import windows
+from htmrs.evaluation.rhythms.simulated_fibrillation import fibrillation
 
 # An arrhythmia is put in, and an amplifier is jolted, about once in so many seconds.
 _SECONDS_A_SPLICE, _SECONDS_A_JOLT = 40, 90
@@ -17,6 +18,16 @@ _BRIEF_SECONDS = 2.2
 # The shares of the runs that are put in as they are, so slowly that they are like the swings of
 # chest compressions, and on top of the beats, which then go on as they do through tremor.
 _USES = {"in place": 0.6, "slowed": 0.12, "on top": 0.28}
+# Simulated waves come about once in so many seconds. Their root mean square is over this, as
+# that of asystole is not.
+_SECONDS_AN_ARREST, _FINEST_MV = 120, 0.06
+# For each use of them, its share, and the ranges of its seconds and of its root mean square against
+# the beats' height. Bursts have a few beats between them, and through tremor the beats go on.
+_ARRESTS = {
+    "lasting": (0.5, (4, 60), (0.07, 0.6)),
+    "bursts": (0.3, (4, 40), (0.15, 0.6)),
+    "tremor": (0.2, (4, 30), (0.07, 0.25)),
+}
 
 
 class Trace(NamedTuple):
@@ -71,6 +82,32 @@ def augmented(
     seconds = (np.arange(np.ceil(len(values) / trace.fs / speed)) + 0.5) * speed
     labels = trace.labels[seconds.astype(int).clip(0, len(trace.labels) - 1)]
     return Trace(values, trace.fs * speed, labels, spliced)
+
+
+def arrested(trace: Trace, random: np.random.Generator) -> Trace:
+    """With simulated fibrillation and tremor. Only they and the seconds beside them keep labels."""
+    values, fs = np.nan_to_num(trace.signal), trace.fs
+    height, kinds = np.median(swings(values, fs)), np.full(len(trace.labels), "", "U9")
+    for start in random.integers(len(kinds), size=len(kinds) // _SECONDS_AN_ARREST + 1):
+        use = random.choice(list(_ARRESTS), p=[share for share, _, _ in _ARRESTS.values()])
+        _, seconds, sizes = _ARRESTS[use]
+        stop = start + round(np.exp(random.uniform(*np.log(seconds))))
+        part = values[round(start * fs) : round(stop * fs)]
+        if len(part) < seconds[0] * fs - 1 or (kinds[start:stop] != "").any():
+            continue
+        size = max(height * np.exp(random.uniform(*np.log(sizes))), _FINEST_MV)
+        waves = size * fibrillation(len(part), part.shape[1], fs, random)
+        on = np.ones(stop - start, bool)
+        if use == "bursts":
+            changes = random.integers(2, 5, len(on)).cumsum()
+            on = changes.searchsorted(range(len(on)), "right") % 2 == 0
+        cover = on.take((np.arange(len(part)) / fs).astype(int), mode="clip").astype(float)
+        cover = ndimage.uniform_filter1d(cover, round(0.15 * fs), mode="constant")
+        hidden = 0 if use == "tremor" else part - np.median(part, axis=0)
+        part += (waves - hidden) * cover[:, None]
+        kinds[start:stop][on[: len(kinds) - start]] = "artefact" if use == "tremor" else "vf"
+    beside = ndimage.maximum_filter1d(kinds != "", 5) & (kinds == "")
+    return Trace(values, fs, np.where(beside, trace.labels, kinds))
 
 
 def _splice(

@@ -24,7 +24,7 @@ from htmrs.ecg.rhythm.arrests.screening import Screening
 from htmrs.ecg.rhythm.arrests.windows import Windows
 from htmrs.evaluation.beats.splits import DS1, NOISE
 from htmrs.evaluation.datasets import read_labels, required_folder
-from htmrs.evaluation.rhythms.trace_augmentation import Trace, augmented, swings
+from htmrs.evaluation.rhythms.trace_augmentation import Trace, arrested, augmented, swings
 from htmrs.jobs import HERE, Jobs
 from htmrs.networks.branch import Branch
 
@@ -38,6 +38,8 @@ _DRAWS = {
     "cinc2015": (5, 6),
     "cinc2017": (2, 5),
 }
+# The further copies of a record that get simulated fibrillation.
+_ARRESTED = {"mitdb": 4, "cinc2015": 2}
 # The pieces of each class that a record lends to others, and their length.
 _DONORS, _DONOR_SECONDS = 12, 6
 # The Challenge has a monitor sound within this many seconds of an event's onset.
@@ -154,9 +156,12 @@ def _examples(
     truth = _labels(source, original)
     copies, quota = _DRAWS[source.database]
     parts, labels, spliced = [], [], []
-    for copy in range(copies):
+    for copy in range(copies + _ARRESTED.get(source.database, 0)):
         chunk, trace = original, Trace(original.signal, original.fs, truth)
-        if copy:
+        if copy >= copies:
+            trace = augmented(arrested(trace, random), noises, (), random)
+            chunk = Chunk.of(trace.signal, trace.fs)
+        elif copy:
             borrowed = donors[source.fold] if source.database != "vfdb" else ()
             trace = augmented(trace, noises, borrowed, random)
             chunk = Chunk.of(trace.signal, trace.fs)
