@@ -96,6 +96,12 @@ class SequenceMemory:
         self._drop_forgotten_symbols()
         return surprises
 
+    def hear(self, symbols: Iterable[Hashable]) -> Self:
+        """Learn from the stream as `run` does, but faster, as it gives no surprises."""
+        self._memory.hear(self._symbols.encode(symbols))
+        self._drop_forgotten_symbols()
+        return self
+
     def reset(self) -> None:
         """Begin a new stream. What was learned stays."""
         self._memory.reset()

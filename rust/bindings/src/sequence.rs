@@ -66,6 +66,11 @@ impl SequenceMemory {
         Ok(PyArray1::from_vec(py, detached(py, || self.0.run(symbols, times, learn))?))
     }
 
+    fn hear(&mut self, symbols: Symbols<'_>) -> PyResult<()> {
+        let (py, symbols) = (symbols.py(), values(&symbols)?);
+        detached(py, || self.0.hear(symbols))
+    }
+
     fn reset(&mut self) {
         self.0.reset();
     }

@@ -56,7 +56,7 @@ def test_threads_can_share_a_model(model, unseen):
     np.testing.assert_array_equal(np.vstack(parts), model.predict_proba(unseen.X))
 
 
-@pytest.mark.parametrize("backend", ["avx2", "portable"])
+@pytest.mark.parametrize("backend", ["avx2-vnni", "avx2", "portable"])
 def test_every_instruction_set_gives_the_same_probabilities(model, unseen, tmp_path, backend):
     pictures = htmrs.damage.hide(unseen.X, 0.1, np.random.default_rng(0))
     model.save(tmp_path / "model")

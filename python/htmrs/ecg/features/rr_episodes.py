@@ -37,6 +37,8 @@ def episode_features(rr: RRSeries) -> ScaledFeatures:
 def steady_beats(rr: RRSeries) -> NDArray[np.intp]:
     """The beats that may shape the template: all but a sustained tachycardia of sudden onset."""
     local_rr = rr.smoothed
+    if local_rr.min() >= _FAST:
+        return np.arange(len(local_rr))
     start, stop = nearest_above(local_rr, _JUMP)
     sudden = (start >= 0) & (_at(local_rr, start - 1) - _at(local_rr, start + 3) > _JUMP)
     return np.flatnonzero(~(sudden & (stop - start > _SUSTAINED) & (local_rr < _FAST)))

@@ -14,9 +14,7 @@ _EDGES = np.array([-0.26, -0.127, -0.045, 0.045, 0.127, 0.26], np.float32)
 def pattern_features(rr: RRSeries) -> ScaledFeatures:
     """Surprise in bits, from a new memory that has heard the whole strip once."""
     symbols = (rr.features["pre_rr"][0] >= _EDGES[:, None]).sum(axis=0, dtype=np.int8)
-    memory = SequenceMemory()
-    memory.run(symbols)
-    surprise = memory.surprise(symbols).astype(np.float32)
+    surprise = SequenceMemory().hear(symbols).surprise(symbols).astype(np.float32)
     return {
         "rr_surprise": (surprise, 3),
         "rr_surprise_after": (shifted(surprise, 1), 3),

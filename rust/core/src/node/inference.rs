@@ -4,7 +4,7 @@ use super::codebook::{Codebook, TILE};
 use super::keying::Bytes;
 use super::memory::{Input, Memory};
 use super::propagation::{Membership, Propagator, Rule};
-use super::short_patches::{self, ShortPatches};
+use super::short_patches::ShortPatches;
 use crate::simd::{Backend, Floats, Simd, Words, lane_sums, vectorised};
 use crate::{Result, Rows, ensure};
 
@@ -48,12 +48,12 @@ impl Node {
         let mut short_patches = None;
         let matcher = match input {
             Input::Patch { width } => {
-                let byte = |value: &f32| value.mul_add(BYTE_UNIT, BYTE_ZERO).round() as u8;
-                let bytes: Vec<u8> = memory.coincidences.iter().map(byte).collect();
+                let bytes: Vec<u8> = memory.coincidences.iter().copied().map(as_byte).collect();
                 let bytes = Rows::new(&bytes, width)?;
-                if rule == Rule::Max && width <= short_patches::WIDTH {
-                    short_patches =
-                        Some(ShortPatches::new(bytes, &memory.groups, groups, precision(&memory)));
+                if rule == Rule::Max {
+                    short_patches = vectorised!(Backend::current(), |s| ShortPatches::new(
+                        s, &memory, width, groups
+                    ));
                 }
                 let codebook = vectorised!(Backend::current(), |s| Codebook::new(s, Bytes, bytes));
                 Matcher::Distance(codebook, membership)
@@ -155,9 +155,13 @@ impl Node {
     }
 }
 
+pub(super) fn as_byte(value: f32) -> u8 {
+    value.mul_add(BYTE_UNIT, BYTE_ZERO).round() as u8
+}
+
 /// Exact repeats have no spread at all, so it has a floor.
 #[inline(always)]
-fn precision(memory: &Memory) -> f32 {
+pub(super) fn precision(memory: &Memory) -> f32 {
     1.0 / memory.spread.max(0.03)
 }
 

@@ -3,26 +3,36 @@
 //! It gives what [`Node::believe`](super::Node::believe) gives. A group's nearest coincidence is
 //! found in whole numbers, and several patches go together, so that none waits for the last.
 
-use super::inference::{BYTE_UNIT, BYTE_ZERO, EVEN, FARTHEST, LIKELIHOOD_SPREADS, familiarity};
-use crate::Rows;
+use super::Memory;
+use super::inference::{
+    BYTE_UNIT, BYTE_ZERO, EVEN, FARTHEST, LIKELIHOOD_SPREADS, as_byte, familiarity, precision,
+};
 use crate::simd::{Floats, Simd};
 
-/// The most values in a patch. A shorter one is filled up with zeros.
-pub(super) const WIDTH: usize = 8;
+/// The most values in a patch.
+const LONGEST: usize = 16;
 const ZERO: i32 = BYTE_ZERO as i32;
+/// Rounding makes no patch longer than this, as bytes.
+const ROUNDED_UNIT: f32 = BYTE_UNIT + 2.0;
+/// A key is a patch's squared length less its squared distance, as bytes, plus this. It then fits
+/// in 16 bits at any distance up to [`FARTHEST`].
+const KEY_OFFSET: i32 = 16_000;
 
+/// A node's coincidences, packed for one back end.
 #[derive(Debug, Clone)]
 pub(crate) struct ShortPatches {
     groups: Vec<Vec<Coincidence>>,
-    width: usize,
+    pub width: usize,
     precision: f32,
 }
 
+/// Words to be splatted, in the [short form](Simd::shorten).
 #[derive(Debug, Clone, Copy)]
 struct Coincidence {
-    /// Its signed values, four to a word and two to a word.
-    words: [[i32; WIDTH / 2]; 2],
-    /// With twice its product with a patch, this makes a number that grows as they get closer.
+    words: [i32; LONGEST / 2],
+    /// Takes the patch's [`ZERO`] out of its product with them.
+    start: i32,
+    /// With twice that product, this makes the key.
     term: i32,
 }
 
@@ -34,83 +44,124 @@ pub(crate) struct Seen<F, const N: usize> {
     pub swings: [F; N],
 }
 
-impl ShortPatches {
-    /// For `coincidences` as bytes, each in one of `count` groups.
-    pub(super) fn new(
-        coincidences: Rows<u8>,
-        groups: &[u32],
-        count: usize,
-        precision: f32,
-    ) -> Self {
-        let mut matcher =
-            Self { groups: vec![Vec::new(); count], width: coincidences.width(), precision };
-        for (bytes, &group) in coincidences.iter().zip(groups) {
-            let values: [i16; WIDTH] = std::array::from_fn(|i| {
-                bytes.get(i).map_or(0, |&byte| (i32::from(byte) - ZERO) as i16)
-            });
-            let [low, high] = bytemuck::cast(values.map(|value| value as i8));
-            let term = bytes.iter().map(|&byte| ZERO.pow(2) - i32::from(byte).pow(2)).sum();
-            let words = [[low, high, 0, 0], bytemuck::cast(values)];
-            matcher.groups[group as usize].push(Coincidence { words, term });
+impl Coincidence {
+    /// `None` if its products might not fit in 16 bits.
+    #[inline(always)]
+    fn new<S: Simd>(s: S, values: &[f32]) -> Option<Self> {
+        let values: [i32; LONGEST] =
+            std::array::from_fn(|i| values.get(i).map_or(0, |&v| i32::from(as_byte(v)) - ZERO));
+        let length = |values: &[i32]| (values.iter().map(|v| v * v).sum::<i32>() as f32).sqrt();
+        let fits = |pair: [i32; 2]| {
+            BYTE_ZERO * (pair[0] + pair[1]).abs() as f32 + ROUNDED_UNIT * length(&pair)
+                <= f32::from(i16::MAX)
+        };
+        let pairs = (0..LONGEST / 2).map(|word| [0, 1].map(|part| values[place(2, word, part)]));
+        if length(&values) > ROUNDED_UNIT
+            || (S::BYTES_PER_SHORT == 2 && !pairs.into_iter().all(fits))
+        {
+            return None;
         }
-        matcher
+        let (bits, mut words) = (32 / S::BYTES_PER_SHORT, [0; LONGEST / 2]);
+        for (word, packed) in words.iter_mut().enumerate().take(LONGEST / S::BYTES_PER_SHORT) {
+            for part in 0..S::BYTES_PER_SHORT {
+                let value = values[place(S::BYTES_PER_SHORT, word, part)];
+                *packed |= (value & ((1 << bits) - 1)) << (part * bits);
+            }
+            *packed = s.words(s.for_dot_short(s.splat_word(*packed)))[0];
+        }
+        let start = s.shorten(s.splat_word(-ZERO * values.iter().sum::<i32>()));
+        let term = s.shorten(s.splat_word(KEY_OFFSET - values.iter().map(|v| v * v).sum::<i32>()));
+        Some(Self { words, start: s.words(start)[0], term: s.words(term)[0] })
+    }
+}
+
+/// Which value of a patch is in a `part` of a `word`, if a word has so many `parts`.
+///
+/// Those of a word lie apart, since neighbours are often both large.
+#[inline(always)]
+const fn place(parts: usize, word: usize, part: usize) -> usize {
+    let words = LONGEST / 2 / parts;
+    word / words * LONGEST / 2 + word % words + part * words
+}
+
+impl ShortPatches {
+    /// The widths for which [`Self::believe`] can be compiled.
+    pub const WIDTHS: [usize; 2] = [LONGEST / 2, LONGEST];
+
+    /// For coincidences of this `width` in `count` groups, unless some do not suit it.
+    #[inline(always)]
+    pub(super) fn new<S: Simd>(s: S, memory: &Memory, width: usize, count: usize) -> Option<Self> {
+        let mut groups = (width <= LONGEST).then(|| vec![Vec::new(); count])?;
+        for (values, &group) in memory.coincidences.chunks_exact(width).zip(&memory.groups) {
+            groups[group as usize].push(Coincidence::new(s, values)?);
+        }
+        Some(Self { groups, width, precision: precision(memory) })
     }
 
     /// Writes each group's likelihood for `patches` times `gain`, which have a patch a lane.
+    ///
+    /// They are filled up with zeros to `WIDTH`.
     #[inline(always)]
-    pub fn believe<S: Simd, const N: usize>(
+    pub fn believe<S: Simd, const WIDTH: usize, const N: usize>(
         &self,
         s: S,
         patches: [&[Floats]; N],
         gain: f32,
         likelihoods: &mut [[Floats; N]],
     ) -> Seen<S::F, N> {
-        let zero = s.splat(0.0);
+        let (zero, lowest) = (s.splat(0.0), s.shorten(s.splat_word(i16::MIN.into())));
         let (mut words, mut offsets, mut swings) =
-            ([[s.splat_word(0); WIDTH / 2]; N], [zero; N], [zero; N]);
+            ([[lowest; LONGEST / 2]; N], [zero; N], [zero; N]);
         for n in 0..N {
-            (words[n], offsets[n], swings[n]) = self.pack(s, patches[n], gain);
+            (words[n], offsets[n], swings[n]) = self.pack::<S, WIDTH>(s, patches[n], gain);
         }
-        let mut closest = [zero; N];
-        for (members, closeness) in self.groups.iter().zip(&mut *likelihoods) {
-            let mut best = [s.splat_word(i32::MIN); N];
+        let mut highest = [lowest; N];
+        for (members, keys) in self.groups.iter().zip(&mut *likelihoods) {
+            let mut best = [lowest; N];
             for member in members {
-                let theirs = &member.words[usize::from(S::BYTES_PER_WORD == 2)];
-                for n in 0..N {
-                    let mut product = s.splat_word(0);
-                    for word in 0..WIDTH / S::BYTES_PER_WORD {
-                        product = s.dot(product, words[n][word], s.splat_word(theirs[word]));
+                let mut products = [s.splat_word(member.start); N];
+                for word in 0..WIDTH / S::BYTES_PER_SHORT {
+                    let theirs = s.splat_word(member.words[word]);
+                    for n in 0..N {
+                        products[n] = s.dot_short(products[n], words[n][word], theirs);
                     }
-                    let key = s.add_words(s.add_words(product, s.splat_word(member.term)), product);
-                    best[n] = s.max_words(best[n], key);
+                }
+                for n in 0..N {
+                    let half = s.add_short(products[n], s.splat_word(member.term));
+                    best[n] = s.max_short(best[n], s.add_short(half, products[n]));
                 }
             }
             for n in 0..N {
-                let close = s.mul_add(
-                    s.to_float(best[n]),
-                    s.splat(1.0 / (BYTE_UNIT * BYTE_UNIT)),
-                    offsets[n],
-                );
-                let close = s.max(close, zero);
-                (closeness[n], closest[n]) = (s.floats(close), s.max(closest[n], close));
+                keys[n] = s.floats(s.to_float(s.lengthen(best[n])));
+                highest[n] = s.max_short(highest[n], best[n]);
             }
         }
-        let (sharpness, mut scales) = (s.splat(self.precision / LIKELIHOOD_SPREADS), [zero; N]);
-        for group in likelihoods {
-            for n in 0..N {
-                let likelihood = s.exp(s.mul(s.sub(s.load(&group[n]), closest[n]), sharpness));
-                (group[n], scales[n]) = (s.floats(likelihood), s.add(scales[n], likelihood));
-            }
-        }
+        let sharpness = std::f32::consts::LOG2_E * self.precision / LIKELIHOOD_SPREADS;
+        let (unit, mut scales) = (BYTE_UNIT.powi(-2), [zero; N]);
         for n in 0..N {
-            scales[n] = s.div(familiarity(s, closest[n], self.precision), scales[n]);
+            let highest = s.to_float(s.lengthen(highest[n]));
+            let closest = s.max(s.mul_add(highest, s.splat(unit), offsets[n]), zero);
+            // Nothing is further off than `FARTHEST`, and slow subnormal numbers are kept clear of.
+            let least = s.max(s.mul(closest, s.splat(-sharpness)), s.splat(-86.0));
+            let (offset, mut total) = (s.mul(highest, s.splat(-sharpness * unit)), zero);
+            for group in &mut *likelihoods {
+                let power = s.mul_add(s.load(&group[n]), s.splat(sharpness * unit), offset);
+                let likelihood = s.exp2(s.max(power, least));
+                (group[n], total) = (s.floats(likelihood), s.add(total, likelihood));
+            }
+            scales[n] = s.div(familiarity(s, closest, self.precision), total);
         }
         Seen { scales, swings }
     }
 
-    /// A patch's shape as words, the closeness that it has to the origin, and its swing.
+    /// A patch's shape as words, its closeness to a coincidence whose key is 0, and its swing.
     #[inline(always)]
-    fn pack<S: Simd>(&self, s: S, patch: &[Floats], gain: f32) -> ([S::I; WIDTH / 2], S::F, S::F) {
+    fn pack<S: Simd, const WIDTH: usize>(
+        &self,
+        s: S,
+        patch: &[Floats],
+        gain: f32,
+    ) -> ([S::I; LONGEST / 2], S::F, S::F) {
         let (patch, zero) = (&patch[..self.width], s.splat(0.0));
         let (mut sum, mut squares, mut centred) = (zero, zero, [zero; WIDTH]);
         for i in 0..WIDTH {
@@ -128,13 +179,17 @@ impl ShortPatches {
         }
         let scale = s.div(s.splat(1.0), s.sqrt(s.add(squares, s.splat(EVEN))));
         let (mut words, bits) =
-            ([s.splat_word(0); WIDTH / 2], s.splat_word(32 / S::BYTES_PER_WORD as i32));
-        for i in (0..WIDTH).rev() {
-            let byte = s.mul_add(s.mul(centred[i], scale), s.splat(BYTE_UNIT), s.splat(BYTE_ZERO));
-            let word = &mut words[i / S::BYTES_PER_WORD];
-            *word = s.add_words(s.shift_left(*word, bits), s.round(byte));
+            ([s.splat_word(0); LONGEST / 2], s.splat_word(32 / S::BYTES_PER_SHORT as i32));
+        for (word, packed) in words.iter_mut().enumerate().take(WIDTH / S::BYTES_PER_SHORT) {
+            for part in (0..S::BYTES_PER_SHORT).rev() {
+                let value = s.mul(centred[place(S::BYTES_PER_SHORT, word, part)], scale);
+                let byte = s.round(s.mul_add(value, s.splat(BYTE_UNIT), s.splat(BYTE_ZERO)));
+                *packed = s.add_words(s.shift_left(*packed, bits), byte);
+            }
+            *packed = s.shorten(s.for_dot_short(*packed));
         }
-        (words, s.sub(s.splat(FARTHEST), s.mul(squares, s.mul(scale, scale))), s.sqrt(squares))
+        let at_zero = s.splat(FARTHEST - KEY_OFFSET as f32 * BYTE_UNIT.powi(-2));
+        (words, s.sub(at_zero, s.mul(squares, s.mul(scale, scale))), s.sqrt(squares))
     }
 }
 
@@ -143,31 +198,59 @@ mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
 
+    use super::{LONGEST, ShortPatches};
     use crate::node::{Input, Memory, Node, Rule};
     use crate::simd::{Backend, Floats, LANES, Simd, vectorised};
     use crate::testing::seeded;
+
+    fn memory(coincidences: Vec<f32>, groups: Vec<u32>, spread: f32) -> Memory {
+        let adjacency = vec![1.0; groups.len().pow(2)];
+        Memory { coincidences, groups, adjacency, spread, ..Memory::default() }
+    }
+
+    #[test]
+    fn coincidences_whose_products_could_overflow_are_left_to_the_general_node() {
+        let long = memory(vec![0.9, -0.9, 0.0, 0.0, 0.0], vec![0], 0.1);
+        let peaked = memory(vec![0.7, 0.0, 0.0, 0.0, 0.7], vec![0], 0.1);
+        fn has_pairs<S: Simd>(_: S) -> bool {
+            S::BYTES_PER_SHORT == 2
+        }
+        for backend in Backend::supported() {
+            vectorised!(backend, |s| {
+                assert!(ShortPatches::new(s, &long, 5, 1).is_none());
+                assert_eq!(ShortPatches::new(s, &peaked, 5, 1).is_none(), has_pairs(s));
+            });
+        }
+    }
 
     proptest! {
         #![proptest_config(seeded(32))]
 
         #[test]
         fn beliefs_are_those_of_the_general_node(
-            width in 2..=8usize,
+            width in 2..=16usize,
             groups in vec(0..5u32, 1..20),
-            shapes in vec(-0.35f32..0.35, 160),
-            values in vec(-3f32..3.0, 8 * LANES),
+            shapes in vec(-0.25f32..0.25, 320),
+            values in vec(-3f32..3.0, 16 * LANES),
             spread in 0f32..1.0,
         ) {
-            let coincidences = shapes[..groups.len() * width].to_vec();
-            let adjacency = vec![1.0; groups.len().pow(2)];
-            let memory = Memory { coincidences, groups, adjacency, spread, ..Memory::default() };
+            let mut coincidences = shapes[..groups.len() * width].to_vec();
+            // The first is as long as any, and the patches in two lanes are it and its opposite.
+            let half = width / 2;
+            let swing = |i: usize| f32::from(i < half) - f32::from(i >= width - half);
+            (0..width).for_each(|i| coincidences[i] = swing(i) / (2.0 * half as f32).sqrt());
+            let memory = memory(coincidences, groups, spread);
             let node = Node::new(memory, Input::Patch { width }, 5, Rule::Max)?;
-            let patch: Vec<_> = values.as_chunks().0[..width].iter().copied().map(Floats).collect();
+            let mut patch: Vec<_> = values.as_chunks().0[..width].iter().copied().map(Floats).collect();
+            (0..width).for_each(|i| (patch[i][0], patch[i][1]) = (swing(i), -swing(i)));
             let mut expected = [Floats::default(); 5];
             vectorised!(Backend::current(), |s| node.believe(s, &mut patch.clone(), LANES, &mut Vec::new(), &mut expected));
             for backend in Backend::supported() {
-                let (short, mut found) = (node.short_patches.as_ref().unwrap(), [[Floats::default()]; 5]);
-                let scale = vectorised!(backend, |s| s.floats(short.believe(s, [&patch[..]], 1.0, &mut found).scales[0]));
+                let mut found = [[Floats::default()]; 5];
+                let scale = vectorised!(backend, |s| {
+                    let short = ShortPatches::new(s, &node.memory, width, 5).unwrap();
+                    s.floats(short.believe::<_, LONGEST, 1>(s, [&patch[..]], 1.0, &mut found).scales[0])
+                });
                 for ([found], expected) in found.iter().zip(expected) {
                     prop_assert!((0..LANES).all(|lane| (found[lane] * scale[lane] - expected[lane]).abs() < 1e-4));
                 }

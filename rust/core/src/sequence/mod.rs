@@ -12,6 +12,7 @@ mod graph;
 mod learning;
 mod prediction;
 mod recall;
+mod remembered;
 mod splitting;
 mod stored;
 #[cfg(test)]
@@ -25,6 +26,7 @@ pub(crate) use contexts::split_states;
 use graph::{Graph, ROOT, START, StateId};
 use learning::Place;
 pub use recall::{Cue, Recollection};
+use remembered::Remembered;
 use splitting::YOUNG;
 use timing::Pace;
 
@@ -33,8 +35,6 @@ pub type Symbol = i64;
 
 /// Steps between two chances for Ctrl-C.
 const STEPS_AT_ONCE: usize = 1 << 14;
-/// The most steps whose surprise is kept for when they come again: 64 kB.
-const STEPS_REMEMBERED: usize = 2048;
 
 /// What a sequence memory is to be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +56,7 @@ pub struct SequenceMemory {
     last_forgot: u64,
     /// Memory that steps reuse.
     links: Vec<learning::Link>,
+    remembered: Remembered,
 }
 
 /// Where the endless stream has got to.
@@ -84,8 +85,8 @@ impl SequenceMemory {
                 "{name} must be {least} to {most}, got {value}"
             );
         }
-        let (graph, stream) = (Graph::new(), Stream::default());
-        Ok(Self { config, graph, stream, steps: 0, last_forgot: 0, links: Vec::new() })
+        let (graph, (stream, links, remembered)) = (Graph::new(), Default::default());
+        Ok(Self { config, graph, stream, steps: 0, last_forgot: 0, links, remembered })
     }
 
     /// The settings in force.
@@ -165,6 +166,18 @@ impl SequenceMemory {
         })
     }
 
+    /// Carries the stream on and learns, like [`Self::run`] without times. It spares the surprise.
+    pub fn hear(&mut self, symbols: &[Symbol]) -> Result<()> {
+        for symbols in symbols.chunks(STEPS_AT_ONCE) {
+            interrupt::check()?;
+            for &symbol in symbols {
+                self.stream.time = None;
+                self.stream.state = self.learn_step(self.stream.state, symbol, Place::IN_A_STREAM);
+            }
+        }
+        Ok(())
+    }
+
     /// Begins a new stream. What was learned stays.
     pub fn reset(&mut self) {
         self.stream = Stream::default();
@@ -172,29 +185,18 @@ impl SequenceMemory {
 
     /// The surprise at each symbol of a whole sequence, in bits. Nothing is learned.
     pub fn surprise(&self, symbols: &[Symbol]) -> Result<Vec<f64>> {
-        // Nothing changes meanwhile, and a long sequence takes the same few steps again and again.
-        let size = symbols.len().next_power_of_two().min(STEPS_REMEMBERED);
-        let (mut state, mut remembered) = (START, vec![None::<Step>; size]);
-        surprises(symbols, |symbol| {
-            let hash = (state as usize).wrapping_mul(13).wrapping_add(symbol as usize);
-            let slot = &mut remembered[hash & (size - 1)];
-            slot.take_if(|step| step.from != (state, symbol));
-            let step = slot.get_or_insert_with(|| {
-                let (probability, to) = self.graph.follow(state, symbol);
-                Step { from: (state, symbol), to, bits: in_bits(probability) }
-            });
-            state = step.to;
-            step.bits
+        self.remembered.with(self.steps, symbols.len(), |steps| {
+            let mut state = START;
+            surprises(symbols, |symbol| {
+                let bits;
+                (bits, state) = steps.recall(state, symbol, || {
+                    let (probability, next) = self.graph.follow(state, symbol);
+                    (in_bits(probability), next)
+                });
+                bits
+            })
         })
     }
-}
-
-/// Where a symbol led from a state, and how surprising it was.
-#[derive(Clone, Copy)]
-struct Step {
-    from: (StateId, Symbol),
-    to: StateId,
-    bits: f32,
 }
 
 fn in_bits(probability: f32) -> f32 {

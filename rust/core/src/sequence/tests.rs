@@ -50,6 +50,28 @@ proptest! {
     }
 
     #[test]
+    fn remembered_steps_give_the_surprise_of_fresh_ones(sequences in sequences(60)) {
+        let mut memory = taught(100, 4096, &[]);
+        for lesson in &sequences {
+            memory.learn(lesson, &[]).unwrap();
+            for sequence in &sequences {
+                let fresh = memory.clone().run(sequence, &[], false).unwrap();
+                prop_assert_eq!(memory.surprise(sequence).unwrap(), fresh);
+            }
+        }
+    }
+
+    #[test]
+    fn hearing_learns_what_running_does(sequences in sequences(200)) {
+        let (mut heard, mut run) = (taught(50, 100, &[]), taught(50, 100, &[]));
+        for sequence in &sequences {
+            heard.hear(sequence).unwrap();
+            run.run(sequence, &[], true).unwrap();
+        }
+        prop_assert_eq!(format!("{:?}", heard.store()), format!("{:?}", run.store()));
+    }
+
+    #[test]
     fn one_symbol_has_the_probability_that_it_has_among_all(sequences in sequences(60)) {
         let graph = taught(100, 4096, &sequences).graph;
         prop_assume!(graph.edges.len() > 0);

@@ -1,19 +1,24 @@
-//! The back end for AVX2 with FMA: a vector is two registers.
+//! The back ends for AVX2 with FMA, with and without AVX-VNNI: a vector is two registers.
 
 use std::arch::x86_64::*;
 
 use super::{LANES, Simd, Words};
 
+/// Picks bytes 0 and 2 of each word, for each half of it.
+const BOTH_BYTES_TWICE: __m256i =
+    bytemuck::must_cast([[0x0200_0200, 0x0604_0604, 0x0a08_0a08, 0x0e0c_0e0c]; 2]);
+
 /// Proof that the CPU has these instructions: only [`Avx2::detect`] makes one.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Avx2(());
+pub struct Avx2<const VNNI: bool>(());
 
-impl Avx2 {
+impl<const VNNI: bool> Avx2<VNNI> {
     pub(super) fn detect() -> Option<Self> {
         let present = is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("fma")
             && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("popcnt");
+            && is_x86_feature_detected!("popcnt")
+            && (!VNNI || is_x86_feature_detected!("avxvnni"));
         present.then_some(Self(()))
     }
 
@@ -24,8 +29,12 @@ impl Avx2 {
         fn enabled<T>(work: impl FnOnce() -> T) -> T {
             work()
         }
+        #[target_feature(enable = "avx2,fma,bmi1,popcnt,avxvnni")]
+        fn with_vnni<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
         // SAFETY: `self` proves that the CPU has the features.
-        unsafe { enabled(work) }
+        unsafe { if VNNI { with_vnni(work) } else { enabled(work) } }
     }
 }
 
@@ -44,11 +53,25 @@ macro_rules! two_registers {
     )+};
 }
 
-impl Simd for Avx2 {
+/// A short vector is one register: the low half of each word has one of the first eight lanes,
+/// and the high half one of the last.
+macro_rules! short {
+    ($($name:ident($($argument:ident),+) = $value:expr;)+) => {$(
+        #[inline(always)]
+        fn $name(self, $($argument: Self::I),+) -> Self::I {
+            $(let $argument = $argument[0];)+
+            // SAFETY: `self` proves that the CPU has the instruction, and it touches no memory.
+            [unsafe { $value }; 2]
+        }
+    )+};
+}
+
+impl<const VNNI: bool> Simd for Avx2<VNNI> {
     type F = [__m256; 2];
     type I = [__m256i; 2];
-    // The instruction for bytes saturates unless one side has only seven bits.
-    const BYTES_PER_WORD: usize = 2;
+    // The older instruction for bytes saturates unless one side has only seven bits.
+    const BYTES_PER_WORD: usize = if VNNI { 4 } else { 2 };
+    const BYTES_PER_SHORT: usize = 2;
     const MANY_REGISTERS: bool = false;
 
     two_registers! {
@@ -74,10 +97,41 @@ impl Simd for Avx2 {
             _mm256_blendv_epi8(otherwise, then, _mm256_cmpgt_epi32(b, a));
         if_below(a: F, b: F, then: F, otherwise: F) -> F =
             _mm256_blendv_ps(otherwise, then, _mm256_cmp_ps::<_CMP_LT_OQ>(a, b));
-        dot(sum: I, a: I, b: I) -> I = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
-        dot16(sum: I, a: I, b: I) -> I = _mm256_add_epi32(sum, _mm256_madd_epi16(a, b));
-        dot7(sum: I, a: I, b: I) -> I =
-            _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)));
+        dot(sum: I, a: I, b: I) -> I = match VNNI {
+            true => _mm256_dpbusd_avx_epi32(sum, a, b),
+            false => _mm256_add_epi32(sum, _mm256_madd_epi16(a, b)),
+        };
+        dot16(sum: I, a: I, b: I) -> I = match VNNI {
+            true => _mm256_dpwssd_avx_epi32(sum, a, b),
+            false => _mm256_add_epi32(sum, _mm256_madd_epi16(a, b)),
+        };
+        dot7(sum: I, a: I, b: I) -> I = match VNNI {
+            true => _mm256_dpbusd_avx_epi32(sum, a, b),
+            false => _mm256_add_epi32(sum, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1))),
+        };
+        for_dot_short(words: I) -> I = _mm256_shuffle_epi8(words, BOTH_BYTES_TWICE);
+    }
+
+    short! {
+        dot_short(sum, a, b) = _mm256_add_epi16(sum, _mm256_maddubs_epi16(a, b));
+        add_short(a, b) = _mm256_adds_epi16(a, b);
+        min_short(a, b) = _mm256_min_epi16(a, b);
+        max_short(a, b) = _mm256_max_epi16(a, b);
+    }
+
+    #[inline(always)]
+    fn shorten(self, a: Self::I) -> Self::I {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        [unsafe { _mm256_blend_epi16::<0b1010_1010>(a[0], _mm256_slli_epi32::<16>(a[1])) }; 2]
+    }
+
+    #[inline(always)]
+    fn lengthen(self, short: Self::I) -> Self::I {
+        // SAFETY: `self` proves that the CPU has the instructions.
+        unsafe {
+            let low = _mm256_slli_epi32::<16>(short[0]);
+            [_mm256_srai_epi32::<16>(low), _mm256_srai_epi32::<16>(short[0])]
+        }
     }
 
     #[inline(always)]

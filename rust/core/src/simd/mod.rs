@@ -67,6 +67,8 @@ pub trait Simd: Copy {
     type I: Copy;
     /// How many bytes a word packs for [`Simd::dot`]: four as bytes, or two as 16-bit numbers.
     const BYTES_PER_WORD: usize;
+    /// The same for [`Simd::dot_short`].
+    const BYTES_PER_SHORT: usize = Self::BYTES_PER_WORD;
     /// Whether there are registers enough for two dozen vectors.
     const MANY_REGISTERS: bool;
 
@@ -132,6 +134,49 @@ pub trait Simd: Copy {
         self.sub_words(self.dot7(sum, plus[0], plus[1]), less)
     }
 
+    /// The *short* form of numbers that fit in 16 bits, which may take fewer registers. That of
+    /// sixteen equal numbers is sixteen equal words.
+    #[inline(always)]
+    fn shorten(self, a: Self::I) -> Self::I {
+        a
+    }
+
+    /// Undoes [`Simd::shorten`].
+    #[inline(always)]
+    fn lengthen(self, short: Self::I) -> Self::I {
+        short
+    }
+
+    /// Turns words of [`Simd::BYTES_PER_SHORT`] parts into words that [`Simd::dot_short`] takes,
+    /// once they are shortened or splatted.
+    #[inline(always)]
+    fn for_dot_short(self, words: Self::I) -> Self::I {
+        words
+    }
+
+    /// [`Simd::dot`] in the short form. Where a word has two parts, their products must sum to
+    /// within 16 bits. So must the last of a series of sums, though those before it need not.
+    #[inline(always)]
+    fn dot_short(self, sum: Self::I, unsigned: Self::I, signed: Self::I) -> Self::I {
+        self.dot(sum, unsigned, signed)
+    }
+
+    /// A sum beyond 16 bits may be cut off there.
+    #[inline(always)]
+    fn add_short(self, a: Self::I, b: Self::I) -> Self::I {
+        self.add_words(a, b)
+    }
+
+    #[inline(always)]
+    fn min_short(self, a: Self::I, b: Self::I) -> Self::I {
+        self.min_words(a, b)
+    }
+
+    #[inline(always)]
+    fn max_short(self, a: Self::I, b: Self::I) -> Self::I {
+        self.max_words(a, b)
+    }
+
     #[inline(always)]
     fn abs(self, a: Self::F) -> Self::F {
         self.as_float(self.and_words(self.to_bits(a), self.splat_word(i32::MAX)))
@@ -166,9 +211,14 @@ pub trait Simd: Copy {
     /// `e^x` for `x <= 0`, to six digits. It stops at 1e-26, well clear of slow subnormal numbers.
     #[inline(always)]
     fn exp(self, x: Self::F) -> Self::F {
+        self.exp2(self.mul(self.max(x, self.splat(-60.0)), self.splat(std::f32::consts::LOG2_E)))
+    }
+
+    /// `2^power`, to six digits. The power must be within 100 of zero.
+    #[inline(always)]
+    fn exp2(self, power: Self::F) -> Self::F {
         const POWER_OF_TWO: [f32; 5] =
             [0.009_671_3, 0.055_507_1, 0.240_221_2, std::f32::consts::LN_2, 1.0];
-        let power = self.mul(self.max(x, self.splat(-60.0)), self.splat(std::f32::consts::LOG2_E));
         let rounded = self.add(power, self.splat(ROUNDER));
         let fraction = self.sub(power, self.sub(rounded, self.splat(ROUNDER)));
         let mut result = self.splat(0.001_327_6);

@@ -64,7 +64,11 @@ class TraceModel:
         """The `probabilities` of one or more `seconds` of a chunk."""
         size = max(_LEADS_A_BATCH // chunk.signal.shape[1], 1)
         batches = (seconds[at : at + size] for at in range(0, len(seconds), size))
-        return np.concatenate([self.probabilities(around(chunk, batch)) for batch in batches])
+        seen = (around(chunk, batch) for batch in batches)
+        if chunk.signal.shape[1] == 1:
+            # A branch counts a lead by its size, so one large lead does for two that are the same.
+            seen = (windows._replace(waves=2 * windows.waves[:, :1]) for windows in seen)
+        return np.concatenate([self.probabilities(windows) for windows in seen])
 
     def save(self, path: StrPath) -> None:
         storage.save(path, "TraceModel", self.network.state())

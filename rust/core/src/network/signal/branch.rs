@@ -17,6 +17,8 @@ const MAX_VALUES: usize = 1 << 26;
 const MAX_WIDTH: usize = 1 << 17;
 /// The standard deviation of a grade's likelihood, in grades.
 pub(super) const GRADE_WIDTH: f32 = 0.6;
+const NARROW: usize = ShortPatches::WIDTHS[0];
+const WIDE: usize = ShortPatches::WIDTHS[1];
 
 /// What a branch's node makes of the patch under it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -249,9 +251,12 @@ impl Branch {
                 let (scale, row) =
                     (self.scales[row], &mut beliefs[row * cells * depth..][..cells * depth]);
                 match self.node.as_ref().and_then(|node| node.short_patches.as_ref()) {
-                    Some(node) => {
-                        vectorised!(backend, |s| self.slide_short(s, node, scale, quiet, work, row))
-                    }
+                    Some(node) if node.width <= NARROW => vectorised!(backend, |s| {
+                        self.slide_short::<_, NARROW>(s, node, scale, quiet, work, row)
+                    }),
+                    Some(node) => vectorised!(backend, |s| {
+                        self.slide_short::<_, WIDE>(s, node, scale, quiet, work, row)
+                    }),
                     None => vectorised!(backend, |s| self.slide(s, scale, quiet, work, row)),
                 }
             }
@@ -276,7 +281,7 @@ impl Branch {
 
     /// [`Self::slide`] for a node that takes several short patches at a time.
     #[inline(always)]
-    fn slide_short<S: Simd>(
+    fn slide_short<S: Simd, const WIDTH: usize>(
         &self,
         s: S,
         node: &ShortPatches,
@@ -293,7 +298,7 @@ impl Branch {
         for first in (0..places).step_by(TOGETHER) {
             let patches =
                 std::array::from_fn(|n| &trace[(first + n).min(places - 1) * plan.stride..]);
-            let seen = node.believe(s, patches, scale.gain, likelihoods);
+            let seen = node.believe::<S, WIDTH, TOGETHER>(s, patches, scale.gain, likelihoods);
             let count = TOGETHER.min(places - first);
             let shared: [_; TOGETHER] = std::array::from_fn(|n| shares(first + n, places, cells));
             for cell in shared[0][0].0..=shared[count - 1][1].0 {

@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand::seq::{SliceRandom, index};
 
 use super::Examples;
-use super::node::{MEMBERS, MotifNode, MotifPlan, UNIT, Whitening};
+use super::node::{COINCIDENCE_UNIT, MEMBERS, MotifNode, MotifPlan, UNIT, Whitening};
 use super::trace::{FIELD, MAX_SPACING, Pyramids, Sampling, Scale, swing};
 use crate::node::winners;
 use crate::seeding::{Random, random};
@@ -112,8 +112,9 @@ fn memorise(plan: MotifPlan, mut runs: Vec<Run>, random: &mut Random) -> Result<
     if plan.random_groups {
         members.shuffle(random);
     }
-    let coincidences: Vec<_> = members.iter().map(|patch| bytes(patch, 1e-20)).collect();
-    let graded: Vec<_> = runs[..GRADED].iter().map(|run| bytes(&run[0], faint)).collect();
+    let coincidences: Vec<_> =
+        members.iter().map(|patch| bytes(patch, 1e-20, COINCIDENCE_UNIT)).collect();
+    let graded: Vec<_> = runs[..GRADED].iter().map(|run| bytes(&run[0], faint, UNIT)).collect();
     let grades = grades(&coincidences, &graded);
     Ok(MotifNode::new(plan, Whitening { matrix, faint }, coincidences, grades, Backend::current()))
 }
@@ -181,8 +182,8 @@ fn grades(coincidences: &[[i8; FIELD]], patches: &[[i8; FIELD]]) -> Vec<[i32; 4]
 }
 
 /// A whitened patch as a node matches it.
-pub(super) fn bytes(patch: &Patch, faint: f32) -> [i8; FIELD] {
-    let gain = UNIT / (dot(patch, patch) + faint).sqrt();
+pub(super) fn bytes(patch: &Patch, faint: f32, unit: f32) -> [i8; FIELD] {
+    let gain = unit / (dot(patch, patch) + faint).sqrt();
     patch.map(|value| (value * gain + 0.5f32.copysign(value)) as i8)
 }
 

@@ -13,8 +13,10 @@ pub(super) const MEMBERS: usize = 4;
 /// What a cell keeps of a motif: the shares of time in which it matches fairly and well, and its
 /// best match.
 pub(super) const POOLS: usize = 3;
-/// Patches and coincidences are at most this long, so that their values fit in bytes.
+/// Patches are at most this long, so that their values fit in bytes.
 pub(super) const UNIT: f32 = 127.0;
+/// Coincidences are this long, so that their products with patches suit [`Simd::dot_short`].
+pub(super) const COINCIDENCE_UNIT: f32 = 104.0;
 /// Added to the values of a patch, which the CPU takes as unsigned.
 const ZERO: i32 = 128;
 /// The patches that are made at a time. The sums of their matches fit in a word.
@@ -86,7 +88,7 @@ pub(super) struct MotifNode {
     panels: Vec<Panel>,
 }
 
-/// Sixteen motifs, a lane each, packed for a back end.
+/// Sixteen motifs, a lane each, in a back end's [short form](Simd::shorten).
 #[derive(Debug, Clone, Default)]
 struct Panel {
     words: [[Words; FIELD / 2]; MEMBERS],
@@ -117,21 +119,30 @@ impl MotifNode {
         node
     }
 
-    fn pack<S: Simd>(&self, _: S) -> Vec<Panel> {
-        let bits = 32 / S::BYTES_PER_WORD;
+    #[inline(always)]
+    fn pack<S: Simd>(&self, s: S) -> Vec<Panel> {
+        let bits = 32 / S::BYTES_PER_SHORT;
         let mut panels = vec![Panel::default(); self.plan.groups.div_ceil(LANES)];
         for (motif, members) in self.coincidences.chunks(MEMBERS).enumerate() {
             let (panel, lane) = (&mut panels[motif / LANES], motif % LANES);
             for (member, coincidence) in members.iter().enumerate() {
                 for (step, &value) in coincidence.iter().enumerate() {
                     let part = i32::from(value) & ((1 << bits) - 1);
-                    panel.words[member][step / S::BYTES_PER_WORD][lane] |=
-                        part << (step % S::BYTES_PER_WORD * bits);
+                    panel.words[member][step / S::BYTES_PER_SHORT][lane] |=
+                        part << (step % S::BYTES_PER_SHORT * bits);
                     panel.starts[member][lane] -= ZERO * i32::from(value);
                 }
             }
             for (lanes, grade) in panel.grades.iter_mut().zip(self.grades[motif]) {
                 lanes[lane] = grade;
+            }
+        }
+        for Panel { words, starts, grades } in &mut panels {
+            for words in words.as_flattened_mut() {
+                *words = s.words(s.shorten(s.for_dot_short(s.load_words(words))));
+            }
+            for numbers in starts.iter_mut().chain(grades) {
+                *numbers = s.words(s.shorten(s.load_words(numbers)));
             }
         }
         panels
@@ -212,15 +223,15 @@ impl MotifNode {
                 squares = s.mul_add(white[index], white[index], squares);
             }
             let gain = s.div(s.splat(UNIT), s.sqrt(squares));
-            for word in 0..FIELD / S::BYTES_PER_WORD {
+            for word in 0..FIELD / S::BYTES_PER_SHORT {
                 let mut packed = s.splat_word(0);
-                for part in 0..S::BYTES_PER_WORD {
-                    let value = white[word * S::BYTES_PER_WORD + part];
+                for part in 0..S::BYTES_PER_SHORT {
+                    let value = white[word * S::BYTES_PER_SHORT + part];
                     let byte = s.round(s.mul_add(value, gain, s.splat(ZERO as f32)));
-                    let shift = s.splat_word((part * 32 / S::BYTES_PER_WORD) as i32);
+                    let shift = s.splat_word((part * 32 / S::BYTES_PER_SHORT) as i32);
                     packed = s.add_words(packed, s.shift_left(byte, shift));
                 }
-                patches.0[word].as_chunks_mut().0[vector] = s.words(packed).0;
+                patches.0[word].as_chunks_mut().0[vector] = s.words(s.for_dot_short(packed)).0;
             }
         }
     }
@@ -261,19 +272,25 @@ impl Panel {
         for (grade, words) in grades.iter_mut().zip(&self.grades) {
             *grade = s.load_words(words);
         }
-        let (mut sums, mut best) = ([s.splat_word(0); 2], s.splat_word(i32::MIN));
+        let (mut sums, mut best) = ([s.splat_word(0); 2], s.shorten(s.splat_word(i16::MIN.into())));
         for place in first..(first + count).min(PIECE) {
             let mut strongest = self.matches(s, 0, patches, place);
             for member in 1..MEMBERS {
-                strongest = s.max_words(strongest, self.matches(s, member, patches, place));
+                strongest = s.max_short(strongest, self.matches(s, member, patches, place));
             }
             for (pool, sum) in sums.iter_mut().enumerate() {
-                let above = s.max_words(strongest, grades[2 * pool]);
-                *sum = s.add_words(*sum, s.min_words(above, grades[2 * pool + 1]));
+                let above = s.max_short(strongest, grades[2 * pool]);
+                *sum = s.add_words(*sum, s.lengthen(s.min_short(above, grades[2 * pool + 1])));
             }
-            best = s.max_words(best, strongest);
+            best = s.max_short(best, strongest);
         }
-        let best = s.add(s.mul(s.to_float(best), s.splat(0.5 / (UNIT * UNIT))), s.splat(0.5));
+        for grade in &mut grades {
+            *grade = s.lengthen(*grade);
+        }
+        let best = s.add(
+            s.mul(s.to_float(s.lengthen(best)), s.splat(0.5 / (UNIT * COINCIDENCE_UNIT))),
+            s.splat(0.5),
+        );
         let mut pools = [s.min(best, s.splat(1.0)); POOLS];
         for pool in 0..2 {
             let (low, high) = (s.to_float(grades[2 * pool]), s.to_float(grades[2 * pool + 1]));
@@ -286,9 +303,9 @@ impl Panel {
     #[inline(always)]
     fn matches<S: Simd>(&self, s: S, member: usize, patches: &Patches, place: usize) -> S::I {
         let mut sum = s.load_words(&self.starts[member]);
-        for word in 0..FIELD / S::BYTES_PER_WORD {
+        for word in 0..FIELD / S::BYTES_PER_SHORT {
             let patch = s.splat_word(patches.0[word][place]);
-            sum = s.dot(sum, patch, s.load_words(&self.words[member][word]));
+            sum = s.dot_short(sum, patch, s.load_words(&self.words[member][word]));
         }
         sum
     }

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use rand::RngExt;
 
 use super::learning::{bytes, dot};
-use super::node::{MEMBERS, UNIT};
+use super::node::{COINCIDENCE_UNIT, MEMBERS, UNIT};
 use super::trace::FIELD;
 use super::*;
 use crate::Rows;
@@ -48,7 +48,7 @@ fn naive_patches(plan: &MotifPlan, scale: &Scale, samples: &[f32]) -> Vec<[f32; 
 fn naive_pools(node: &MotifNode, motif: usize, patches: &[[f32; FIELD]], cells: usize) -> Vec<f32> {
     let matches = patches.iter().map(|patch| {
         let white = node.whitening.matrix.map(|row| dot(&row, patch));
-        let patch = bytes(&white, node.whitening.faint).map(f32::from);
+        let patch = bytes(&white, node.whitening.faint, UNIT).map(f32::from);
         let members = node.coincidences[motif * MEMBERS..][..MEMBERS].iter();
         members.map(|member| dot(&member.map(f32::from), &patch)).fold(f32::MIN, f32::max)
     });
@@ -65,7 +65,9 @@ fn naive_pools(node: &MotifNode, motif: usize, patches: &[[f32; FIELD]], cells: 
         pools.extend(by_cell().map(|cell| cell.iter().map(part).sum::<f32>() / cell.len() as f32));
     }
     let best = |cell: &[f32]| cell.iter().copied().fold(f32::MIN, f32::max);
-    pools.extend(by_cell().map(|cell| (0.5 + 0.5 * best(cell) / (UNIT * UNIT)).min(1.0)));
+    pools.extend(
+        by_cell().map(|cell| (0.5 + 0.5 * best(cell) / (UNIT * COINCIDENCE_UNIT)).min(1.0)),
+    );
     if cells > 1 {
         let mean = |pool: usize| pools[pool * cells..][..cells].iter().sum::<f32>() / cells as f32;
         pools.extend([mean(0), mean(1), best(&pools[2 * cells..])]);
@@ -167,7 +169,7 @@ fn the_members_of_a_motif_follow_each_other() {
         let motifs = Motifs::learn(&[plan], 1, &[0], &examples, 0).unwrap();
         let pairs = motifs.nodes[0].coincidences.chunks(MEMBERS).flat_map(|all| all.windows(2));
         let cosines = pairs.map(|pair| dot(&pair[0].map(f32::from), &pair[1].map(f32::from)));
-        cosines.sum::<f32>() / (32.0 * 3.0 * UNIT * UNIT)
+        cosines.sum::<f32>() / (32.0 * 3.0 * COINCIDENCE_UNIT.powi(2))
     };
     assert!(likeness(false) > 0.8 && likeness(true) < 0.3);
 }
