@@ -21,8 +21,11 @@ pub struct Landmarks {
     pub codes: Vec<Code>,
     /// For each word of a code, its row of `rows`; none, if it is zero in every landmark.
     row_of_word: Vec<Option<u32>>,
-    /// One word of every landmark, so that a sparse code reads only the rows that it needs.
+    /// For each run of landmarks, a row for each word, so that a sparse code reads only the rows
+    /// that it needs. Those of neighbouring words lie together, which helps the CPU to read ahead.
     rows: Vec<Words>,
+    /// The vectors in a run: as many as the registers hold.
+    run: usize,
     inverse_lengths: Vec<Floats>,
     panels: OnceLock<Panels>,
 }
@@ -46,6 +49,7 @@ impl Landmarks {
             .for_each(|&(word, _)| row_of_word[word as usize] = Some(0));
         let used =
             row_of_word.iter_mut().flatten().zip(0..).map(|(row, number)| *row = number).count();
+        let run = vectorised!(Backend::current(), |s| longest_run(s, vectors));
         let mut rows = vec![Words::default(); used * vectors];
         let mut inverse_lengths = vec![Floats::default(); vectors];
         for (landmark, code) in codes.iter().enumerate() {
@@ -53,10 +57,11 @@ impl Landmarks {
             inverse_lengths[vector][lane] = code.inverse_length;
             for &(index, word) in &code.words {
                 let row = row_of_word[index as usize].unwrap_or_default() as usize;
-                rows[row * vectors + vector][lane] = i32::from_ne_bytes(word);
+                rows[(vector / run * used + row) * run + vector % run][lane] =
+                    i32::from_ne_bytes(word);
             }
         }
-        Self { codes, row_of_word, rows, inverse_lengths, panels: OnceLock::new() }
+        Self { codes, row_of_word, rows, run, inverse_lengths, panels: OnceLock::new() }
     }
 
     pub fn len(&self) -> usize {
@@ -103,9 +108,9 @@ impl Landmarks {
 
     #[inline(always)]
     fn cosines_with<S: Simd>(&self, s: S, code: &Code, cosines: &mut [Floats]) {
-        if S::MANY_REGISTERS && self.vectors().is_multiple_of(2 * RUN) {
+        if self.run == 2 * RUN {
             self.cosines_in_runs::<S, { 2 * RUN }>(s, code, cosines);
-        } else if S::MANY_REGISTERS {
+        } else if self.run == RUN {
             self.cosines_in_runs::<S, RUN>(s, code, cosines);
         } else {
             self.cosines_in_runs::<S, { RUN / 2 }>(s, code, cosines);
@@ -114,13 +119,13 @@ impl Landmarks {
 
     #[inline(always)]
     fn cosines_in_runs<S: Simd, const N: usize>(&self, s: S, code: &Code, cosines: &mut [Floats]) {
-        let (rows, runs) = (self.rows.as_chunks::<N>().0, self.vectors() / N);
+        let (rows, used) = (self.rows.as_chunks::<N>().0, self.rows.len() / self.vectors().max(1));
         for (run, cosines) in cosines.as_chunks_mut::<N>().0.iter_mut().enumerate() {
             let mut sums = [s.splat_word(0); N];
             for &(index, word) in &code.words {
                 let Some(row) = self.row_of_word[index as usize] else { continue };
                 let (word, landmarks) =
-                    (s.splat_word(i32::from_ne_bytes(word)), &rows[row as usize * runs + run]);
+                    (s.splat_word(i32::from_ne_bytes(word)), &rows[run * used + row as usize]);
                 for i in 0..N {
                     sums[i] = s.dot7(sums[i], word, s.load_words(&landmarks[i]));
                 }
@@ -131,6 +136,14 @@ impl Landmarks {
                 cosines[i] = s.floats(s.mul(s.to_float(sums[i]), scale));
             }
         }
+    }
+}
+
+fn longest_run<S: Simd>(_: S, vectors: usize) -> usize {
+    match S::MANY_REGISTERS {
+        true if vectors.is_multiple_of(2 * RUN) => 2 * RUN,
+        true => RUN,
+        false => RUN / 2,
     }
 }
 
