@@ -9,9 +9,11 @@ NONE: Stretches = np.empty((0, 2), np.int64)
 
 def runs_of(mask: NDArray[np.bool_], bridged: int = 0) -> Stretches:
     """The runs of True, with gaps of up to `bridged` closed."""
-    runs = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    runs = np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
     reach = np.array([0, bridged])
-    return np.asarray(union(runs + reach) - reach)
+    return np.asarray(union(runs + reach) - reach) if bridged else runs
 
 
 def union(*lists: Stretches) -> Stretches:

@@ -51,7 +51,7 @@ def families_of(shapes: Floats, rr: Floats) -> list[Family]:
     nearest, _ = kernels.nearest(sample, kernels.learn_coincidences(sample, _TIGHT, _FOUNDERS))
     largest = np.argsort(-np.bincount(nearest), kind="stable")[:_FAMILIES]
     means = _unit((nearest == largest[:, None]).astype(np.float32) @ sample)
-    squared = (shapes**2).sum(axis=1) + (means**2).sum(axis=1)[:, None] - 2 * means @ shapes.T
+    squared = np.vecdot(shapes, shapes) + np.vecdot(means, means)[:, None] - 2 * means @ shapes.T
     distances = np.sqrt(squared.clip(0))
     numbers, distance = distances.argmin(axis=0), distances.min(axis=0)
     changes, families = rr_changes(rr), []
@@ -79,9 +79,10 @@ def rr_changes(rr: Floats) -> Floats:
 
 def qrs_shapes(strip: Strip) -> Floats:
     """A row of length 1 for each beat, so that their products are correlations."""
-    complexes = strip.segments[..., QRS].copy()
-    complexes[np.isnan(complexes).any(axis=2)] = 0
-    return _unit(levelled(complexes).reshape(len(complexes), -1))
+    complexes = levelled(strip.segments[..., QRS])
+    # Levelling spreads a gap over the whole complex.
+    complexes[np.isnan(complexes[..., 0])] = 0
+    return _unit(complexes.reshape(len(complexes), -1))
 
 
 def _unit(rows: Floats) -> Floats:
