@@ -74,6 +74,37 @@ def test_hours_of_csv(race, hours, name):
     )
 
 
+@pytest.fixture(scope="module", params=["packets", "bursts", "lost samples", "leads off"])
+def uneven(request, tmp_path_factory):
+    lead = sleepecg.get_toy_ecg()[0]
+    numbers = np.arange(3600 * HOURS * FS)
+    cells = np.resize(np.array([f"{value:.3f}" for value in lead], object), len(numbers))
+    times = numbers / FS
+    if request.param == "packets":
+        times = numbers // 18 * 18 / FS
+    elif request.param == "bursts":
+        times = numbers // 36 * 36 / FS + numbers % 36 * 1e-4
+    elif request.param == "lost samples":
+        kept = np.random.default_rng(0).random(len(numbers)) > 0.02
+        times, cells = times[kept], cells[kept]
+    else:
+        cells[numbers % (60 * FS) > 59 * FS] = "leads off"
+    path = tmp_path_factory.mktemp("uneven") / "ecg.csv"
+    path.write_text("time,ecg_mV\n" + "".join(map("{:.4f},{}\n".format, times.tolist(), cells)))
+    return request.param, path
+
+
+@pytest.mark.benchmark(min_rounds=3)
+@pytest.mark.parametrize("name", ["htmrs", "pandas"])
+def test_hours_of_uneven_csv(race, uneven, name):
+    kind, path = uneven
+    contenders = {
+        "htmrs": lambda: ecg.read(path),
+        "pandas": lambda: pd.read_csv(path, na_values="leads off"),
+    }
+    race(f"read {HOURS} hours of CSV with {kind}", name, contenders)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
 def test_the_memory_for_hours_of_csv(hours, capsys):
     signal, peak = json.loads(subprocess.check_output([sys.executable, "-c", MEMORY, hours[1]]))

@@ -78,6 +78,13 @@ class _Table(TypedDict):
     is_cut: bool
 
 def read_table(text: bytes, separator: str, decimal: str, kinds: str) -> _Table: ...
+def least_delays(
+    steps: NDArray[np.float64],
+    rows: NDArray[np.int64],
+    period: float,
+    starts: NDArray[np.uint64],
+    reach: int,
+) -> NDArray[np.float64]: ...
 def format_rows(
     rows: int,
     fields: Sequence[

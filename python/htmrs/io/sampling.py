@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from htmrs import _core
 from htmrs.io.channels import check_gaps
 from htmrs.io.moments import DAY, epoch_and_unit
 
@@ -150,16 +151,19 @@ class Timer:
             raise ValueError(f"its time runs backwards at sample {row}: sort it, or give --fs")
         ends, steps, rows = _packets(steps)
         counted = steps <= longest
-        counted[0] &= bool(rows.max() == 1)
+        has_packets = bool(rows.max() > 1)
+        counted[0] &= not has_packets
+
+        def rows_in(counted: NDArray[np.bool_]) -> int:
+            return int(rows @ counted if has_packets else np.count_nonzero(counted))
 
         def step_over(counted: NDArray[np.bool_]) -> float:
-            return float(steps.sum(where=counted) / max(rows.sum(where=counted), 1))
+            return float(steps.sum(where=counted) / max(rows_in(counted), 1))
 
         cycles, wait = _bursts(steps)
         # Between longer cycles lie gaps that recur, as when a logger stops to write.
-        cycle = steps.sum(where=cycles) / max(np.count_nonzero(cycles & (steps > wait / 2)), 1)
         unit = wait and self._unit_of(step_over(cycles))
-        if unit and max(wait, cycle / 2) * unit <= _LONGEST_WAIT:
+        if unit and max(wait, _mean_cycle(steps, cycles, wait) / 2) * unit <= _LONGEST_WAIT:
             counted, longest = cycles, _JUMP * wait
         else:
             wait = 0
@@ -170,21 +174,19 @@ class Timer:
 
         def lost_at(step: float) -> NDArray[np.float64]:
             """The time lost at each jump. None is, if the times catch up: the samples were late."""
-            if not len(jumps):
-                return np.empty(0)
-            excess = steps - rows * step
-            lasting = _least_sums(excess, jumps, reach)
+            lasting = _core.least_delays(steps, rows, step, jumps.astype(np.uint64), reach)
             if wait:
                 return lasting * (lasting > wait / 2)
-            return excess[jumps] * (lasting > excess[jumps] / 2)
+            excess = steps[jumps] - rows[jumps] * step
+            return excess * (lasting > excess / 2)
 
-        if len(jumps) and not wait:
-            counted[jumps] = (lost_at(step) == 0) & (jumps > 0)
+        if not wait and len(late := jumps[(lost_at(step) == 0) & (jumps > 0)]):
+            counted[late] = True
             step = step_over(counted) or step
         first, last = ends.searchsorted([steps_into(own).start, steps_into(own).stop])
         counted[:first] = counted[last:] = False
         offset, time = self._length - own.start, float(steps.sum(where=counted))
-        self._count(own, step, longest, time, int(rows.sum(where=counted)), is_regular, unit)
+        self._count(own, step, longest, time, rows_in(counted), is_regular, unit)
         mine = slice(*jumps.searchsorted([first, last]))
         # The rate so far is rough while it ends within a burst, and the block's own is not.
         lost = lost_at(self._step_in_gaps if last == len(ends) else step)
@@ -295,18 +297,6 @@ def _packets(
     return ends, taken, following if rows.max() > 1 and spreads[0] < spreads[1] / 2 else rows
 
 
-def _least_sums(
-    values: NDArray[np.float64], starts: NDArray[np.intp], reach: int
-) -> NDArray[np.float64]:
-    """The least that up to `reach` values add up to, from each of the `starts`."""
-    totals = np.append(0, values.cumsum())
-    # A window is the end of one row of `reach` totals, and the beginning of the next.
-    rows = np.pad(totals[1:], (0, reach - len(values) % reach + reach), "edge").reshape(-1, reach)
-    endings = np.minimum.accumulate(rows[:, ::-1], axis=1)[:, ::-1].ravel()
-    beginnings = np.minimum.accumulate(rows, axis=1).ravel()
-    return np.asarray(np.minimum(endings[starts], beginnings[starts + reach - 1]) - totals[starts])
-
-
 def _step_between_losses(steps: NDArray[np.float64], usual: float, longest: float) -> float:
     """The `usual` step, if many samples are lost between steady ones; else 0.
 
@@ -339,6 +329,10 @@ def _bursts(steps: NDArray[np.float64]) -> tuple[NDArray[np.bool_], float]:
     low, high = np.quantile(np.diff(waits), [0.1, 0.9])
     is_mostly_waiting = steps[waits][cycles[waits]].sum() > steps.sum(where=cycles) / 2
     return cycles, wait if is_mostly_waiting or high < 1.2 * low else 0
+
+
+def _mean_cycle(steps: NDArray[np.float64], cycles: NDArray[np.bool_], wait: float) -> float:
+    return float(steps.sum(where=cycles) / max(np.count_nonzero(cycles & (steps > wait / 2)), 1))
 
 
 def skipped(numbers: NDArray[np.float64], own: slice, first: int) -> Gaps:

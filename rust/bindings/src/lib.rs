@@ -35,7 +35,9 @@ mod _core {
     #[pymodule_export]
     use crate::ecg::viterbi::viterbi_margins;
     #[pymodule_export]
-    use crate::io::{formatting::format_rows, packed::Frames, table::read_table};
+    use crate::io::{
+        delays::least_delays, formatting::format_rows, packed::Frames, table::read_table,
+    };
     #[pymodule_export]
     use crate::network::image::Hierarchy;
     #[pymodule_export]
