@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from htmrs import cortical
@@ -10,18 +11,17 @@ from htmrs.compat.errors import real, require, seeded, translated
 from htmrs.compat.parameters import DateEncoderParameters, RDSE_Parameters, ScalarEncoderParameters
 from htmrs.compat.saving import Wrapper
 from htmrs.compat.sdr import SDR
-from htmrs.cortical import clock
+from htmrs.cortical import _native, clock
 from htmrs.cortical.model import Arrays
 
-# Unbound, so that an output that is no SDR raises TypeError. A blank SDR takes the shape of a code.
-_encode, _blank = SDR._encode, SDR.__new__
-_PLAIN = (float, int)
+# A blank SDR takes the shape of a code.
+_blank = partial(SDR.__new__, SDR)
 
 
 class Encoder(Wrapper):
     """What every encoder has. One made with no arguments can only be loaded into."""
 
-    __slots__ = ("_model",)
+    __slots__ = ()
 
     def _loaded(self) -> cortical.Encoder:
         model: cortical.Encoder | None = self._model
@@ -72,15 +72,11 @@ def _expect(parameters: object, kind: type) -> None:
         raise TypeError(f"expected {kind.__name__}, got {type(parameters).__name__}")
 
 
-class _NumberEncoder(Encoder):
-    __slots__ = ("_category",)
-    _category: bool
+class _NumberEncoder(Encoder, _native.NumberEncoder):
+    """Its native base has `encode`, `_model` and `_category`."""
 
-    def encode(self, value: float, output: SDR | None = None) -> SDR:
-        if self._category or not isinstance(value, _PLAIN):
-            value = self._checked(value)
-        model = self._model or self._loaded()
-        return _encode(_blank(SDR) if output is None else output, model, value)
+    __slots__ = ()
+    _blank = staticmethod(_blank)
 
     def _checked(self, value: float) -> float:
         number = real(value)
@@ -177,7 +173,7 @@ def day_names(days: str | Iterable[str]) -> list[str]:
 class BaseDateEncoder(Encoder):
     """What htm.core's two date encoders share."""
 
-    __slots__ = ()
+    __slots__ = ("_model",)
     _MODEL = cortical.DateEncoder
 
     @translated
@@ -185,7 +181,8 @@ class BaseDateEncoder(Encoder):
         if isinstance(value, str):
             raise TypeError(f"expected a datetime, got {value!r}")
         model = self._loaded()
-        return _encode(_blank(SDR) if output is None else output, model, clock.seconds(value))
+        # Unbound, so that an output that is no SDR raises TypeError.
+        return SDR._encode(_blank() if output is None else output, model, clock.seconds(value))
 
     @property
     def parameters(self) -> DateEncoderParameters:

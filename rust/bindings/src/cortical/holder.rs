@@ -72,6 +72,27 @@ impl Holder {
         Ok(holder.bits.bind(py).clone())
     }
 
+    /// Assigns an encoder's code for one number. A holder with no shape yet takes the code's.
+    pub fn take_code<'py>(
+        this: Bound<'py, Self>,
+        encoder: &core::Encoder,
+        value: f64,
+    ) -> PyResult<Bound<'py, Self>> {
+        let code = encoder.encode(&[value]).map_err(refusal)?;
+        let (py, mut holder) = (this.py(), this.try_borrow_mut()?);
+        if holder.size() == 0 && holder.shape.bind(py).is_empty() {
+            holder.shape = PyTuple::new(py, [code.size()])?.unbind();
+        } else {
+            holder.bits.get().0.ensure_size(code.size(), "the output").map_err(refusal)?;
+        }
+        holder.replace(Py::new(py, Sdr(code))?);
+        Self::announce(&this, holder).map(|()| this)
+    }
+
+    fn replace(&mut self, bits: Py<Sdr>) {
+        (self.bits, self.pending, self.shown) = (bits, None, false);
+    }
+
     fn fill<'py>(this: Bound<'py, Self>, bits: core::Sdr) -> PyResult<Bound<'py, Self>> {
         let bits = Py::new(this.py(), Sdr(bits))?;
         Self::_assign(this, bits)
@@ -132,7 +153,7 @@ impl Holder {
 
     fn _assign(this: Bound<'_, Self>, bits: Py<Sdr>) -> PyResult<Bound<'_, Self>> {
         let mut holder = this.try_borrow_mut()?;
-        (holder.bits, holder.pending, holder.shown) = (bits, None, false);
+        holder.replace(bits);
         Self::announce(&this, holder).map(|()| this)
     }
 
@@ -143,21 +164,12 @@ impl Holder {
         Self::announce(this, holder)
     }
 
-    /// Assigns an encoder's code for one number. A holder with no shape yet takes the code's.
     fn _encode<'py>(
         this: Bound<'py, Self>,
         encoder: &Encoder,
         value: f64,
     ) -> PyResult<Bound<'py, Self>> {
-        let code = encoder.0.encode(&[value]).map_err(refusal)?;
-        let (py, mut holder) = (this.py(), this.try_borrow_mut()?);
-        if holder.size() == 0 && holder.shape.bind(py).is_empty() {
-            holder.shape = PyTuple::new(py, [code.size()])?.unbind();
-        } else {
-            holder.bits.get().0.ensure_size(code.size(), "the output").map_err(refusal)?;
-        }
-        drop(holder);
-        Self::fill(this, code)
+        Self::take_code(this, &encoder.0, value)
     }
 
     /// Assigns two or more parts side by side, if all is flat and the sizes add up. Says whether so.

@@ -9,6 +9,7 @@ mod input;
 mod likelihood;
 mod memory;
 mod model;
+mod number_encoder;
 mod pooler;
 mod region;
 mod sdr;
@@ -26,6 +27,7 @@ pub mod cortical {
         holder::Holder,
         likelihood::{AnomalyLikelihood, PairedLikelihood, log_likelihood},
         memory::TemporalMemory,
+        number_encoder::NumberEncoder,
         pooler::SpatialPooler,
         region::{Region, run_hierarchy},
         sdr::Sdr,
