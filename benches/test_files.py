@@ -12,6 +12,7 @@ import sleepecg
 import wfdb
 
 from htmrs import ecg
+from htmrs.batch.results import Destination, annotate_file
 
 FS, HOURS = 360, 2
 LEADS = ["II", "V1"]
@@ -61,6 +62,17 @@ def test_a_cold_start(race, new_process, tmp_path, clock, name):
     }
     contenders[name]()
     race(f"30 s with {clock}, from a new process", name, contenders)
+
+
+def test_one_more_strip(race, tmp_path):
+    """What each of a folder's short recordings costs."""
+    strip = write_table(tmp_path / "strip.csv", "numbers", 30)
+    destination = Destination(tmp_path, "strip", strip)
+    race(
+        "30 s, with all files written",
+        "htmrs",
+        {"htmrs": lambda: annotate_file(strip, destination)},
+    )
 
 
 @pytest.mark.benchmark(min_rounds=3)

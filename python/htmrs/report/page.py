@@ -3,6 +3,7 @@
 import base64
 import io
 import warnings
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import jinja2
@@ -31,6 +32,12 @@ def literal(text: object) -> str:
 
 def render(template: str, **values: Any) -> str:
     """A page from `templates/`. The filter `image` makes a figure or a picture an img source."""
+    return _environment().get_template(template).render(version=htmrs.__version__, **values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    """It keeps the templates, which take longer to compile than a strip takes to label."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("htmrs.report"),
         autoescape=True,
@@ -39,7 +46,7 @@ def render(template: str, **values: Any) -> str:
         lstrip_blocks=True,
     )
     environment.filters["image"] = _data_url
-    return environment.get_template(template).render(version=htmrs.__version__, **values)
+    return environment
 
 
 def _data_url(picture: "Figure | NDArray[Any]") -> str:
