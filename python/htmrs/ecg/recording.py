@@ -13,6 +13,8 @@ MIN_RATE, MAX_RATE = 50, 20_000
 """In Hz. Below 50 a QRS complex has too few samples, and no ECG recorder needs the upper limit."""
 MAX_LEADS = 256
 """As many as a body surface map has."""
+# 16 MB of samples.
+_VALUES_A_FETCH = 1 << 22
 
 Fetch = Callable[[int, int], NDArray[np.float32]]
 """Gives the millivolts of a non-empty range within a recording, shaped (samples, leads)."""
@@ -131,8 +133,11 @@ class Recording:
         values = np.empty((stop - start, self.n_leads), np.float32)
         if (first, last) != (start, stop):
             values.fill(np.nan)
-        if first < last:
-            values[first - start : last - start] = self._fetch(first, last)
-            if (infinite := np.isinf(values)).any():
-                values[infinite] = np.nan
+        # In pieces, or a long stretch would be held twice.
+        for at in range(first, last, step := _VALUES_A_FETCH // self.n_leads):
+            end = min(at + step, last)
+            piece = values[at - start : end - start]
+            piece[:] = self._fetch(at, end)
+            if (infinite := np.isinf(piece)).any():
+                piece[infinite] = np.nan
         return values

@@ -22,6 +22,15 @@ def test_a_window_is_nan_beyond_the_ends(start, length):
     np.testing.assert_array_equal(window[:, 0], expected)
 
 
+def test_a_long_window_is_whole(monkeypatch):
+    monkeypatch.setattr("htmrs.ecg.recording._VALUES_A_FETCH", 14)
+    signal = np.arange(80.0).reshape(40, 2)
+    signal[33, 1] = np.inf
+    expected = np.pad(signal, [(3, 5), (0, 0)], constant_values=np.nan)
+    expected[36, 1] = np.nan
+    np.testing.assert_array_equal(ecg.Recording(signal, 100).window(-3, 45), expected)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
