@@ -26,6 +26,7 @@ __all__ = [
     "get_num_threads",
     "last_above",
     "learn_coincidences",
+    "least_delays",
     "levelled_off",
     "measure_seconds",
     "nearest",

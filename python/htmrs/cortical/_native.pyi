@@ -15,6 +15,7 @@ __all__ = [
     "Connections",
     "Encoder",
     "Holder",
+    "NumberEncoder",
     "PairedLikelihood",
     "Predictor",
     "Region",
