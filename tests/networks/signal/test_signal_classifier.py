@@ -297,6 +297,18 @@ def test_swapping_all_channels_at_once_is_like_swapping_each(relative):
         np.testing.assert_allclose(found[:, place], model.predict_proba(swapped), atol=1e-5)
 
 
+@pytest.mark.parametrize("samples", [1300, 3000])
+def test_examples_can_be_added_to_many_that_are_alike(samples):
+    rng, labels = np.random.default_rng(2), np.arange(1300) % 3
+    signals = rng.normal(size=(1300, samples))
+    signals += np.sin(np.arange(samples) * 0.1 * (1 + labels[:, None]))
+    model = SignalClassifier([Branch("shape", field=8, cells=4)]).fit(signals[:280], labels[:280])
+    before = model.score(signals[300:], labels[300:])
+    for row in range(280, 300):
+        model.partial_fit(signals[[row]], labels[[row]])
+    assert model.score(signals[300:], labels[300:]) > before - 0.03 > 0.85
+
+
 def test_probabilities_are_as_sure_as_they_are_right():
     rng, labels = np.random.default_rng(0), np.arange(1300) % 3
     signals = rng.normal(size=(1300, 40)) + 0.5 * np.sin(np.arange(40) / 4 + labels[:, None])

@@ -58,7 +58,7 @@ impl Sums {
     /// from those against the old. `old` is the kernel matrix of the old landmarks, and `across`
     /// has a column of kernel values for each new one.
     pub fn carried_over(&self, old: Mat<f64>, across: MatRef<f64>, classes: usize) -> Result<Self> {
-        let map = factorise(old, 1e-6)?.solve(across);
+        let map = factorise_kernel(old)?.solve(across);
         let gram = Mat::from_fn(self.gram.nrows(), self.gram.ncols(), |i, j| {
             self.gram[(i.max(j), i.min(j))]
         });
@@ -133,6 +133,16 @@ pub fn least_redundant(kernel: Mat<f64>, classes: &[u32], count: usize) -> Resul
         crate::interrupt::check()?;
     }
     Ok(kept)
+}
+
+/// Cholesky factors of a kernel matrix, with ten times the least jitter that makes it positive.
+///
+/// Its values are rounded to `f32`, so landmarks that are alike give it eigenvalues a little below
+/// zero. Jitter that only just outweighs those would blow rounding errors up.
+fn factorise_kernel(kernel: Mat<f64>) -> Result<Llt<f64>> {
+    let is_ample = |jitter: &f64| factorise(kernel.clone(), jitter / 10.0).is_ok();
+    let jitter = [1e-6, 1e-5, 3e-5, 1e-4, 3e-4].into_iter().find(is_ample);
+    factorise(kernel, jitter.unwrap_or(1e-3))
 }
 
 /// Cholesky factors of a symmetric matrix, from its lower triangle, with `jitter` on the diagonal.
