@@ -40,7 +40,7 @@ def test_two_s_labels_bring_back_the_others_and_one_does_not(mistaken, early):
 
 
 def test_a_doubtful_episode_yields_to_them(mistaken, early):
-    review = mistaken(0.8)
+    review = mistaken(0.5)
     assert af_seconds(review) > 0.9 * review.recording.duration
     review.correct(early[:2], "S")
     assert af_seconds(review) < 0.1 * review.recording.duration

@@ -90,7 +90,7 @@ def test_a_mark_outranks_a_family_but_not_a_beat(start, visit):
 
 def test_overruling_af_brings_back_early_beats(start, monkeypatch):
     early = start().annotation.labels == "S"
-    monkeypatch.setattr(atrial, "fibrillation", lambda evidence, _: np.ones_like(evidence))
+    monkeypatch.setattr(atrial, "fibrillation", lambda evidence, *_: np.ones_like(evidence))
     review = start()
     assert review.annotation.counts["S"] == 0
     review.mark(0, 200, "sinus")

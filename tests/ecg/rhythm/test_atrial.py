@@ -76,6 +76,19 @@ def test_an_episode_ends_where_the_patients_p_wave_returns():
     assert af.stop_s == pytest.approx(sum(rr[:240]), abs=2.5)
 
 
+@pytest.mark.parametrize(("noise", "lost"), [(0, True), (0.6, False)])
+def test_a_lost_p_wave_counts_only_on_a_quiet_trace(noise, lost):
+    points = np.arange(80)
+    qrs, p = (np.exp(-0.5 * ((points - at) / width) ** 2) for at, width in [(32, 1.5), (16, 2)])
+    sinus = np.arange(100) < 60
+    segments = qrs + 0.15 * p * sinus[:, None] + RANDOM.normal(0, 0.005, (100, 80))
+    segments[~sinus] += RANDOM.normal(0, noise, (40, 80))
+    strip = Strip(segments[:, None].astype(np.float32), np.full(100, 0.8, np.float32))
+    found = p_waves.p_waves(strip, np.zeros(100, bool)).template_correlation(sinus)
+    assert found[:60].min() > 0.4
+    assert found[70:].mean() == pytest.approx(-0.5 * lost, abs=0.15)
+
+
 def test_ten_seconds_are_enough():
     assert names(ecg.annotate(recording(CHAOS[:13], False)).rhythms) == ["af"]
     assert names(ecg.annotate(recording(SINUS[:11], True)).rhythms) == ["sinus"]
@@ -85,6 +98,14 @@ def test_brief_episodes_are_dropped_and_brief_breaks_are_bridged():
     evidence = np.repeat(np.float32([-5, 5, -5, 5, -5, 5, -5]), [20, 8, 20, 20, 6, 20, 20])
     found = atrial.fibrillation(evidence, np.arange(len(evidence), dtype=float))
     assert np.flatnonzero(found > 0.5).tolist() == list(range(48, 94))
+
+
+def test_early_beats_join_an_episode_beside_them_and_begin_none():
+    times, early = np.arange(900.0), np.isin(np.arange(900) // 20, [4, 35])
+    evidence = np.repeat(np.float32([-5, 5, -5]), [100, 100, 700])
+    found = atrial.fibrillation(evidence, times, early)
+    assert np.flatnonzero(found > 0.5).tolist() == list(range(80, 200))
+    assert atrial.fibrillation(np.full(900, -5, np.float32), times, early).max() < 0.5
 
 
 def test_a_doubtful_stretch_is_an_episode_only_in_a_patient_with_a_plain_one():

@@ -31,6 +31,7 @@ def weakened(evidence: NDArray[Any], ectopic: NDArray[np.bool_]) -> NDArray[Any]
     """The beats' `evidence`, by which fibrillation yields where `ectopic` beats are frequent."""
     less = evidence.copy()
     less["af"] -= (_AGAINST * running_mean(ectopic, _SPREAD)).clip(max=_MOST)
+    less["early"][ectopic] = 0
     return less
 
 

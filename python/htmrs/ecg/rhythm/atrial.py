@@ -20,7 +20,7 @@ from htmrs._utils import storage
 from htmrs._utils.files import StrPath
 from htmrs.ecg.features.neighbours import Floats, shifted
 from htmrs.ecg.features.segments import Strip
-from htmrs.ecg.filters import logistic, running_mean, running_median, running_sum
+from htmrs.ecg.filters import logistic, running_max, running_mean, running_median, running_sum
 from htmrs.ecg.rhythm.definitions import stretches, within
 from htmrs.ecg.rhythm.p_waves import PWaves
 from htmrs.ecg.rhythm.rr_memories import ALPHABETS, BLOCK, RHYTHMS, RRMemories, block_centres
@@ -42,14 +42,17 @@ TIMING_SWITCH_COST = 25
 _PLAIN, _PLAIN_BEATS = 2.5, 21
 # The patient's prior looks at about two hours. It grows with the share of plain beats.
 _PRIOR_BEATS, _LEAST_PRIOR, _MOST_PRIOR = 8001, -1.5, 3
-# A short strip says little of its patient, so this many beats are added, a quarter of them plain.
-_ASSUMED_BEATS = 100
+# A short strip says little of its patient, so this many beats are added, and so many are plain.
+_ASSUMED_BEATS, _ASSUMED_PLAIN = 100, 40
 # Log-odds for each bit by which an interval stands out from this many around it.
 _SHARPNESS, _BLURRED_BEATS = 2, 41
 # In a strip of this many beats, the odds go this share of the way down to those of timing alone.
 _LONG_STRIP, _TIMING_VETO = 240, 0.25
-# The evidence under which a beat shows the patient's own P wave, and how much that wave counts.
-_SINUS, _OWN_P_WAVE = -1, 5
+# The evidence under which a beat shows the patient's own P wave, and how much that wave counts
+# where it is there, and where it is lost.
+_SINUS, _OWN_P_WAVE, _LOST_P_WAVE = -1, 7, 5
+# The least log-odds of an early beat that has an episode among this many beats around it.
+_EARLY, _NEAR_BEATS = 2, 301
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,7 @@ class AtrialModel:
         # The network learned mostly from short strips, whose timing says less than a long one's.
         odds -= _TIMING_VETO * min(count / _LONG_STRIP, 1) * (odds - timing).clip(0)
         # With P waves the ends are less blurred to begin with.
-        odds += sharp / 2 - _OWN_P_WAVE * own_p_wave
+        odds += sharp / 2 - np.maximum(_OWN_P_WAVE * own_p_wave, _LOST_P_WAVE * own_p_wave)
         return odds
 
     def save(self, path: StrPath) -> None:
@@ -122,10 +125,28 @@ def default_model() -> AtrialModel:
 
 
 def fibrillation(
-    evidence: Floats, times: NDArray[np.float64], switch_cost: float = _SWITCH_COST
+    evidence: Floats,
+    times: NDArray[np.float64],
+    early: NDArray[np.bool_] | None = None,
+    switch_cost: float = _SWITCH_COST,
 ) -> Floats:
-    """Each beat's probability of lying in an episode. It is over a half just for those that do."""
-    margins = _core.viterbi_margins(evidence + _patients_prior(evidence), switch_cost)
+    """Each beat's probability of lying in an episode. It is over a half just for those that do.
+
+    The `early` beats are those that the beat model takes for S.
+    """
+    odds = evidence + _patients_prior(evidence)
+    found = _episodes(odds, times, switch_cost)
+    if early is None or not (found > 0.5).any():
+        return found
+    # An episode often begins, ends or goes on with fast and even beats, which look like a run of S.
+    if not (raised := early & (odds < _EARLY) & running_max(found > 0.5, _NEAR_BEATS)).any():
+        return found
+    odds[raised] = _EARLY
+    return _episodes(odds, times, switch_cost)
+
+
+def _episodes(odds: Floats, times: NDArray[np.float64], switch_cost: float) -> Floats:
+    margins = _core.viterbi_margins(odds, switch_cost)
     edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
     first, stop = stretches(margins > 0)
     brief = (edges[stop] - edges[first] < SHORTEST_SECONDS) & (stop - first < len(times))
@@ -168,8 +189,7 @@ def _patients_prior(evidence: Floats) -> Floats:
     """Log-odds for each beat. Doubtful stretches are mostly fibrillation in a patient who has plain
     ones too, and mostly ectopic beats or noise in one who has none."""
     plain = (
-        running_sum(running_mean(evidence, _PLAIN_BEATS) > _PLAIN, _PRIOR_BEATS)
-        + _ASSUMED_BEATS / 4
+        running_sum(running_mean(evidence, _PLAIN_BEATS) > _PLAIN, _PRIOR_BEATS) + _ASSUMED_PLAIN
     )
     share = plain / (running_sum(np.ones_like(evidence), _PRIOR_BEATS) + _ASSUMED_BEATS)
     return np.asarray(_LEAST_PRIOR + (_MOST_PRIOR - _LEAST_PRIOR) * np.sqrt(share), np.float32)

@@ -59,7 +59,7 @@ def rhythms_by(
     pieces = -(-len(rr) // _BEATS_AT_ONCE)
     parts = (np.array_split(column, pieces) for column in (rr, np.isin(aami, ["V", "F"])))
     evidence = np.concatenate(list(map(model.evidence, *parts)))
-    af = atrial.fibrillation(evidence, times, atrial.TIMING_SWITCH_COST)
+    af = atrial.fibrillation(evidence, times, switch_cost=atrial.TIMING_SWITCH_COST)
     beats = Beats(times, rr, aami, np.ones_like(rr), af, plausibly_sinus(rr))
     return tuple(
         replace(episode, start_s=episode.start_s + origin, stop_s=episode.stop_s + origin)

@@ -20,8 +20,9 @@ from htmrs.ecg.rhythm.origin.judge import OriginJudge
 from htmrs.ecg.rhythm.p_waves import p_waves
 from htmrs.ecg.rhythm.survey import Survey
 
-EVIDENCE = np.dtype([("af", np.float32), ("sinus", np.float32)])
-"""What a beat says of its rhythm: the log-odds of AF, and the probability of a sinus origin."""
+EVIDENCE = np.dtype([("af", np.float32), ("sinus", np.float32), ("early", np.float32)])
+"""What a beat says of its rhythm: the log-odds of AF, the probability of a sinus origin, and the
+beat model's probability of S."""
 
 
 class RhythmLevel:
@@ -48,6 +49,7 @@ class RhythmLevel:
         waves = p_waves(strip, ventricular)
         evidence["af"] = atrial.default_model().evidence(strip, ventricular, waves)
         evidence["sinus"] = waves.present * plausibly_sinus(strip.rr)
+        evidence["early"] = self._classes.share(probabilities, "S")
         probabilities = with_ectopy_prior(probabilities, self._classes, evidence["af"])
         return self._model.adapt(strip, percept._replace(probabilities=probabilities)), evidence
 
@@ -59,7 +61,7 @@ class RhythmLevel:
         marks: Marks = NO_MARKS,
     ) -> tuple[Floats, Floats]:
         """All the beats' probabilities in the light of their rhythm, and each one's of AF."""
-        af = atrial.fibrillation(evidence["af"], r_peaks / self._survey.fs)
+        af = atrial.fibrillation(evidence["af"], r_peaks / self._survey.fs, evidence["early"] > 0.5)
         fibrillating = ((af > 0.5) & ~marks.cover(r_peaks)) | marks.cover(r_peaks, "af")
         # No beat is early where there is no regular rhythm to be ahead of.
         return self._classes.moved(probabilities, "S", "N", fibrillating.astype(np.float32)), af

@@ -10,9 +10,9 @@ from htmrs.ecg.features.segments import LENGTH, QRS, Strip
 from htmrs.ecg.filters import running_median, running_percentile, running_sum
 from htmrs.ecg.rhythm.rr_memories import BLOCK
 
-# Points of a segment: 250 to 60 ms before the centre of the QRS complex, and the later part of
-# that, which is clear of the T wave before even at high rates.
-_P, _LATE_P = slice(7, 26), slice(13, 26)
+# Points of a segment: 270 to 70 ms before the centre of the QRS complex, which allows for a long PR
+# interval, and the later part of that, which is clear of the T wave before even at high rates.
+_P, _LATE_P = slice(5, 25), slice(13, 25)
 # Each wave is kept as this many smooth components, without its level and slope.
 _COMPONENTS = 8
 # An early beat's P wave lies on the T wave before it, or has another shape, so it counts little.
@@ -20,6 +20,8 @@ _EARLY, _EARLY_WEIGHT = 0.93, 0.15
 # A P wave's size over that of the QRS complex: 199 of 200 normal training strips have more.
 _SMALLEST = 0.015
 _FEWEST_SINUS_BEATS = 12
+# Noise that takes this much from the coherence of the QRS complexes hides P waves. Chosen on DS1.
+_NOISY = 0.04
 
 
 def _components(points: slice) -> Floats:
@@ -40,11 +42,14 @@ class PWaves(NamedTuple):
     shapes: Floats
     """Each beat's wave at length 1, shaped (leads, components, beats). It is 0 for a V beat."""
     on_time: NDArray[np.bool_]
+    visible: Floats
+    """For each beat, from 0 to 1: whether the trace is quiet enough to show a P wave."""
 
     def template_correlation(self, sinus: NDArray[np.bool_]) -> Floats:
         """How much more each beat's wave is like the mean wave of the `sinus` beats than like none.
 
-        It is 0 where it is less so, and near 0 if those beats have no wave in common.
+        It is negative where that wave is missing from a quiet trace, and near 0 if those beats have
+        no wave in common.
         """
         examples = (sinus & self.on_time).astype(np.float32)
         if examples.sum() < _FEWEST_SINUS_BEATS:
@@ -52,7 +57,8 @@ class PWaves(NamedTuple):
         shapes = self.shapes.reshape(-1, len(sinus))
         template = shapes @ examples / examples.sum()
         nearer = template @ shapes - template @ template / 2
-        return np.asarray(nearer.clip(0) / len(self.shapes) ** 0.5)
+        shown = np.where(nearer < 0, nearer * self.visible, nearer)
+        return np.asarray(shown / len(self.shapes) ** 0.5)
 
 
 def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
@@ -95,7 +101,10 @@ def p_waves(strip: Strip, ventricular: NDArray[np.bool_]) -> PWaves:
     size = running_median((np.exp(typical) * np.sqrt(coherence.clip(0.1))).max(axis=0), 9)
     seen = np.repeat(size**4 / (size**4 + _SMALLEST**4), BLOCK)[:count]
     shapes = waves[:, 0] * ~ventricular
-    return PWaves(np.tanh(features.astype(np.float32)), seen, shapes, ~early & ~ventricular)
+    visible = np.repeat(1 / (1 + (noise / _NOISY) ** 4), BLOCK)[:count] * conducted.any(axis=0)
+    return PWaves(
+        np.tanh(features.astype(np.float32)), seen, shapes, ~early & ~ventricular, visible
+    )
 
 
 class _Sums:

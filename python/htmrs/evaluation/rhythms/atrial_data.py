@@ -11,6 +11,7 @@ from htmrs import ecg
 from htmrs._utils.files import StrPath
 from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.annotation import rr_breaks
+from htmrs.ecg.beats.model import default_model
 from htmrs.ecg.features import segments
 from htmrs.ecg.rhythm.atrial import AtrialModel
 from htmrs.ecg.rhythm.atrial_training import UNKNOWN, Timed, Traced, learn_signal, learn_timing
@@ -35,6 +36,8 @@ class HandHeld:
     """N for normal, A for fibrillation, O for another rhythm, or ~ for too noisy."""
     annotation: ecg.Annotation
     beats: list[Traced]
+    early: NDArray[np.bool_]
+    """Which beats the beat model takes for S, before any feedback."""
 
 
 def in_af(notes: NDArray[np.str_]) -> NDArray[np.int8]:
@@ -77,11 +80,12 @@ def always_traced(data: StrPath | None, progress: Progress = quietly) -> list[Tr
 
 
 def hand_held(data: StrPath | None, progress: Progress = quietly) -> list[HandHeld]:
-    folder, strips = required_folder("cinc2017", data), []
+    folder, model, strips = required_folder("cinc2017", data), default_model(), []
     for name, label in progress(_labels(folder, "label"), "Reading hand-held strips"):
         annotation = ecg.annotate(recording := ecg.read(folder / name))
         beats = list(_traced(recording, annotation, np.array(label == "A")))
-        strips.append(HandHeld(label, annotation, beats))
+        alone = model.probabilities(recording, annotation.samples)
+        strips.append(HandHeld(label, annotation, beats, alone[:, model.classes.index("S")] > 0.5))
     return strips
 
 

@@ -87,7 +87,8 @@ def _confusion(model: AtrialModel, strips: Sequence[HandHeld], row: str) -> Conf
     def is_af(strip: HandHeld) -> bool:
         if not strip.beats:
             return False
-        af = fibrillation(np.concatenate(list(map(evidence, strip.beats))), strip.annotation.times)
+        odds = np.concatenate(list(map(evidence, strip.beats)))
+        af = fibrillation(odds, strip.annotation.times, strip.early)
         seconds = np.nan_to_num(strip.annotation.intervals)
         return bool(seconds[af > 0.5].sum() > seconds.sum() / 2)
 
