@@ -100,12 +100,16 @@ def test_brief_episodes_are_dropped_and_brief_breaks_are_bridged():
     assert np.flatnonzero(found > 0.5).tolist() == list(range(48, 94))
 
 
-def test_early_beats_join_an_episode_beside_them_and_begin_none():
+def test_a_run_of_early_beats_joins_only_a_plain_episode_beside_it():
     times, early = np.arange(900.0), np.isin(np.arange(900) // 20, [4, 35])
     evidence = np.repeat(np.float32([-5, 5, -5]), [100, 100, 700])
     found = atrial.fibrillation(evidence, times, early)
     assert np.flatnonzero(found > 0.5).tolist() == list(range(80, 200))
     assert atrial.fibrillation(np.full(900, -5, np.float32), times, early).max() < 0.5
+    doubtful = atrial.fibrillation(evidence.clip(max=2), times, early)
+    assert np.flatnonzero(doubtful > 0.5).tolist() == list(range(100, 200))
+    couplets = atrial.fibrillation(evidence.clip(-2), times, np.arange(900) % 3 > 0)
+    assert np.flatnonzero(couplets > 0.5).tolist() == list(range(100, 200))
 
 
 def test_a_doubtful_stretch_is_an_episode_only_in_a_patient_with_a_plain_one():

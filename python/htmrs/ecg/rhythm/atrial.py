@@ -20,8 +20,15 @@ from htmrs._utils import storage
 from htmrs._utils.files import StrPath
 from htmrs.ecg.features.neighbours import Floats, shifted
 from htmrs.ecg.features.segments import Strip
-from htmrs.ecg.filters import logistic, running_max, running_mean, running_median, running_sum
-from htmrs.ecg.rhythm.definitions import stretches, within
+from htmrs.ecg.filters import (
+    logistic,
+    running_max,
+    running_mean,
+    running_median,
+    running_min,
+    running_sum,
+)
+from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches, within
 from htmrs.ecg.rhythm.p_waves import PWaves
 from htmrs.ecg.rhythm.rr_memories import ALPHABETS, BLOCK, RHYTHMS, RRMemories, block_centres
 from htmrs.networks.sequence_memory import SequenceMemory
@@ -51,7 +58,7 @@ _LONG_STRIP, _TIMING_VETO = 240, 0.25
 # The evidence under which a beat shows the patient's own P wave, and how much that wave counts
 # where it is there, and where it is lost.
 _SINUS, _OWN_P_WAVE, _LOST_P_WAVE = -1, 7, 5
-# The least log-odds of an early beat that has an episode among this many beats around it.
+# The least log-odds in a run of early beats, if a plain episode is among this many beats around.
 _EARLY, _NEAR_BEATS = 2, 301
 
 
@@ -134,12 +141,15 @@ def fibrillation(
 
     The `early` beats are those that the beat model takes for S.
     """
-    odds = evidence + _patients_prior(evidence)
+    plain = running_mean(evidence, _PLAIN_BEATS) > _PLAIN
+    odds = evidence + _patients_prior(plain)
     found = _episodes(odds, times, switch_cost)
     if early is None or not (found > 0.5).any():
         return found
     # An episode often begins, ends or goes on with fast and even beats, which look like a run of S.
-    if not (raised := early & (odds < _EARLY) & running_max(found > 0.5, _NEAR_BEATS)).any():
+    in_run = running_max(running_min(early, SHORTEST_RUN), SHORTEST_RUN)
+    near = running_max(plain & (found > 0.5), _NEAR_BEATS)
+    if not (raised := in_run & near & (odds < _EARLY)).any():
         return found
     odds[raised] = _EARLY
     return _episodes(odds, times, switch_cost)
@@ -185,13 +195,11 @@ def signal_features(timing: Floats, rr: Floats, waves: PWaves) -> Floats:
     return np.hstack([np.tanh(np.column_stack(columns), dtype=np.float32), waves.features])
 
 
-def _patients_prior(evidence: Floats) -> Floats:
+def _patients_prior(plain: NDArray[np.bool_]) -> Floats:
     """Log-odds for each beat. Doubtful stretches are mostly fibrillation in a patient who has plain
     ones too, and mostly ectopic beats or noise in one who has none."""
-    plain = (
-        running_sum(running_mean(evidence, _PLAIN_BEATS) > _PLAIN, _PRIOR_BEATS) + _ASSUMED_PLAIN
-    )
-    share = plain / (running_sum(np.ones_like(evidence), _PRIOR_BEATS) + _ASSUMED_BEATS)
+    beats = running_sum(np.ones(len(plain), np.float32), _PRIOR_BEATS) + _ASSUMED_BEATS
+    share = (running_sum(plain, _PRIOR_BEATS) + _ASSUMED_PLAIN) / beats
     return np.asarray(_LEAST_PRIOR + (_MOST_PRIOR - _LEAST_PRIOR) * np.sqrt(share), np.float32)
 
 
