@@ -164,9 +164,10 @@ impl ShortPatches {
     ) -> ([S::I; LONGEST / 2], S::F, S::F) {
         let (patch, zero) = (&patch[..self.width], s.splat(0.0));
         let (mut sum, mut squares, mut centred) = (zero, zero, [zero; WIDTH]);
-        for i in 0..WIDTH {
+        // From the first value, so that a large offset costs no digits, and a flat patch stays flat.
+        for i in 1..WIDTH {
             if i < patch.len() {
-                centred[i] = s.mul(s.load(&patch[i]), s.splat(gain));
+                centred[i] = s.mul(s.sub(s.load(&patch[i]), s.load(&patch[0])), s.splat(gain));
                 sum = s.add(sum, centred[i]);
             }
         }
@@ -220,6 +221,19 @@ mod tests {
                 assert!(ShortPatches::new(s, &long, 5, 1).is_none());
                 assert_eq!(ShortPatches::new(s, &peaked, 5, 1).is_none(), has_pairs(s));
             });
+        }
+    }
+
+    #[test]
+    fn a_flat_patch_has_no_swing_at_any_level() {
+        let memory = memory(vec![0.1; 13], vec![0], 0.1);
+        for (backend, level) in Backend::supported().into_iter().zip([8_388_607.0, 1e6].repeat(3)) {
+            let (patch, mut found) = ([Floats([level; LANES]); 13], [[Floats::default()]]);
+            let swings = vectorised!(backend, |s| {
+                let short = ShortPatches::new(s, &memory, 13, 1).unwrap();
+                s.floats(short.believe::<_, LONGEST, 1>(s, [&patch], 0.37, &mut found).swings[0])
+            });
+            assert_eq!(swings, Floats::default());
         }
     }
 
