@@ -342,6 +342,8 @@ def test_many_channels_take_little_memory():
 def test_a_stored_network_of_motifs_still_classifies():
     model = htmrs.load(Path(__file__).parents[2] / "stored" / "signal-motifs-v1.htmrs")
     assert model.score(*waves(90, 1)) > 0.95
+    likeliest = model.predict_proba(1.5 * waves(3, 1)[0]).max(axis=1)
+    np.testing.assert_allclose(likeliest, [0.6165, 0.8731, 0.999], atol=5e-3)
 
 
 def test_noise_in_many_channels_gives_no_confidence():

@@ -250,7 +250,13 @@ impl MotifNode {
         let matrix = std::array::from_fn(|row| matrix.as_chunks().0[row]);
         let whitening = Whitening { matrix, faint: state.get("faint")? };
         let bytes: Vec<u8> = state.array_of("coincidences", plan.groups * MEMBERS * FIELD)?;
-        let coincidences = bytes.as_chunks().0.iter().map(|row| row.map(|v| v as i8)).collect();
+        let coincidences: Vec<_> =
+            bytes.as_chunks().0.iter().map(|row| row.map(|v| v as i8)).collect();
+        let length =
+            |row: &[i8; FIELD]| row.iter().map(|&v| f32::from(v).powi(2)).sum::<f32>().sqrt();
+        // Rounding each step adds less than this.
+        let longest = COINCIDENCE_UNIT + 1.5;
+        ensure!(coincidences.iter().all(|row| length(row) < longest), "a motif is too long");
         let grades: Vec<f32> = state.finite("grades", plan.groups * 4)?;
         let grades: Vec<[i32; 4]> =
             grades.as_chunks().0.iter().map(|row| row.map(|grade| (grade as i16).into())).collect();
