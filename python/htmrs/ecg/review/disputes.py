@@ -10,21 +10,27 @@ from numpy.typing import NDArray
 
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.filters import running_mean, running_sum
+from htmrs.ecg.rhythm.atrial import is_plain
 
 # One label may be a slip, so it takes this many, among the beats of about two hours.
 _FEWEST_LABELS, _BEATS = 2, 8001
 # Chosen on DS1 and svdb. An S beat takes this much from the log-odds of fibrillation, spread over
-# this many beats. No beat loses more than the last, so plain fibrillation stands.
+# this many beats, up to this much for each.
 _AGAINST, _SPREAD, _MOST = 40, 21, 2.5
+# Fibrillation stands if it is plain at most of so many beats, which take about four minutes.
+_STANDING_BEATS = 301
 # How far the query strategy trusts an episode over a beat in it that looks ectopic.
 _TRUST = 0.5
 
 
-def disputed(found: NDArray[np.bool_], labelled_s: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def disputed(
+    found: NDArray[np.bool_], labelled_s: NDArray[np.bool_], evidence: NDArray[Any]
+) -> NDArray[np.bool_]:
     """Those of the beats in which fibrillation was `found` that may be S after all."""
     if np.count_nonzero(against := found & labelled_s) < _FEWEST_LABELS:
         return np.zeros_like(found)
-    return np.asarray(found & (running_sum(against, _BEATS) > _FEWEST_LABELS - 0.5))
+    stands = running_mean(is_plain(evidence["af"]), _STANDING_BEATS) > 0.5
+    return np.asarray(found & ~stands & (running_sum(against, _BEATS) > _FEWEST_LABELS - 0.5))
 
 
 def weakened(evidence: NDArray[Any], ectopic: NDArray[np.bool_]) -> NDArray[Any]:

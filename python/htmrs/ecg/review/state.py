@@ -149,7 +149,7 @@ class Deriver:
         """The rhythm level's feedback, as far as the labels of the `named` beats let it stand."""
         beliefs, af = self._level.feed_back(r_peaks, alone, evidence, marks)
         found = (af > 0.5) & ~marks.cover(r_peaks)
-        disputed = disputes.disputed(found, np.isin(named, self._s_labels))
+        disputed = disputes.disputed(found, np.isin(named, self._s_labels), evidence)
         if not disputed.any():
             return beliefs, af
         labels = np.where(named >= 0, named, alone.argmax(axis=1))

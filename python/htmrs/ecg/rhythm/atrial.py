@@ -131,6 +131,11 @@ def default_model() -> AtrialModel:
     return model
 
 
+def is_plain(evidence: Floats) -> NDArray[np.bool_]:
+    """The beats around which the evidence leaves little doubt of fibrillation."""
+    return running_mean(evidence, _PLAIN_BEATS) > _PLAIN
+
+
 def fibrillation(
     evidence: Floats,
     times: NDArray[np.float64],
@@ -141,7 +146,7 @@ def fibrillation(
 
     The `early` beats are those that the beat model takes for S.
     """
-    plain = running_mean(evidence, _PLAIN_BEATS) > _PLAIN
+    plain = is_plain(evidence)
     odds = evidence + _patients_prior(plain)
     found = _episodes(odds, times, switch_cost)
     if early is None or not (found > 0.5).any():
