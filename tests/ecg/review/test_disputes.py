@@ -53,6 +53,14 @@ def test_plain_fibrillation_stands_and_gets_no_other_s_beats(mistaken, early, od
     assert (af_seconds(review), review.annotation.counts["S"]) == (whole, 2)
 
 
+def test_six_labels_dispute_plain_fibrillation_too(mistaken, early):
+    review = mistaken(5)
+    review.correct(early[:5], "S")
+    assert review.annotation.counts["S"] == 5
+    review.correct(early[5], "S")
+    assert review.annotation.counts["S"] >= len(early) > 6
+
+
 def test_confirming_the_episode_ends_the_dispute(mistaken, early):
     review = mistaken(2.4)
     review.correct(early[:2], "S")

@@ -14,11 +14,12 @@ from htmrs.ecg.rhythm.atrial import is_plain
 
 # One label may be a slip, so it takes this many, among the beats of about two hours.
 _FEWEST_LABELS, _BEATS = 2, 8001
+# It takes more where fibrillation is plain at most of the beats of about four minutes. An early
+# beat there is easily mistaken for S, and a dispute can turn hundreds.
+_FEWEST_IF_PLAIN, _PLAIN_BEATS = 6, 301
 # Chosen on DS1 and svdb. An S beat takes this much from the log-odds of fibrillation, spread over
 # this many beats, up to this much for each.
 _AGAINST, _SPREAD, _MOST = 40, 21, 2.5
-# Fibrillation stands if it is plain at most of so many beats, which take about four minutes.
-_STANDING_BEATS = 301
 # How far the query strategy trusts an episode over a beat in it that looks ectopic.
 _TRUST = 0.5
 
@@ -29,8 +30,9 @@ def disputed(
     """Those of the beats in which fibrillation was `found` that may be S after all."""
     if np.count_nonzero(against := found & labelled_s) < _FEWEST_LABELS:
         return np.zeros_like(found)
-    stands = running_mean(is_plain(evidence["af"]), _STANDING_BEATS) > 0.5
-    return np.asarray(found & ~stands & (running_sum(against, _BEATS) > _FEWEST_LABELS - 0.5))
+    plain = running_mean(is_plain(evidence["af"]), _PLAIN_BEATS) > 0.5
+    needed = np.where(plain, _FEWEST_IF_PLAIN, _FEWEST_LABELS)
+    return np.asarray(found & (running_sum(against, _BEATS) >= needed))
 
 
 def weakened(evidence: NDArray[Any], ectopic: NDArray[np.bool_]) -> NDArray[Any]:
