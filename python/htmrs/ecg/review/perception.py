@@ -17,8 +17,8 @@ from htmrs.ecg.features.extraction import extract_features
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.filters import running_max
 from htmrs.ecg.recording import Recording
-from htmrs.ecg.rhythm.definitions import stretches
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
+from htmrs.ecg.stretches import runs_of
 from htmrs.networks.branch import Branch
 
 # About four hours, spread over the recording. It bounds the time that a review takes to open.
@@ -174,7 +174,7 @@ class Perceiver:
 def _around_changes(run: _Run) -> Iterator[_Run]:
     """The parts of a run that hold its changes, or all of it if they are most of it."""
     needed = running_max(run.near_a_change, 2 * _CONTEXT + 1)
-    for first, stop in zip(*stretches(needed | (needed.mean() > 0.5)), strict=True):
+    for first, stop in runs_of(needed | (needed.mean() > 0.5)):
         yield _Run._make(column[first:stop] for column in run)
 
 

@@ -28,9 +28,10 @@ from htmrs.ecg.filters import (
     running_min,
     running_sum,
 )
-from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches, within
+from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, within
 from htmrs.ecg.rhythm.p_waves import PWaves
 from htmrs.ecg.rhythm.rr_memories import ALPHABETS, BLOCK, RHYTHMS, RRMemories, block_centres
+from htmrs.ecg.stretches import runs_of
 from htmrs.networks.sequence_memory import SequenceMemory
 from htmrs.networks.signal.network import SignalNetwork
 
@@ -163,7 +164,7 @@ def fibrillation(
 def _episodes(odds: Floats, times: NDArray[np.float64], switch_cost: float) -> Floats:
     margins = _core.viterbi_margins(odds, switch_cost)
     edges = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
-    first, stop = stretches(margins > 0)
+    first, stop = runs_of(margins > 0).T
     brief = (edges[stop] - edges[first] < SHORTEST_SECONDS) & (stop - first < len(times))
     margins[within(first[brief], stop[brief], len(times))] = 0
     # Fibrillation is often regular for a few beats, and seldom stops for so short a time.

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from htmrs.ecg.annotation import RHYTHMS, Episode
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.filters import running_mean, running_median
+from htmrs.ecg.stretches import runs_of
 
 # As Holter reports define them: three beats make a run, three cycles make bigeminy or trigeminy,
 # and over 100 a minute is tachycardia.
@@ -105,12 +106,6 @@ def with_fusion(
     return np.asarray(ventricular | within(first[enough], last[enough], len(rr)))
 
 
-def stretches(where: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The start and stop of each run of True."""
-    edges = np.flatnonzero(np.diff(where, prepend=False, append=False))
-    return edges[::2], edges[1::2]
-
-
 def within(starts: NDArray[np.intp], stops: NDArray[np.intp], count: int) -> NDArray[np.bool_]:
     """Which of `count` places lie in any of these ranges."""
     steps = np.bincount(starts, minlength=count + 1) - np.bincount(stops, minlength=count + 1)
@@ -143,7 +138,7 @@ def _by_beat(beats: Beats) -> tuple[NDArray[np.intp], Floats]:
 
 def rows_of(beats: NDArray[np.bool_], rr: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The ranges in which enough of these `beats` for a run follow each other."""
-    first, last = stretches(beats[:-1] & beats[1:] & np.isfinite(rr[1:]))
+    first, last = runs_of(beats[:-1] & beats[1:] & np.isfinite(rr[1:])).T
     long = last - first + 1 >= SHORTEST_RUN
     return first[long], last[long] + 1
 
@@ -175,7 +170,7 @@ def _cycles(
 ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The ranges of beats, from a V beat to a V beat, in which every `period`th is one."""
     at, breaks = np.flatnonzero(ventricular), np.isnan(rr).cumsum()
-    first, last = stretches((np.diff(at) == period) & (np.diff(breaks[at]) == 0))
+    first, last = runs_of((np.diff(at) == period) & (np.diff(breaks[at]) == 0)).T
     enough = last - first + 1 >= _FEWEST_CYCLES
     return at[first[enough]], at[last[enough]] + 1
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg.filters import smallest
-from htmrs.ecg.rhythm.definitions import stretches
+from htmrs.ecg.stretches import runs_of
 
 Seconds = NDArray[np.float64]
 
@@ -34,7 +34,7 @@ class Episodes:
     @classmethod
     def of_chains(cls, times: Seconds, to_next: NDArray[np.bool_]) -> Self:
         """The chains of beats at `times`, where `to_next` tells which are linked to the next."""
-        first, last = stretches(to_next)
+        first, last = runs_of(to_next).T
         start, stop = times[first], times[last]
         return cls(start, stop, last - first + 1, 60 * (last - first) / (stop - start))
 

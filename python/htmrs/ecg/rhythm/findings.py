@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from htmrs.ecg.annotation import RHYTHMS, Annotation
 from htmrs.ecg.detection import PAUSE_SECONDS
 from htmrs.ecg.filters import running_sum
-from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, stretches, with_fusion, within
+from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, with_fusion, within
 from htmrs.ecg.rhythm.episodes import Episodes, Seconds
 from htmrs.ecg.rhythm.variability import Variability
+from htmrs.ecg.stretches import runs_of
 
 ECTOPIC = ("S", "V")
 # A rhythm is irregular where most of this many intervals differ by this share from earlier ones.
@@ -86,7 +87,7 @@ class Findings:
         covered = reach > np.arange(len(reach))
         # A slow window may begin or end with fast beats, and an episode does not.
         slow = np.flatnonzero(covered & (np.diff(self._times) > 60 / BRADYCARDIA_RATE))
-        first, stop = (slow.searchsorted(edges) for edges in stretches(covered))
+        first, stop = (slow.searchsorted(edges) for edges in runs_of(covered).T)
         linked = within(slow[first], slow[stop - 1] + 1, len(covered))
         found = Episodes.of_chains(self._times, linked)
         return found[(found.seconds >= BRADYCARDIA_SECONDS) & (found.rate < BRADYCARDIA_RATE)]

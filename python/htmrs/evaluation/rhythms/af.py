@@ -13,7 +13,8 @@ from htmrs import ecg
 from htmrs._utils.files import StrPath
 from htmrs.ecg.rhythm.atrial_training import UNKNOWN, Timed, learn_timing
 from htmrs.ecg.rhythm.beat_times import rhythms_by
-from htmrs.ecg.rhythm.definitions import stretches, within
+from htmrs.ecg.rhythm.definitions import within
+from htmrs.ecg.stretches import runs_of
 from htmrs.evaluation.beats.splits import DS1, DS2
 from htmrs.evaluation.datasets import physionet_records, required_folder
 from htmrs.evaluation.metrics import Confusion, percent
@@ -127,7 +128,7 @@ def _record(model: ecg.BeatModel, record: Path) -> tuple[Confusion, list[int]]:
     in all AF and in those episodes."""
     series, result = read_series(record), ecg.annotate(ecg.read(record), model)
     called, af = _called_af(series, result.rhythms), timed(series).af == 1
-    first, stop = stretches(af)
+    first, stop = runs_of(af).T
     long = series.times[stop - 1] - series.times[first] >= 10
     found = sum(called[a:b].any() for a, b in zip(first[long], stop[long], strict=True))
     nearest = series.times.searchsorted(result.times - 0.1).clip(max=len(af) - 1)

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from htmrs.ecg import stretches
 from htmrs.ecg.detection import Chunk
 from htmrs.ecg.filters import running_median
-from htmrs.ecg.rhythm.definitions import stretches as runs
 from htmrs.ecg.stretches import Stretches
 
 # The detector finds up to 300 beats a minute, and begins to drop some a little before that.
@@ -55,6 +54,6 @@ def _rapid_runs(slowed: Chunk) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     plain = running_median(plain & (evidence["typicality"] > 0.8), 5)
     local = running_median(rr, 9)
     even = running_median(np.abs(rr - local) < _EVEN * local, 5)
-    first, last = runs(even & (local < _RAPID_RR) & (rr < 2 * _RAPID_RR) & plain[1:])
+    first, last = stretches.runs_of(even & (local < _RAPID_RR) & (rr < 2 * _RAPID_RR) & plain[1:]).T
     long = last - first + 1 >= _FEWEST
     return first[long], last[long] + 1

@@ -13,11 +13,12 @@ from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.arrests.glance import glance
 from htmrs.ecg.rhythm.arrests.model import TraceModel
 from htmrs.ecg.rhythm.beat_classes import BeatClasses
-from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, TACHYCARDIA_RR, stretches, within
+from htmrs.ecg.rhythm.definitions import SHORTEST_RUN, TACHYCARDIA_RR, within
 from htmrs.ecg.rhythm.origin.families import Family, families_of, qrs_shapes, rr_changes
 from htmrs.ecg.rhythm.origin.features import family_features
 from htmrs.ecg.rhythm.origin.model import OriginModel, default_origin_model
 from htmrs.ecg.rhythm.origin.runs import with_whole_runs
+from htmrs.ecg.stretches import runs_of
 
 # How sure the network must be of each of `ORIGINS` to overrule the beat model. Empirical.
 _SURE = np.array([0.9, 0.6, 0.85], np.float32)
@@ -122,6 +123,6 @@ def _is_irregular(family: Family, rr: Floats) -> bool:
 
 
 def _in_fast_runs(beats: NDArray[np.bool_], rr: Floats) -> NDArray[np.bool_]:
-    first, last = stretches(beats[:-1] & beats[1:] & (rr[1:] < TACHYCARDIA_RR))
+    first, last = runs_of(beats[:-1] & beats[1:] & (rr[1:] < TACHYCARDIA_RR)).T
     long = last - first + 1 >= SHORTEST_RUN
     return within(first[long], last[long] + 1, len(beats))
