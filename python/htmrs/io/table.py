@@ -97,7 +97,7 @@ class Table:
         paragraphs = _PARAGRAPH.findall(text)
         for place, paragraph in enumerate(paragraphs):
             if _may_mark_leads_off(paragraph):
-                paragraphs[place], marks = _LEADS_OFF.subn(r"\1nan", paragraph)
+                paragraphs[place], marks = _LEADS_OFF.subn(lambda mark: mark[1] + "nan", paragraph)
                 self.marks_gaps |= marks > 0
         return "".join(paragraphs)
 
@@ -182,6 +182,10 @@ class Table:
         text = "".join(map("".join, columns))
         return "," if "," in text and "." not in text else "."
 
+    @cached_property
+    def _has_fractions(self) -> list[bool]:
+        return [self._decimal in "".join(column) for column in self.head]
+
     def has_only_times(self, column: int) -> bool:
         """Whether a column has times of day, with no date."""
         return self.pattern[column] == "m" and any(map(_TIME_OF_DAY.match, self.head[column]))
@@ -248,7 +252,7 @@ class Table:
         if not -LARGEST < values.min(initial=0) <= values.max(initial=0) < LARGEST:
             return np.where(np.abs(values) < LARGEST, values, np.nan)
         # Whole numbers have no minus zero, which would change a recording's fingerprint.
-        return values if self._decimal in "".join(self.head[place]) else values + 0.0
+        return values if self._has_fractions[place] else values + 0.0
 
 
 def _may_mark_leads_off(text: str) -> bool:

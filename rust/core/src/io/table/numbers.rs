@@ -13,21 +13,24 @@ const MOST_DIGITS: usize = u64::MAX.ilog10() as usize;
 
 /// The number that `text` starts with and its length, if it has up to 19 digits and a usual size.
 ///
-/// A fraction of over 15 digits is rounded twice, so its last bit may be off.
+/// A fraction of over 15 digits is rounded twice, so its last bit may be off. Nothing is read
+/// from the last bytes of a text.
 #[inline(always)]
 pub fn short_number(text: &[u8], decimal: u8) -> Option<(f64, usize)> {
-    let negative = text.first() == Some(&b'-');
+    // Within a fixed length, no index needs a check.
+    let text: &[u8; 64] = text.first_chunk()?;
+    let negative = text[0] == b'-';
     let (start, mut units) = (usize::from(negative), 0);
-    let mut end = add_digits(text, start, &mut units);
+    let mut end = add_each_digit(&text[..24], start, &mut units);
     let (whole, mut places) = (end - start, 0);
-    if text.get(end) == Some(&decimal) {
-        places = add_digits(text, end + 1, &mut units) - end - 1;
+    if text[end] == decimal {
+        places = add_digits(&text[..56], end + 1, &mut units) - end - 1;
         end += places + 1;
     }
     if !(1..=MOST_DIGITS).contains(&(whole + places)) {
         let leading = text[start..end].iter().take_while(|byte| !matches!(byte, b'1'..=b'9'));
         let zeros = leading.filter(|&&byte| byte == b'0').count();
-        (zeros > 0 && whole + places - zeros <= MOST_DIGITS).then_some(())?;
+        (zeros > 0 && whole.max(whole + places - zeros) <= MOST_DIGITS).then_some(())?;
     }
     if let [b'e' | b'E', sign @ (b'+' | b'-'), tens @ b'0'..=b'9', ones @ b'0'..=b'9', ..] =
         text[end..]
@@ -47,6 +50,11 @@ pub fn add_digits(text: &[u8], mut at: usize, units: &mut u64) -> usize {
         *units = units.wrapping_mul(100_000_000).wrapping_add(eight);
         at += 8;
     }
+    add_each_digit(text, at, units)
+}
+
+#[inline(always)]
+fn add_each_digit(text: &[u8], mut at: usize, units: &mut u64) -> usize {
     while let Some(digit @ 0..=9) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
         *units = units.wrapping_mul(10).wrapping_add(u64::from(digit));
         at += 1;

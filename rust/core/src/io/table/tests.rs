@@ -11,12 +11,14 @@ proptest! {
 
     #[test]
     fn numbers_are_those_of_the_standard_library(
-        cells in prop::collection::vec("-?(0|[0-9]{1,20})(\\.0{0,4}[0-9]{0,18})?(e[-+]?[0-2]?[0-9])?", 1..30),
+        cells in prop::collection::vec("-?(0|[0-9]{1,20}|0{20,26}[0-9]{2})(\\.0{0,4}[0-9]{0,18})?(e[-+]?[0-2]?[0-9])?", 1..30),
         separator in prop::sample::select(vec![" ", "\t", ";", ","]),
         decimal in prop::sample::select(vec![".", ","]),
         quote in prop::sample::select(vec!["", "\""]),
     ) {
         let quote = if separator == decimal { "\"" } else { quote };
+        // The standard library reads the last cells itself.
+        let cells = [cells, vec!["0".to_owned(); 16]].concat();
         let written = cells.iter().map(|cell| cell.replace('.', decimal));
         let text: String = written.map(|cell| format!("x{separator} {quote}{cell}{quote}\n")).collect();
         let dialect = Dialect { separator: separator.as_bytes()[0], decimal: decimal.as_bytes()[0] };
