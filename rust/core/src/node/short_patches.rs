@@ -120,8 +120,9 @@ impl ShortPatches {
             let mut best = [lowest; N];
             for member in members {
                 let mut products = [s.splat_word(member.start); N];
-                for word in 0..WIDTH / S::BYTES_PER_SHORT {
-                    let theirs = s.splat_word(member.words[word]);
+                for (word, &theirs) in member.words[..WIDTH / S::BYTES_PER_SHORT].iter().enumerate()
+                {
+                    let theirs = s.splat_word(theirs);
                     for n in 0..N {
                         products[n] = s.dot_short(products[n], words[n][word], theirs);
                     }
