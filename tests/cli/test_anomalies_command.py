@@ -88,6 +88,14 @@ def test_a_growing_table_adds_to_its_scores(cli, stream, columns):
     assert isinstance(htmrs.load("state"), AnomalyDetector)
 
 
+@pytest.mark.parametrize("columns", [slice(None), slice(1, None)], ids=["times", "no times"])
+def test_a_table_whose_last_row_changed_is_not_learned_again(cli, stream, columns):
+    Path("log.csv").write_text(stream.iloc[:700, columns].to_csv(index=False)[:-4])
+    cli("anomalies", "log.csv", "--state", "state")
+    stream.iloc[:1200, columns].to_csv("log.csv", index=False)
+    assert "of 500 rows" in cli("anomalies", "log.csv", "--state", "state").out
+
+
 @pytest.mark.parametrize("option", [("-o", "scores.csv"), ("--plot", "plot.svg")])
 def test_another_tables_results_are_kept(cli, stream, option):
     stream[:500].to_csv("other.csv", index=False)

@@ -71,7 +71,7 @@ def test_a_bad_row_is_refused_before_any_is_learned():
     detector = AnomalyDetector()
     with pytest.raises(ValueError, match="got inf"):
         detector.run(TIMES[:2], [1, np.inf])
-    assert detector._last_row is None
+    assert not len(detector._contents()[1]["values"])
 
 
 @pytest.mark.parametrize("extent", [(), (0, 100)])
@@ -87,6 +87,16 @@ def test_a_sentinel_hides_no_later_anomaly(extent, sentinel, rows):
     values[[2300, 2700]] = 150, 5
     found = set(alarms(values, *extent))
     assert {2300, 2700} | ({1000} if rows == [1000] else set()) <= found
+
+
+@pytest.mark.parametrize(
+    ("earlier", "expected"),
+    [([], [2000]), ([0], [2000]), ([20], [2000]), ([400], [400, 2001]), ([400, 900], [400, 2001])],
+)
+def test_an_outage_is_reported_even_after_lone_sentinels(earlier, expected):
+    values = 1000 + np.random.default_rng(0).normal(0, 10, 3000)
+    values[earlier] = values[2000:2300] = 0
+    assert [row for row in alarms(values) if values[row] == 0] == expected
 
 
 def test_a_detector_that_has_met_a_sentinel_resumes_exactly():

@@ -18,6 +18,8 @@ from htmrs.series.reading import Series
 # The rows in a step of the progress bar. Scores do not depend on it.
 _CHUNK = 10_000
 _KIND = "cortical.AnomalyDetector"
+# So many rows tell one table from another.
+_TELLING = 10
 
 
 @dataclass(frozen=True)
@@ -99,14 +101,24 @@ class Monitor:
         if self.last_table and _hash(table[: self.last_table[0]]) == self.last_table[1]:
             return self.last_table[0]
         # A table may also have lost rows at its start, as a log that is trimmed does.
-        if table.timestamps is None or self.detector._last_row is None:
+        if table.timestamps is None:
             return 0
-        seconds, (time, value) = clock.all_seconds(table.timestamps), self.detector._last_row
-        seen = np.flatnonzero((seconds == time) & (table.values == value))
-        return int(seen[-1]) + 1 if len(seen) and seconds[0] < time else 0
+        seconds, history = clock.all_seconds(table.timestamps), self.detector._contents()[1]
+        times, values = (history[name][-_TELLING:] for name in ("seconds", "values"))
+        rows = np.flatnonzero(np.isin(seconds, times))
+        if not len(rows) or not seconds[0] < times[-1]:
+            return 0
+        same = (seconds[rows, None] == times) & (table.values[rows, None] == values)
+        if len(last := rows[same[:, -1]]):
+            return int(last[-1]) + 1
+        # The last rows were revised since, or were only half written.
+        return int(rows[-1]) + 1 if 2 * same.any(axis=1).sum() > len(rows) else 0
 
 
 def _hash(series: Series) -> str:
+    if series.timestamps is None and len(series.values) > _TELLING:
+        # The last row of a live log may be half written.
+        series = series[:-1]
     times = b"" if series.timestamps is None else series.timestamps.tobytes()
     # NaN has many bit patterns, and no value is infinite.
     return hashlib.sha256(times + np.fmin(series.values, np.inf).tobytes()).hexdigest()

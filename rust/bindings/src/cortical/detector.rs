@@ -21,11 +21,6 @@ impl AnomalyDetector {
         self.0.warming_up()
     }
 
-    #[getter]
-    fn _last_row(&self) -> Option<(f64, f64)> {
-        self.0.last_row()
-    }
-
     fn _step(&mut self, py: Python<'_>, seconds: f64, value: f64) -> PyResult<f64> {
         Ok(detached(py, || self.0.step(seconds, value))?.score)
     }

@@ -41,6 +41,11 @@ impl Alarm {
         self.rows <= config.warm_up.into()
     }
 
+    /// With the row that is about to be scored.
+    pub fn rows_since_warm_up(&self, config: &AlarmConfig) -> usize {
+        self.rows.saturating_add(1).saturating_sub(config.warm_up.into()) as usize
+    }
+
     pub fn score(&mut self, surprise: f64, config: &AlarmConfig) -> f64 {
         self.rows = self.rows.saturating_add(1);
         self.since_peak = self.since_peak.saturating_add(1);

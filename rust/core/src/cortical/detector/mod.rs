@@ -118,8 +118,9 @@ impl AnomalyDetector {
         self.seconds.push(if seconds.is_nan() { 0.0 } else { seconds });
         self.values.push(value);
         let surprise = self.learn(self.values.len() - 1, range)?;
-        // The memories see no sentinel, yet a new one is news.
-        let surprise = if expected || holds(range, value) { surprise } else { 1.0 };
+        // The memories see no sentinel, yet one that is new, or is now an outage, is news.
+        let is_news = !holds(range, value) && self.lasts_longer_than_ever(value);
+        let surprise = if is_news { 1.0 } else { surprise };
         Ok(Verdict { surprise, score: self.alarm.score(surprise, &self.config.alarm) })
     }
 
@@ -149,6 +150,15 @@ impl AnomalyDetector {
 
     fn remembers(&self, value: f64) -> bool {
         self.values.iter().rev().any(|&old| old == value)
+    }
+
+    /// Whether the last row makes its run of `value` the longest since the warm-up.
+    fn lasts_longer_than_ever(&self, value: f64) -> bool {
+        let count = self.alarm.rows_since_warm_up(&self.config.alarm).min(self.values.len());
+        let mut runs = self.values[self.values.len() - count..].rsplit(|&old| old != value);
+        let present = runs.next().map_or(0, <[f64]>::len);
+        runs.try_fold(0, |longest, run| (run.len() < present).then_some(run.len().max(longest)))
+            .is_some_and(|longest| longest + 1 == present)
     }
 
     /// Whether `range` holds a sentinel, as it does if that came before the stream showed its span.
