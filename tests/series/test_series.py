@@ -137,10 +137,25 @@ def test_two_streams_are_not_joined(read, frame):
         read(text, where={key: "c"})
 
 
+@pytest.mark.parametrize(
+    ("key", "names", "apart"), [("id", [1, 2], 0), ("node", "ab", 0), ("room", "ab", 500)]
+)
+def test_streams_that_arrive_at_random_are_not_joined(read, key, names, apart):
+    chance = np.random.default_rng(0)
+    which, times = chance.integers(0, 2, 400), pd.date_range("2024-01-01", periods=400, freq="min")
+    load = chance.normal(20, 1, 400) + apart * which
+    text = pd.DataFrame({"time": times, key: np.take([*names], which), "load": load}).to_csv()
+    with pytest.raises(ValueError, match=f"--where {key}="):
+        read(text)
+    assert read(text, where={key: "*"}).values == pytest.approx(load)
+
+
 @pytest.mark.parametrize("step", ["D", "12h", "h", "20s"])
 def test_remarks_are_not_streams(read, step):
     times, chance = pd.date_range("2024-01-01", periods=400, freq=step), np.random.default_rng(0)
     remarks = {"day": times.day_name(), "half": times.strftime("%p")}
     remarks |= {"sky": chance.choice(["sun", "rain"], 400), "host": np.repeat(["old", "new"], 200)}
-    frame = pd.DataFrame({"time": times.floor("min"), **remarks, "load": chance.random(400)})
+    load = chance.random(400)
+    remarks |= {"grade": pd.qcut(load, 5, [*"abcde"])}
+    frame = pd.DataFrame({"time": times.floor("min"), **remarks, "load": load})
     assert len(read(frame.to_csv(index=False)).values) == 400

@@ -23,10 +23,15 @@ _COMPACT_DATE = re.compile(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?")
 _INDEX_NAME = re.compile(r"(?i)^(|#|id|index|row|no\.?|unnamed: 0)$")
 _FLAG_NAME = re.compile(r"(?i)label|anomal|flag")
 _SOURCE_NAME = re.compile(
-    r"(?i)^(host|server|instance|machine|device|sensor|metric|series)([ _.-]?(id|name))?$"
+    r"(?i)^(id|(host|server|node|pod|instance|computer|machine|device|sensor|station|metric|series)"
+    r"([ _.-]?(id|name))?)$"
 )
+_ANY = "*"
 # Real tables have a few rows missing or doubled.
 _MOSTLY = 0.9
+# Streams lie apart if a step from one to another is this many times a step within one. A column
+# that only grades the values does not reach that with so few grades.
+_APART, _FEW = 10, 8
 _NO_TIME = pd.Timedelta(0)
 
 
@@ -59,9 +64,10 @@ def read(
     """Read a table of delimited text as a `Series`. The options settle what the file leaves open.
 
     `time` and `value` are columns, by name or by number from 1. `where` keeps the rows that
-    have some text in some columns, as in {"host": "web1"}. `day_first` says how to read 01/02/2024,
-    and `decimal` ("." or ",") how to read 1,234. A cell that is ambiguous or unreadable raises a
-    `ValueError` that names its line, and so does a table of several streams.
+    have some text in some columns, as in {"host": "web1"}; "*" takes all of a column's texts as
+    one stream. `day_first` says how to read 01/02/2024, and `decimal` ("." or ",") how to read
+    1,234. A cell that is ambiguous or unreadable raises a `ValueError` that names its line, and so
+    does a table of several streams.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -82,14 +88,16 @@ def read(
         names = header + [""] * (width - len(header))
         lines, columns = file.text_columns(width, strict=True)
         table = pd.DataFrame(dict(enumerate(columns)), np.array(lines, np.int64), dtype=object)
-        for name, text in (where or {}).items():
-            table = _rows_where(table, _named(name, names), text)
+        conditions = {_named(name, names): text for name, text in (where or {}).items()}
+        for key, text in conditions.items():
+            table = table if text == _ANY else _rows_where(table, key, text)
         clock = [_named(time, names)] if time else _time_columns(names, table, value)
         column = _named(value, names) if value else _value_column(names, table, clock)
         values = cells.numbers(_cells(table[column]), decimal, file.layout.separator)
         timestamps = _timestamps(table[clock], day_first) if clock else None
         series = Series(names[column] or "value", timestamps, values)
-        _check_one_stream(series, table.drop(columns=[*clock, column], errors="ignore"), names)
+        others = table.drop(columns=[*clock, column, *conditions], errors="ignore")
+        _check_one_stream(series, others, names)
         return _oldest_first(series)
 
 
@@ -111,7 +119,8 @@ def _check_one_stream(series: Series, others: pd.DataFrame, names: list[str]) ->
             name = names[column] or column + 1
             raise ValueError(
                 f"it holds a stream for each of {_some(keys)}: "
-                f"choose one with --where {name}={keys.iloc[0][:40]}"
+                f"choose one with --where {name}={keys.iloc[0][:40]}, "
+                f'or join them with --where "{name}={_ANY}"'
             )
 
 
@@ -122,9 +131,10 @@ def _tells_streams_apart(keys: pd.Series, name: str, series: Series) -> bool:
     # Streams that are sampled in turn: the same names come round and round.
     again = (codes[count:] == codes[:-count]) & (codes[count:] != codes[count - 1 : -1])
     in_turn = again.mean() > _MOSTLY and not cells.is_number(kinds[0])
+    is_mixed = in_turn or (count <= _FEW and _lie_apart(series.values, codes))
     if series.timestamps is None:
         # The names of weekdays and of months come round too.
-        return bool(_SOURCE_NAME.match(name) or (in_turn and count not in (7, 12)))
+        return bool(_SOURCE_NAME.match(name) or (is_mixed and count not in (7, 12)))
     times = pd.Series(series.timestamps)
     spans = times.groupby(codes).agg(["min", "max"]).sort_values("min")
     if not (spans["max"].shift() > spans["min"]).any():
@@ -133,7 +143,14 @@ def _tells_streams_apart(keys: pd.Series, name: str, series: Series) -> bool:
     together, apart = _disorder(times.diff()), _disorder(times.groupby(codes).diff())
     untangles = together >= count - 1 and apart <= (1 - _MOSTLY) * together
     quickly = count * times.diff().abs().median() < pd.Timedelta(days=1)
-    return bool(_SOURCE_NAME.match(name) or untangles or (in_turn and quickly))
+    return bool(_SOURCE_NAME.match(name) or untangles or (is_mixed and quickly))
+
+
+def _lie_apart(values: NDArray[np.float64], codes: NDArray[np.intp]) -> bool:
+    """Whether the values keep jumping to another level and back, just as their key does."""
+    changes, rows = np.diff(codes, prepend=codes[0]) != 0, pd.Series(values)
+    across, within = rows.diff().abs()[changes], rows.groupby(codes).diff().abs()[changes]
+    return bool(changes.mean() > 1 / 4 and across.median() > _APART * within.median() > 0)
 
 
 def _disorder(steps: pd.Series) -> int:
