@@ -47,6 +47,7 @@ def test_a_seed_gives_one_model_which_survives_pickling(name, tones):
     np.testing.assert_allclose(expected.sum(axis=1), 1, rtol=1e-5)
     np.testing.assert_allclose(model.predict_proba(X[5:6]), expected[5:6], atol=1e-5)
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_proba(X), expected)
+    assert "_measures" in vars(model._front), "pickles of 0.1.0 need this name"
     assert np.array_equal(clone(model).fit(X, y).predict_proba(X), expected)
     assert not np.array_equal(quick(name, random_state=1).fit(X, y).predict_proba(X), expected)
 

@@ -126,7 +126,8 @@ class Front:
             if self.spectral
             else Scaler(joined.reshape(1, 1, -1) if subject == "pictures" else joined)
         )
-        self._features = Scaler(training.features)
+        # Stored pickles have it under this name.
+        self._measures = Scaler(training.features)
 
     def __call__(self, inputs: Inputs) -> Examples:
         """Examples with no labels, padded to one length."""
@@ -135,7 +136,7 @@ class Front:
         longest = int(lengths.max())
         padded = torch.cat([functional.pad(part, (0, longest - part.shape[2])) for part in parts])
         unknown = torch.empty(len(lengths), 0)
-        return Examples(padded, self._features(inputs.features), lengths, unknown, unknown)
+        return Examples(padded, self._measures(inputs.features), lengths, unknown, unknown)
 
     def check(self, inputs: Inputs, any_length: bool) -> None:
         channels, samples = found = tuple(inputs.stacks[0].shape[1:])
