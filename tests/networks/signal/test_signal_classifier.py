@@ -283,6 +283,15 @@ def test_explain_finds_the_stretch_that_decided(branches):
         assert start - 2 <= peak < start + 22
 
 
+def test_a_model_that_ignores_size_explains_alike_at_any_size():
+    signals, labels, _ = blips(80, 0)
+    model = SignalClassifier([Branch("wave", relative=True)]).fit(signals, labels)
+    expected = model.explain(signals[:4])
+    for gain in (1e-3, 100):
+        found = model.explain(gain * signals[:4])
+        np.testing.assert_allclose(found, expected, atol=0.05 * abs(expected).max())
+
+
 @pytest.mark.parametrize("relative", [False, True])
 def test_swapping_all_channels_at_once_is_like_swapping_each(relative):
     rng, labels = np.random.default_rng(0), np.arange(30) % 3

@@ -264,7 +264,8 @@ class SignalClassifier(
         self.signal_shape_, self.n_features_in_, self._source = shape, shape[0], None
         self._any_length = bool(np.ptp(signals.lengths))
         some = range(0, len(signals), -(-len(signals) // _SAMPLE))
-        total = sum(stretched(signals.signal(index), shape[-1]) for index in some)
+        each = (signals.signal(index) for index in some)
+        total = sum(stretched(explanation.as_seen(model, signal), shape[-1]) for signal in each)
         self._usual = np.asarray(total / len(some), np.float32)
         return self._keep(model)
 

@@ -18,8 +18,9 @@ _MOST_CHANNELS, _MOST_VALUES = 16, 1 << 22
 def explain(model: Model, signal: Floats, usual: Floats) -> Floats:
     """For each sample, its part in the log-odds of the likeliest class over the next.
 
-    `signal` and `usual`, the mean training signal, are shaped (channels, any length).
+    `signal` and `usual`, the mean training signal `as_seen`, are shaped (channels, any length).
     """
+    signal = as_seen(model, signal)
     samples, found = signal.shape[1], np.zeros(signal.shape, np.float32)
     usual, labels = stretched(usual, samples), np.sort(model.classes.by_number)
     whole = model.probabilities(Batch.of_array(signal[None]), labels)[0]
@@ -47,6 +48,15 @@ def explain(model: Model, signal: Floats, usual: Floats) -> Floats:
             # Each sample lies in two stretches of each length.
             found[channels, start:stop] += fall[:, None] / (2 * half * 2 * len(_SHARES))
     return found
+
+
+def as_seen(model: Model, signal: Floats) -> Floats:
+    """Without each channel's level and size, if the model ignores those."""
+    if not model.branches[0].relative:
+        return signal
+    centred = signal - signal.mean(axis=1, keepdims=True, dtype=np.float64)
+    spread = centred.std(axis=1, keepdims=True)
+    return np.asarray(centred / np.where(spread > 0, spread, 1), np.float32)
 
 
 def _hidden(signal: Floats, usual: Floats, start: int, stop: int) -> Floats:
