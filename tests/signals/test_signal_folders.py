@@ -128,6 +128,21 @@ def test_seconds_are_given_only_where_the_rate_is_known(trained):
     assert marker.stretches(file, fs=FS)[0].stop_s == 7
 
 
+def test_a_given_rate_does_not_overrule_a_files_times(cli, trained):
+    file = write("a.csv", hum("low", 600), fs=250)
+    assert cli("classify", trained, file, "--fs", "100").refused("250 Hz, not 100")
+
+
+def test_force_replaces_no_training_file(cli):
+    fill(Path("hums"))
+    file = write("hums/low/more.csv", hum("low", 500))
+    before = Path(file).read_bytes()
+    assert cli("train", "hums", "-o", file, "--force").refused("among the training files")
+    assert Path(file).read_bytes() == before
+    for _ in range(2):
+        assert cli("train", "hums", "-o", "hums/model", "--force").status == 0
+
+
 @pytest.mark.parametrize(
     ("name", "values", "options", "cause"),
     [

@@ -11,7 +11,7 @@ from htmrs._utils.receipts import Output
 from htmrs.cli.output import print_json, print_table, printable, track, working
 
 RateOption = Annotated[
-    float | None, typer.Option(metavar="HZ", help="Signals: the sampling rate of text files.")
+    float | None, typer.Option(metavar="HZ", help="Signals: the rate of text files that show none.")
 ]
 ChannelOption = Annotated[
     list[str] | None,

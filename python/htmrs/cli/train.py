@@ -82,6 +82,7 @@ def train(
         raise ValueError("--scheduler is for --tune")
     first = sources[0].resolve()
     path = output or Path(f"{(first.name if first.is_dir() else first.stem) or 'model'}.htmrs")
+    _spare_training_files(path, [*sources, *(noise or ())])
     target = Output(path, source_hash("train", *sources), force, [*sources, *(noise or ())])
     records = any(map(_names_records, sources)) or label or noise or sources[1:]
     for_signals = fs is not None or channel or window
@@ -116,6 +117,25 @@ def train(
     rows = [(name, " ".join(symbols[name]), count) for name, count in model.counts.items()]
     print_table(["class", "symbols", "beats"], rows)
     return print(f"\nModel: {identity}\nWrote {printable(path)}")
+
+
+def _spare_training_files(output: Path, sources: list[Path]) -> None:
+    """In a source's folders, or among the files of its record, only a model may be replaced."""
+    if not output.is_file() or not output.stat().st_size:
+        return
+    place = output.parent.resolve() / output.name
+    if any(
+        place.is_relative_to(source)
+        if source.is_dir()
+        else (place.parent, place.stem) == (source.parent, source.stem)
+        for source in map(Path.resolve, sources)
+    ):
+        from htmrs._utils.storage import load
+
+        try:
+            load(output)
+        except ValueError:
+            raise ValueError(f"{output} lies among the training files: write elsewhere") from None
 
 
 def _names_records(path: Path) -> bool:

@@ -75,11 +75,12 @@ class SignalTable:
         return self._table.is_short and len(self._table.head[0]) <= len(self.channels)
 
     def read(
-        self, chosen: Sequence[int], fs: float | None, *, ignore_times: bool = False
+        self, chosen: Sequence[int], fs: float | None, *, ignore_times: bool | None = None
     ) -> Samples:
         """Read the whole file, at the rate that its times show, that it states, or that `fs` gives.
 
-        An `fs` that the file contradicts is an error, unless told to `ignore_times`.
+        An `fs` that the file contradicts is an error, unless told to `ignore_times`. That is None
+        where a user has no such option.
         """
         timed, timing, notes = [] if ignore_times else self._time_columns(), None, []
         stated = None if fs and ignore_times else self._stated_rate(needed=not (timed or fs))
@@ -100,7 +101,7 @@ class SignalTable:
         # Some programs put each channel's count of samples above the first.
         if len(rows) > 100 and (rows[0] == len(rows) - 1).all():
             rows, gaps = rows[1:], Gaps(gaps.rows[gaps.rows > 0] - 1, gaps.missing[gaps.rows > 0])
-        rate = _settled(fs, stated, timing)
+        rate = _settled(fs, stated, timing, ", or add --ignore-times" * (ignore_times is not None))
         if stated and timing and not timing.agrees_with(stated):
             notes.append(
                 f"It states {stated:g} Hz, but its times show {timing.fs:g}. {rate:g} Hz was used."
@@ -311,7 +312,7 @@ def _filled(times: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _settled(
-    given: float | None, stated: float | None, timing: sampling.Timing | None
+    given: float | None, stated: float | None, timing: sampling.Timing | None, advice: str
 ) -> float | None:
     """The rate. A sample's own time counts for more than a stated rate, and a packet's for less."""
     if timing and (timing.is_regular or not stated):
@@ -322,8 +323,7 @@ def _settled(
         return given
     if given and not agrees:
         raise ValueError(
-            f"its {source} a rate of {found:g} Hz, not {given:g}: "
-            "leave out --fs, or add --ignore-times"
+            f"its {source} a rate of {found:g} Hz, not {given:g}: leave out --fs{advice}"
         )
     return given or found
 

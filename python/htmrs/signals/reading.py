@@ -89,7 +89,7 @@ def choose_channels(channels: Sequence[Channel], wanted: Sequence[str] = ()) -> 
 
 
 def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
-    """Open an EDF, BDF or text file. `fs` is the rate of a text file."""
+    """Open an EDF, BDF or text file. `fs` is the rate of a text file that shows none."""
     if fs is not None and not 0 < fs < math.inf:
         raise ValueError(f"expected a sampling rate above 0 Hz, got {fs:g}")
     # Each reader is imported only when needed, since their libraries are slow to load.
@@ -103,7 +103,7 @@ def open_signal(path: Path, choose: Choose, fs: float | None = None) -> Samples:
     file = SignalTable(path)
     if file.is_sideways:
         raise ValueError("it has more columns than rows; expected a row for each sample")
-    samples = file.read(choose(file.channels), fs, ignore_times=fs is not None)
+    samples = file.read(choose(file.channels), fs)
     if len(file.channels) == 1:
         # What stands above a lone column may be anything, such as the patient's name.
         return replace(samples, channels=[replace(samples.channels[0], name="")])
