@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.io import moments, preamble, sampling, start
+from htmrs.io import moments, preamble, sampling, start, stated_rate
 from htmrs.io.channels import Channel, Samples, check_gaps, millivolts_in
 from htmrs.io.long_table import LongTable, key_column, takes_turns
 from htmrs.io.sampling import Gaps
@@ -36,7 +36,7 @@ class SignalTable:
     """A table's columns, sorted into clocks, counters of rows and `channels`.
 
     `is_signal` tells a channel that is surely a signal by its name. `rates` are the lowest and
-    highest that such signals have, where that is known.
+    highest that such signals have, where that is known. `rank` tells whose a stated rate is.
     """
 
     def __init__(
@@ -44,9 +44,11 @@ class SignalTable:
         path: Path,
         is_signal: Callable[[Channel], bool] = lambda channel: False,
         rates: tuple[float, float] | None = None,
+        rank: stated_rate.Rank = lambda words: 0,
     ) -> None:
         self._table = table = Table(path)
         self._is_signal, self._rates, self.preamble = is_signal, rates, table.layout.preamble
+        self._rank = rank
         key = key_column(table, is_signal)
         self._clocks, self._counters = self._clocks_and_counters(key)
         self._columns = [column for column in self._signal_columns() if column != key]
@@ -106,7 +108,7 @@ class SignalTable:
             notes.append(
                 f"It states {stated:g} Hz, but its times show {timing.fs:g}. {rate:g} Hz was used."
             )
-        if rate is None and self._rates and (rate := preamble.lone_frequency(self.preamble)):
+        if rate is None and self._rates and (rate := stated_rate.lone_frequency(self.preamble)):
             notes.append(f"The {rate:g} Hz above the table was taken for the sampling rate.")
         samples = with_gaps([self.channels[i] for i in chosen], rows, gaps, rate)
         return replace(samples, start=self._start(), notes=tuple(notes))
@@ -274,8 +276,16 @@ class SignalTable:
 
     def _stated_rate(self, *, needed: bool) -> float | None:
         """One that can be read two ways is an error only if it is `needed`."""
+        names = [channel.name.casefold() for channel in self.channels]
+
+        def rank(words: str) -> int:
+            # All the columns share their rows, and so the rate of any one of them.
+            is_here = any(len(name) > 2 and name[:3] in words.casefold() for name in names)
+            return max(self._rank(words), is_here - 1)
+
         with suppress(*() if needed else (ValueError,)):
-            return preamble.stated_rate(self.preamble, is_fast=self._rates is not None)
+            found = stated_rate.statements(self.preamble, is_fast=self._rates is not None)
+            return stated_rate.chosen(found, rank, self._rates)
         return None
 
 

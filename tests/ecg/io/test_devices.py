@@ -88,6 +88,27 @@ def test_matlab_arrays(minute, tmp_path, variables, fs):
         ecg.read(tmp_path / "a.mat", fs=None if fs else 250)
 
 
+@pytest.mark.parametrize(
+    "rates",
+    [
+        {"fs": 125, "fs_ecg": 360},
+        {"acc": {"fs": 125}, "info": {"fs": 360}},
+        {"rate": 71, "SamplingRate": 360},
+        {"fs_ecg": 180, "ecg": np.zeros(99), "fs": 360},
+    ],
+)
+def test_the_ecgs_rate_among_a_matlab_files(tmp_path, minute, rates):
+    savemat(tmp_path / "a.mat", {**rates, "signal": minute.signal})
+    assert ecg.read(tmp_path / "a.mat").fs == 360
+
+
+def test_a_matlab_file_with_two_rates_needs_one_given(tmp_path, minute):
+    savemat(tmp_path / "a.mat", {"fs1": 125, "fs2": 360, "ecg": minute.signal})
+    with pytest.raises(ValueError, match=r"both 125 and 360 Hz.*--fs"):
+        ecg.read(tmp_path / "a.mat")
+    assert ecg.read(tmp_path / "a.mat", fs=360).fs == 360
+
+
 @pytest.mark.parametrize("content", [b"MATLAB 7.3 MAT-file", b"MATLAB 5.0" + bytes(200), b"text"])
 def test_bad_matlab_files(tmp_path, content):
     (tmp_path / "a.mat").write_bytes(content)

@@ -288,6 +288,53 @@ def test_rates_in_other_words(read, lead, stated):
     assert bool(recording.notes) == ("Taajuus" in stated)
 
 
+@pytest.mark.parametrize(
+    ("above", "fs"),
+    [
+        ("ACC Sampling Rate: 125 Hz\nECG Sampling Rate: 250 Hz", 250),
+        ("Sampling rate (Resp): 125\nSampling rate: 250", 250),
+        ("Sample rate: 125 Hz\nSample rate: 250 Hz (ECG)", 250),
+        ("fs = 125\nfs_ecg = 250", 250),
+        ("PPG sampling rate: 125 Hz\nECG sampling interval: 4 ms", 250),
+        ("Rate: 71 bpm\nSample rate: 250 Hz", 250),
+        ("Rate 71\nSample rate: 250", 250),
+        ("Abtastwerte: 1800\nAbtastrate: 250 Hz", 250),
+        ("Sample rate: 250 Hz, low-pass 100 Hz\nInterval: 30 s", 250),
+        ("Abtastintervall: 4 ms", 250),
+        ("Intervalo de muestreo: 4000 us", 250),
+        ("Sample rate: 2.500000E+02", 250),
+        ("Sampling rate (kHz): 0.25", 250),
+        ("Sample rate (S/s): 250", 250),
+        ("Sampling rate: 1 000 Hz", 1000),
+        ("Rate: 500", 500),
+    ],
+)
+def test_the_ecgs_rate_among_other_figures(read, lead, above, fs):
+    for heading in (above.split("\n"), above.split("\n")[::-1]):
+        assert read(["\n".join(heading), "\n\necg\n", *(f"{v:.3f}\n" for v in lead)]).fs == fs
+
+
+@pytest.mark.parametrize(
+    ("above", "cause"),
+    [
+        ("[A]\nSample rate: 125\n[B]\nSample rate: 360", "both 125 and 360 Hz"),
+        ("Original sampling rate: 500 Hz\nResampled to: 360 Hz", "both 500 and 360 Hz"),
+        ("Sampling rate: 125 Hz (ACC), 360 Hz (ECG)", "both 125 and 360 Hz"),
+        ("ACC sampling rate: 125 Hz", "another signal's"),
+        ("Rate 71\nPR 160", "may be the heart's"),
+    ],
+)
+def test_a_rate_in_doubt_is_asked_for(read, lead, above, cause):
+    rows = [f"{above}\n\necg\n", *(f"{v:.3f}\n" for v in lead)]
+    with pytest.raises(ValueError, match=f"{cause}.*--fs"):
+        read(rows)
+    assert_holds(read(rows, fs=FS), lead)
+
+
+def test_the_rate_of_another_column_is_the_tables(read, lead):
+    assert_holds(read(["EEG sample rate: 360\nEEG1,ECG\n", *(f"0,{v:.3f}\n" for v in lead)]), lead)
+
+
 @pytest.mark.parametrize("above", ["Low-pass,150 Hz", "Mains,50 Hz", "RR interval: 4 ms"])
 def test_other_figures_are_no_rate(read, lead, above):
     with pytest.raises(ValueError, match="--fs"):

@@ -93,6 +93,12 @@ def is_named_as_ecg(channel: Channel) -> bool:
     return _ECG.search(channel.name.strip().casefold()) is not None
 
 
+def rank_of(words: str) -> int:
+    """1 if the words name the ECG, -1 if they name another signal, and 0 if both or neither."""
+    words = words.strip().casefold()
+    return bool(re.search(_ECG_WORD, words)) - bool(_OTHER.search(words))
+
+
 def names_only_a_lead(name: str) -> bool:
     """Whether the name says which ECG lead this is, and nothing besides."""
     return is_named_as_ecg(Channel(name, "")) and _ONLY_ECG.fullmatch(name.casefold()) is not None

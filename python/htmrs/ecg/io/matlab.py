@@ -3,17 +3,23 @@
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.io import loadmat, whosmat
 
-from htmrs.ecg.recording import MAX_LEADS, MIN_RATE
+from htmrs.ecg.io.leads import rank_of
+from htmrs.ecg.recording import MAX_LEADS, MAX_RATE, MIN_RATE
 from htmrs.io.channels import Channel, Source, held
 from htmrs.io.errors import plain_errors
+from htmrs.io.stated_rate import Statement, chosen
 
-_RATE = re.compile(r"(?i)fs|s?freq\w*|s?rate|samp\w*(?:rate|freq\w*)")
+_RATE = re.compile(
+    r"(?i)(?<![a-z])(?:fs|sfreq[a-z]*|srate)|(?-i:Fs)$|samp\w*(?:rate|freq[a-z]*)"
+    r"|(?<![^.])(?P<vague>freq\w*|(?P<bare>rate))$"
+)
 # A limit above real use: a day of twelve leads at 500 Hz.
 _MOST_VALUES = 1 << 29
 
@@ -29,12 +35,16 @@ def open_source(path: Path, fs: float | None) -> Source:
     if content is None:
         raise ValueError(f"it holds over {_MOST_VALUES} numbers: save it as EDF or WFDB")
     variables = list(_numbers(content))
-    stated = (float(value) for name, value in variables if not value.ndim and _RATE.fullmatch(name))
-    rate = next(stated, fs)
-    if rate is None:
-        raise ValueError("it does not state its rate: give it with --fs")
     arrays = [(name, array) for name, array in variables if 0 < array.ndim < 3]
     longest = max([MIN_RATE, *(max(array.shape) for _, array in arrays)])
+    shorter = {name.casefold() for name, array in arrays if max(array.shape) < longest}
+    # The rate of an array that is not read says nothing of those that are.
+    stated = (s for s in _rates(variables) if s.subject.casefold() not in shorter)
+    rate = fs
+    with suppress(*(ValueError,) if fs else ()):
+        rate = chosen(stated, rank_of, (MIN_RATE, MAX_RATE)) or fs
+    if rate is None:
+        raise ValueError("it does not state its rate: give it with --fs")
     channels, signals = [], []
     for name, array in arrays:
         if max(array.shape) == longest:
@@ -42,15 +52,25 @@ def open_source(path: Path, fs: float | None) -> Source:
             if len(rows) > MAX_LEADS:
                 raise ValueError(f"expected at most {MAX_LEADS} leads, got {len(rows)}")
             # A matrix called ecg may well hold its times too, so only a vector's name counts.
-            channels += [Channel(name if len(rows) == 1 else "", "", rate)] * len(rows)
+            field = name.rpartition(".")[2]
+            channels += [Channel(field if len(rows) == 1 else "", "", rate)] * len(rows)
             signals += list(rows)
     return held(channels, signals)
 
 
-def _numbers(content: dict[str, Any]) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
-    """The numeric variables, and the fields of structures, by name."""
+def _rates(variables: list[tuple[str, np.ndarray[Any, Any]]]) -> Iterator[Statement]:
+    for name, value in variables:
+        if not value.ndim and (found := _RATE.search(name)):
+            subject = name.replace(found[0], "", 1).strip("._")
+            yield Statement(float(value), subject, not found["vague"], bool(found["bare"]))
+
+
+def _numbers(
+    content: dict[str, Any], within: str = ""
+) -> Iterator[tuple[str, np.ndarray[Any, Any]]]:
+    """The numeric variables, and the fields of structures, by names such as `ecg.fs`."""
     for name, value in content.items():
         if isinstance(value, dict):
-            yield from _numbers(value)
+            yield from _numbers(value, f"{within}{name}.")
         elif isinstance(value, np.ndarray | float | int) and np.asarray(value).dtype.kind in "fiu":
-            yield name, np.asarray(value)
+            yield within + name, np.asarray(value)
