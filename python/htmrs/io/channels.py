@@ -56,6 +56,8 @@ class Source:
     channels: Sequence[Channel]
     read: Callable[[Sequence[int]], Samples]
     """Gives the channels with these indices, which are all at one rate."""
+    may_be_unrelated: bool = False
+    """Whether the file leaves open that its channels are separate recordings."""
 
 
 def held(

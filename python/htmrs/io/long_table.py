@@ -14,6 +14,9 @@ _KEY = re.compile(
     r"(?i)(?:lead|ch(?:an(?:nel)?)?|signal|sensor|variable|electrode|ableitung|kanal)"
     r"(?:[ _]?(?:name|id|no|number|index|label|type))?"
 )
+_PERSON = re.compile(
+    r"(?i)(?:patient|subject|participant|person|proband)(?:[ _]?(?:name|id|n[or]\.?|number|code))?"
+)
 # As many as a body surface map has.
 _MOST_CHANNELS = 256
 
@@ -23,7 +26,7 @@ def key_column(table: Table, is_signal: Callable[[Channel], bool]) -> int | None
     for column, kind in enumerate(table.pattern):
         if kind not in "tn" or table.pattern.count("n") < 1 + (kind == "n"):
             continue
-        is_headed = _KEY.fullmatch(table.layout.headings[column])
+        is_headed = names_channels(table.layout.headings[column])
         if kind == "n" and not is_headed:
             continue
         codes, names = factorized(table.head[column])
@@ -34,10 +37,25 @@ def key_column(table: Table, is_signal: Callable[[Channel], bool]) -> int | None
             is_key = is_orderly and all(name.isdecimal() for name in names)
         else:
             named = [is_signal(Channel(name, "")) for name in names]
-            is_key = bool(is_headed) or all(named) or (in_turn and len(names) > 1)
+            is_key = is_headed or all(named) or (in_turn and len(names) > 1)
         if is_key and len(names) <= _MOST_CHANNELS:
             return column
     return None
+
+
+def names_channels(heading: str) -> bool:
+    return _KEY.fullmatch(heading) is not None
+
+
+def check_one_person(table: Table) -> None:
+    """The rows of several people are neither leads of one recording nor stretches of it."""
+    for column, heading in enumerate(table.layout.headings):
+        if _PERSON.fullmatch(heading):
+            codes, names = table.categories(column)
+            if (count := sum(bool(names[code]) for code in np.unique(codes[codes >= 0]))) > 1:
+                raise ValueError(
+                    f"its column {heading} names {count} people: save each one's rows as a file"
+                )
 
 
 def _share(truths: NDArray[np.bool_]) -> float:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from htmrs.io import moments, preamble, sampling, start, stated_rate
 from htmrs.io.channels import Channel, Samples, check_gaps, millivolts_in
-from htmrs.io.long_table import LongTable, key_column, takes_turns
+from htmrs.io.long_table import LongTable, check_one_person, key_column, names_channels, takes_turns
 from htmrs.io.sampling import Gaps
 from htmrs.io.table import Block, Table
 
@@ -56,6 +56,7 @@ class SignalTable:
         self._long: LongTable | None = None
         if key is not None and self._columns:
             self._take_as_long(LongTable(table, key))
+        self._key_heading = "" if key is None else table.layout.headings[key]
 
     def _take_as_long(self, long: LongTable) -> None:
         """Make a channel of each name's rows in each column of values."""
@@ -70,6 +71,16 @@ class SignalTable:
             for name in long.names
             for i in varied
         ]
+
+    def check_one_person(self) -> None:
+        check_one_person(self._table)
+
+    @property
+    def may_be_unrelated(self) -> bool:
+        """Whether it is a long table whose names, unlike those of leads, may stand for anything."""
+        if not self._long or names_channels(self._key_heading):
+            return False
+        return not all(self._is_signal(headed(name)) for name in self._long.names)
 
     @property
     def is_sideways(self) -> bool:

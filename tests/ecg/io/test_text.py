@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from htmrs import ecg
@@ -427,10 +428,34 @@ def test_long_tables(read, lead, header, row, names, in_turn):
     np.testing.assert_allclose(recording.signal, expected, atol=6e-4)
 
 
+@pytest.mark.parametrize("in_turn", [True, False])
+@pytest.mark.parametrize("names", ["AB", "12"])
+def test_the_rows_of_two_patients_are_refused(read, lead, names, in_turn):
+    rows = [f"{name},{v:.3f}\n" for v in lead for name in names]
+    rows = rows if in_turn else sorted(rows, key=lambda row: row[0])
+    with pytest.raises(ValueError, match="Patient ID names 2 people"):
+        read(["Patient ID,ECG\n", *rows], fs=FS)
+
+
+def test_names_that_may_be_anything_are_leads_if_they_beat_together(read, minute, simulate):
+    def rows(second):
+        pairs = enumerate(zip(minute.signal, second, strict=True))
+        return [f"{i / FS:.4f},A,{a:.3f}\n{i / FS:.4f},B,{b:.3f}\n" for i, (a, b) in pairs]
+
+    assert read(["time,bed,ECG\n", *rows(-minute.signal)]).n_leads == 2
+    other = simulate(np.arange(0.3, 59, 0.7), 60).signal
+    with pytest.raises(ValueError, match=r"separate recordings.*--lead"):
+        read(["time,bed,ECG\n", *rows(other)])
+    assert_holds(read(["time,bed,ECG\n", *rows(other)], leads="B"), other)
+
+
 def test_a_long_table_without_names_is_refused(read, lead):
     rows = [f"{i / FS:.4f},{v:.3f}\n{i / FS:.4f},{1 - v:.3f}\n" for i, v in enumerate(lead)]
     with pytest.raises(ValueError, match="take turns"):
         read(["time,ecg\n", *rows])
+    frame = pd.DataFrame({"time": np.arange(len(lead)).repeat(2) / FS})
+    with pytest.raises(ValueError, match="take turns"):
+        ecg.annotate(frame.assign(ecg=np.c_[lead, 1 - lead].ravel()))
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from htmrs.ecg.recording import MAX_RATE, MIN_RATE
 from htmrs.io import moments, sampling
 from htmrs.io.channels import Samples, Source
+from htmrs.io.long_table import takes_turns
 from htmrs.io.signal_table import TIME_HEADING, headed, with_gaps
 from htmrs.io.start import known
 
@@ -29,6 +30,8 @@ def open_source(table: pd.DataFrame | pd.Series, fs: float | None) -> Source:
         if not len(frame):
             raise ValueError("it has no samples")
         rows = np.column_stack([signals[i].to_numpy(np.float32, na_value=np.nan) for i in chosen])
+        if clock is not None and (found := _times(clock)) and takes_turns(found[0], rows[:, 0]):
+            raise ValueError("several signals take turns in its rows: give each a column")
         rate, gaps = _timing(clock, fs)
         samples = with_gaps([channels[i] for i in chosen], rows, gaps, rate)
         first: Any = None if clock is None else clock.iloc[0]

@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from htmrs.ecg.detection import Chunk
 from htmrs.ecg.io import leads
+from htmrs.ecg.io.coincidence import Times, are_apart, clear_beats
 from htmrs.ecg.io.millivolts import as_recording
 from htmrs.ecg.io.waveform import PROBE_S, Look, look_of
 from htmrs.ecg.recording import Recording, check_rate
@@ -35,6 +37,8 @@ def recording_of(
         samples, looks = source.read(chosen), dict[int, Look]()
     else:
         chosen, samples, looks = _ecg_leads(source)
+        if source.may_be_unrelated and len(chosen) > 1:
+            _check_one_heart(samples, chosen)
 
     def reason(index: int) -> str:
         if wanted:
@@ -88,6 +92,22 @@ def _ecg_leads(source: Source) -> tuple[list[int], Samples, dict[int, Look]]:
     raise leads.ChannelError(
         f"{leads.ChannelError.cause} among {listed(channels)}; {judged}name one with --lead"
     )
+
+
+def _check_one_heart(samples: Samples, chosen: list[int]) -> None:
+    fs = check_rate(samples.fs)
+    probes = list(samples.probes(round(PROBE_S * fs), _PROBES))
+
+    def beats(column: int) -> list[Times]:
+        return [clear_beats(Chunk.of(probe.take([column], axis=1), fs)) for probe in probes]
+
+    first = beats(0)
+    for column, index in enumerate(chosen[1:], 1):
+        if are_apart(list(zip(first, beats(column), strict=True))):
+            raise ValueError(
+                f"its rows hold separate recordings, for channels {chosen[0] + 1} and {index + 1} "
+                "beat at different times: name one with --lead"
+            )
 
 
 def _looks(samples: Samples, is_named: bool) -> list[Look]:

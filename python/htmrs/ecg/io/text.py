@@ -16,8 +16,10 @@ _STATED_LEAD = re.compile(
 
 def open_source(path: Path, fs: float | None, ignore_times: bool) -> Source:
     file = SignalTable(path, is_named_as_ecg, (MIN_RATE, MAX_RATE), rank_of)
+    file.check_one_person()
     channels = file.channels
     stated = _STATED_LEAD.search(file.preamble) if len(channels) == 1 else None
     if stated and (not is_named_as_ecg(channels[0]) or channels[0].name.endswith(stated[1])):
         channels = [Channel(stated[1], channels[0].unit)]
-    return Source(channels, partial(file.read, fs=fs, ignore_times=ignore_times))
+    read = partial(file.read, fs=fs, ignore_times=ignore_times)
+    return Source(channels, read, file.may_be_unrelated)
