@@ -10,7 +10,7 @@ from htmrs._utils.files import check_folder
 from htmrs._utils.progress import Progress, quietly
 from htmrs._utils.receipts import Receipt, source_hash
 from htmrs.ecg.io import printout, writing
-from htmrs.ecg.io.reference import read_positions
+from htmrs.ecg.io.given_beats import read_given
 from htmrs.ecg.io.results import RESULTS
 from htmrs.ecg.paper.page import Page
 from htmrs.ecg.rhythm.findings import Findings
@@ -110,7 +110,7 @@ def annotate_file(
         recording = ecg.read(
             file, fs=fs, leads=leads, ignore_times=ignore_times, layout=layout, speed=speed
         )
-    positions = read_positions(beats, recording.fs) if beats else None
+    positions = read_given(beats, recording) if beats else None
     annotation = ecg.annotate(recording, model, positions, progress=progress)
     # Fibrillation and asystole have no beats, and are findings all the same.
     if not len(annotation) and (beats or {e.name for e in annotation.rhythms} <= {"unreadable"}):

@@ -46,6 +46,8 @@ class Recording:
 
     It has a time zone only if the file has one. Unix time is in UTC.
     """
+    first_time: float = 0.0
+    """The seconds that its file's column of times shows at the first sample."""
     notes: tuple[str, ...] = ()
     """Sentences for the user on how its file was read, such as that it is cut short."""
     channels_used: tuple[str, ...] = ()

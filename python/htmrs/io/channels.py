@@ -41,6 +41,8 @@ class Samples:
     start: Start = None
     notes: tuple[str, ...] = ()
     """Sentences that tell the user what was wrong with the file, and what was done about it."""
+    first_time: float = 0.0
+    """The seconds that a column of times shows at the first sample."""
 
     def probes(self, size: int, count: int) -> Iterator[NDArray[np.float32]]:
         """Up to `count` stretches of up to `size` samples, spread evenly from end to end."""

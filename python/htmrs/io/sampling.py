@@ -64,6 +64,8 @@ class Timing:
     """Whether each sample has a time of its own, and not that of a packet or of its arrival."""
     error: float
     """The share by which `fs` may be off, since times are coarse and clocks drift."""
+    unit: float
+    """The seconds that one unit of the times stands for."""
 
     def agrees_with(self, fs: float) -> bool:
         return abs(fs / self.fs - 1) <= self.error
@@ -136,7 +138,7 @@ class Timer:
         lost = Gaps.joined(self._lost)
         gaps = Gaps(lost.rows, lost.missing / self._step_in_gaps)
         check_gaps(gaps.missing.sum())
-        return Timing(self._fs, gaps, self._is_regular, _TOLERANCE + self._rounding)
+        return Timing(self._fs, gaps, self._is_regular, _TOLERANCE + self._rounding, self._unit)
 
     def _add_steady(self, steps: NDArray[np.float64], own: slice, longest: float) -> None:
         """The usual case, which has no packets, bursts or jumps to look for."""

@@ -122,7 +122,8 @@ class SignalTable:
         if rate is None and self._rates and (rate := stated_rate.lone_frequency(self.preamble)):
             notes.append(f"The {rate:g} Hz above the table was taken for the sampling rate.")
         samples = with_gaps([self.channels[i] for i in chosen], rows, gaps, rate)
-        return replace(samples, start=self._start(), notes=tuple(notes))
+        first = float(times[0]) * timing.unit if timing else 0.0
+        return replace(samples, start=self._start(), notes=tuple(notes), first_time=first)
 
     def _blocks(self, chosen: Sequence[int], axes: Sequence[int]) -> Iterator[Block]:
         """The rows' places on the `axes`, and their samples."""

@@ -108,7 +108,7 @@ def gather(
         labels.append(relabel(symbols[chosen], names))
 
     for record, span in progress(strips, "Reading beats"):
-        beats = _cut(record.recording, record.samples[span])
+        beats = _cut(record, record.samples[span])
         sample(beats, record.symbols[span], recipe.original_quota)
         ventricular.append(ventricular_segments(beats, record.symbols[span]))
     donors = DonorPool(noise_segments(noise, random), list(filter(len, ventricular)))
@@ -155,13 +155,15 @@ def _copies(
         if number % _COPIES_A_CUT == 0:
             shifts = random.normal(0, 0.015 * record.recording.fs, span.stop - span.start)
             r_peaks = np.sort(record.samples[span] + shifts.astype(np.int64))
-            beats = _cut(record.recording, r_peaks, stretch=random.lognormal(0, 0.1))
+            beats = _cut(record, r_peaks, stretch=random.lognormal(0, 0.1))
         yield segments.Strip(beats.segments.copy(), beats.rr.copy())
 
 
-def _cut(recording: Recording, samples: NDArray[np.int64], stretch: float = 1.0) -> segments.Strip:
-    rr = segments.rr_intervals(samples, recording.fs, np.empty((0, 2), np.int64))
-    return segments.cut(recording, samples, rr, stretch)
+def _cut(
+    record: LabelledRecord, samples: NDArray[np.int64], stretch: float = 1.0
+) -> segments.Strip:
+    rr = segments.rr_intervals(samples, record.recording.fs, record.breaks)
+    return segments.cut(record.recording, samples, rr, stretch)
 
 
 def _choose(

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from htmrs._utils.files import StrPath
+from htmrs.ecg import stretches
+from htmrs.ecg.io.given_beats import left_out_by_review
 from htmrs.ecg.io.origin import reviewed_recording
 from htmrs.ecg.io.reading import locate, read
 from htmrs.ecg.io.reference import AAMI, BEAT_SYMBOLS, read_reference
@@ -33,6 +35,8 @@ class LabelledRecord:
     recording: Recording
     samples: NDArray[np.int64]
     symbols: NDArray[np.str_]
+    breaks: stretches.Stretches = field(default_factory=lambda: stretches.NONE)
+    """The stretches that a review left without beats, and across which no RR interval counts."""
 
     @classmethod
     def read(cls, path: StrPath, annotator: str = "atr") -> Self:
@@ -48,7 +52,8 @@ class LabelledRecord:
         samples, symbols = read_reference(path, annotator, recording.fs)
         inside = (samples >= 0) & (samples < len(recording))
         stem = Path(re.sub(r"(?i)\.hea$", "", str(locate(path))))
-        return cls(stem, annotator, recording, samples[inside], symbols[inside])
+        breaks = left_out_by_review(Path(f"{stem}.{annotator}"), recording, "unreadable", "vf")
+        return cls(stem, annotator, recording, samples[inside], symbols[inside], breaks)
 
     @property
     def fingerprint(self) -> str:

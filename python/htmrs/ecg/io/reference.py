@@ -58,11 +58,12 @@ def read_reference(
     return samples[beats], symbols[beats]
 
 
-def read_positions(path: StrPath, fs: float) -> NDArray[np.int64]:
+def read_positions(path: StrPath, fs: float, first_time: float = 0) -> NDArray[np.int64]:
     """The beats in a WFDB annotation file or in a table, as samples at `fs`.
 
     A table has a column of samples or of times. With no heading, whole numbers count samples and
     others count seconds. Where a column has WFDB's symbols, only the rows of beats count.
+    The time of sample 0 is `first_time`, in seconds.
     """
     file = Path(path).expanduser()
     with file.open("rb") as opened:
@@ -74,10 +75,10 @@ def read_positions(path: StrPath, fs: float) -> NDArray[np.int64]:
         text = file.read_text(errors="replace").replace("\0", "")
         if printed := _RDANN_ROW.findall(text):
             return np.array([int(at) for at, symbol in printed if symbol in BEAT_SYMBOLS], np.int64)
-        return _in_table(Table(file), fs)
+        return _in_table(Table(file), fs, first_time)
 
 
-def _in_table(table: Table, fs: float) -> NDArray[np.int64]:
+def _in_table(table: Table, fs: float, first_time: float) -> NDArray[np.int64]:
     column = _position_column(table)
     values = Block.joined(table.blocks([column])).times[:, 0]
     heading = table.layout.headings[column]
@@ -94,7 +95,7 @@ def _in_table(table: Table, fs: float) -> NDArray[np.int64]:
         if len(fractions):
             raise ValueError(f"{fractions[0]:g} is no sample: write whole numbers with no marks")
     elif _TIME_HEADING.search(heading) or len(fractions):
-        values *= fs * (sampling.seconds_in(heading) or 1)
+        values = (values * (sampling.seconds_in(heading) or 1) - first_time) * fs
     return np.asarray(np.rint(values.clip(-1, 1e18)), dtype=np.int64)
 
 

@@ -48,6 +48,7 @@ def recording_of(
     names = [channels[i].name for i in chosen]
     is_safe = not free_text or all(map(leads.names_only_a_lead, names))
     recording = as_recording(samples, names if any(names) and is_safe else None)
+    recording.first_time = samples.first_time
     recording.channels_used = tuple(labels[i] for i in chosen)
     recording.channels_left_out = {
         label: reason(index) for index, label in enumerate(labels) if index not in chosen

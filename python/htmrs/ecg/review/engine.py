@@ -63,7 +63,7 @@ class Review:
         self,
         recording: object,
         model: BeatModel | None = None,
-        beats: ArrayLike | None = None,
+        beats: ArrayLike | Detection | None = None,
         *,
         fs: float | None = None,
         leads: str | Sequence[str] = (),

@@ -13,10 +13,10 @@ from htmrs._utils.files import StrPath, check_targets, saved, write_atomically
 from htmrs._utils.progress import Progress, quietly
 from htmrs.ecg.beats.model import BeatModel
 from htmrs.ecg.io import writing
+from htmrs.ecg.io.given_beats import read_given
 from htmrs.ecg.io.labelled import relabel
 from htmrs.ecg.io.origin import content_hash, ignored_times, note_origin
 from htmrs.ecg.io.reading import locate, read
-from htmrs.ecg.io.reference import read_positions
 from htmrs.ecg.io.results import EXPORTS, JOURNAL
 from htmrs.ecg.review.engine import Review
 
@@ -46,7 +46,7 @@ class ReviewFolder:
         for _ in progress([0], "Reading"):
             recording = read(source, **options)
         general = BeatModel.load(model) if model else None
-        positions = read_positions(beats, recording.fs) if beats else None
+        positions = read_given(beats, recording) if beats else None
         self.name = file.stem
         self.exports = {kind: folder / f"{self.name}{end}" for kind, end in EXPORTS.items()}
         folder.mkdir(parents=True, exist_ok=True)

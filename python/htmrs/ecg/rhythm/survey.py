@@ -14,12 +14,16 @@ from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.arrests.asystole import long_enough
 from htmrs.ecg.rhythm.arrests.model import VF, TraceModel
-from htmrs.ecg.rhythm.arrests.scan import scan
+from htmrs.ecg.rhythm.arrests.scan import Scan, scan
 from htmrs.ecg.rhythm.arrests.verdicts import VF_SECONDS, Verdicts, judge
 from htmrs.ecg.stretches import Stretches
 
 # An interval this many times as long as the longer of the usual ones may have lost a beat.
 _LONG_INTERVAL = 1.6
+# What lies this near to a given beat may be its own P or T wave.
+_BEAT_SECONDS = 0.4
+# A plain beat has this share of the usual height, and this credibility.
+_PLAIN_HEIGHT, _CREDIBLE = 0.5, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +69,23 @@ def survey(
 
 
 def survey_between(
-    recording: Recording, r_peaks: NDArray[np.int64], unreadable: Stretches | None = None
+    recording: Recording,
+    r_peaks: NDArray[np.int64],
+    unreadable: Stretches | None = None,
+    *,
+    marked: Stretches = stretches.NONE,
 ) -> Survey:
     """What lies in the long intervals between trusted `r_peaks`, which all stay, in their order.
 
-    The `unreadable` stretches are looked for too, unless they are known.
+    The `unreadable` stretches are looked for too, unless they are all known. Those that someone
+    has `marked` as such outrank whatever is found.
     """
     fs = recording.fs
     silences = stretches.between(np.unique(r_peaks), len(recording))
     usual = np.quantile(np.diff(silences) + 1, 0.9)
     silences = stretches.at_least(silences, min(_LONG_INTERVAL * usual, PAUSE_SECONDS * fs) - 1)
     if not len(silences):
-        known = stretches.NONE if unreadable is None else unreadable
+        known = marked if unreadable is None else unreadable
         return Survey(r_peaks, known, (), fs, recording.duration)
     # A heart is judged by the beats on both sides of a silence.
     margin = MARGIN_SECONDS * np.array([-1, 1])
@@ -85,12 +94,25 @@ def survey_between(
     )
     seen = scan(recording, spans.tolist(), None, quietly)
     found = judge(recording, seen, np.rint(spans * fs).astype(np.int64))
-    vf = stretches.at_least(stretches.overlap(found.vf, silences), VF_SECONDS * fs - 1)
-    asystole = long_enough(stretches.overlap(found.asystole, silences), recording)
+    unmarked = stretches.without(silences, marked) if len(marked) else silences
+    vf = stretches.at_least(stretches.overlap(found.vf, unmarked), VF_SECONDS * fs - 1)
+    asystole = long_enough(stretches.overlap(found.asystole, unmarked), recording)
     if unreadable is None:
-        unreadable = stretches.overlap(found.unreadable, silences)
+        lost = stretches.union(found.unreadable, _passed_over(seen, silences))
+        unreadable = stretches.union(stretches.overlap(lost, silences), marked)
     unreadable = stretches.without(unreadable, stretches.union(vf, asystole))
     return _survey(recording, Verdicts(r_peaks, unreadable, vf, asystole), seen.seconds)
+
+
+def _passed_over(seen: Scan, silences: Stretches) -> Stretches:
+    """The parts of pauses between given beats in which the trace plainly has beats."""
+    pauses = stretches.at_least(silences, PAUSE_SECONDS * seen.fs - 1)
+    inward = round(_BEAT_SECONDS * seen.fs) * np.array([1, -1])
+    # A P wave or an artefact in a true pause is small, or unlike a beat.
+    plain = (seen.evidence["height"] > _PLAIN_HEIGHT) & (seen.evidence["credibility"] > _CREDIBLE)
+    beats = seen.r_peaks[plain & stretches.covers(pauses + inward, seen.r_peaks)]
+    reach = round(PAUSE_SECONDS / 2 * seen.fs) * np.array([-1, 1])
+    return stretches.overlap(stretches.union(beats[:, None] + reach), pauses)
 
 
 def _survey(
