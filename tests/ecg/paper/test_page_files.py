@@ -16,7 +16,8 @@ from htmrs.ecg.io.origin import reviewed_recording
 from htmrs.ecg.paper.layouts import LAYOUTS, LEADS
 from htmrs.ecg.review.folder import ReviewFolder
 from htmrs.ecg.synthetic.printing import Style, print_page
-from htmrs.evaluation.pages.scoring import lead_ratios
+from htmrs.ecg.synthetic.twelve_leads import simulate_twelve_leads
+from htmrs.evaluation.pages.scoring import lead_ratios, signal_to_noise
 
 
 @pytest.fixture(scope="module")
@@ -141,3 +142,56 @@ def test_a_review_finds_its_page_again(picture):
     folder.export()
     again = reviewed_recording(Path("out/a.reviewed"))
     assert (again.leads, round(again.duration)) == (("II",), 5)
+
+
+def save_pages(name, *pictures):
+    first, *others = (Image.fromarray(np.asarray(picture)) for picture in pictures)
+    first.save(name, save_all=True, append_images=others)
+
+
+def strip(signal, **style):
+    return print_page(ecg.Recording(signal, 500), Style("single", dpi=150, **style))
+
+
+@pytest.fixture(scope="module")
+def lead():
+    return simulate_twelve_leads(50, random_state=2).signal[:, 1]
+
+
+def test_a_strip_goes_on_from_page_to_page_at_the_first_ones_gain(lead, cli):
+    cover = Image.new("RGB", (600, 800), "white")
+    save_pages(
+        "a.pdf",
+        cover,
+        strip(lead[:10_000], gain=5),
+        strip(lead[10_000:17_000], gain=5, pulse="none"),
+    )
+    files = json.loads(cli("annotate", "a.pdf", "--json").out)["files"]
+    kept, report = ecg.read(files["header"]), Path(files["report"]).read_text()
+    assert kept.duration == pytest.approx(34, abs=0.03)
+    assert signal_to_noise(kept.window(0, 17_000)[:, 0], lead, slice(10_000, 16_900)) > 12
+    for said in ("Page 2, and what", "Page 3, and what", "No ECG was found on page 1 of 3"):
+        assert said in report
+
+
+def test_a_page_without_beats_is_part_of_its_strip(lead):
+    waves = 0.5 * np.sin(np.arange(10_000) / 20 + np.sin(np.arange(10_000) / 310))
+    save_pages("a.tif", strip(waves), strip(lead[:10_000]))
+    page = ecg.read("a.tif")
+    assert page.duration == pytest.approx(40, abs=0.03)
+    assert signal_to_noise(page.window(0, 10_000)[:, 0], waves, slice(100, 9_900)) > 12
+
+
+def test_a_strip_that_ends_within_a_row_is_parted_from_the_next(lead):
+    save_pages("a.tif", strip(lead[:12_000]), strip(lead[15_000:]))
+    gap = np.flatnonzero(np.isnan(ecg.read("a.tif").signal)) / 500
+    assert (gap[0], gap[-1]) == pytest.approx((24, 25), abs=0.03)
+
+
+def test_pages_that_cannot_be_joined_are_refused(picture, lead, cli):
+    save_pages("a.pdf", picture, strip(lead[:10_000]))
+    assert cli("annotate", "a.pdf").refused("page 2 cannot be joined to page 1")
+    save_pages("a.pdf", strip(lead[:10_000]), picture)
+    assert cli("annotate", "a.pdf").refused("page 2 cannot be joined to page 1")
+    save_pages("a.pdf", picture, *[Image.new("RGB", (60, 80))] * 20)
+    assert cli("annotate", "a.pdf").refused("21 pages, and htmrs reads up to 20")

@@ -198,7 +198,7 @@ def test_the_picture_for_the_report_has_no_margin(truth):
     page = trace_page(print_page(truth, style))
     assert min(ratios(page, truth, style)) > 12
     # The name stands 26 mm above the first baseline, and the tallest peak 15 mm.
-    (first,) = (trace.points for trace in page.traces if trace.lead == "I")
+    (first,) = (trace.points for trace in page.tracings[0].traces if trace.lead == "I")
     assert np.median(first[:, 1]) < 200
 
 

@@ -78,8 +78,14 @@ def misfit_of(rows: list[Row], signs: list[int], span: slice, skew: float) -> fl
     return float(np.abs(np.sum(terms, axis=0)).sum() / size) if size else 1
 
 
-def arrange(rows: list[Row], ink: NDArray[np.uint8], layout: Layout | None) -> Arrangement:
-    """Fit `layout`, or else the one that is clear, to the rows in a page's `ink`."""
+def arrange(
+    rows: list[Row], ink: NDArray[np.uint8], layout: Layout | None, strip_turned: bool | None = None
+) -> Arrangement:
+    """Fit `layout`, or else the one that is clear, to the rows in a page's `ink`.
+
+    If another page of the file shows a single lead, `strip_turned` is whether that was turned over.
+    This one may then go on with it, even through a tachycardia or an arrest.
+    """
     ways = {False: rows, True: [row.turned(len(ink)) for row in rows[::-1]]}
     rising = sum(np.sign(pulse.heights[0]) for row in rows for pulse in row.pulses.found)
     by_pulses = bool(rising < 0) if abs(rising) >= max(len(rows) / 2, 1) else None
@@ -102,16 +108,18 @@ def arrange(rows: list[Row], ink: NDArray[np.uint8], layout: Layout | None) -> A
                 raise ValueError(fault)
         if layout:
             return tables[bool(by_pulses)]._replace(is_lawful=False)
+    goes_on = strip_turned is not None and not _beat_together(rows)
     if layout is SINGLE or (
-        not layout and _is_one_lead(rows) and traced_share(rows, ink) > _TRACED
+        not layout and (goes_on or _is_one_lead(rows)) and traced_share(rows, ink) > _TRACED
     ):
-        turned = _runs_backwards(rows) if by_pulses is None else by_pulses
+        known = strip_turned if by_pulses is None else by_pulses
+        turned = _runs_backwards(rows) if known is None else known
         return Arrangement(SINGLE, ways[turned], find_columns(ways[turned], SINGLE), turned)
     if layout:
         raise ValueError(
             f"it shows {len(rows)} rows of trace, which do not fit the layout {layout.name}"
         )
-    if not any(row.has_beats for row in rows):
+    if not goes_on and not any(row.has_beats for row in rows):
         raise NoEcgError("it shows no ECG: the lines on its grid have no heartbeats")
     raise ValueError(_not_clear(rows))
 
@@ -150,12 +158,16 @@ def _not_clear(rows: list[Row]) -> str:
     )
 
 
+def _beat_together(rows: list[Row]) -> bool:
+    span = slice(*map(int, usual_span(rows)))
+    together = [correlation(a.steepness[span], b.steepness[span]) for a, b in pairwise(rows)]
+    return bool(together and np.median(together) > _TOGETHER)
+
+
 def _is_one_lead(rows: list[Row]) -> bool:
     """Whether all rows have beats of one shape, and each row has them at its own places."""
     if not all(row.has_beats for row in rows):
         return False
-    span = slice(*map(int, usual_span(rows)))
-    together = [correlation(a.steepness[span], b.steepness[span]) for a, b in pairwise(rows)]
     by_row = [_beats([row], 3 * MM) for row in rows]
     if len(complexes := np.concatenate(by_row)) < 3:
         return False
@@ -163,7 +175,7 @@ def _is_one_lead(rows: list[Row]) -> bool:
     usual = np.array([np.median(beats, axis=0) for beats in by_row if len(beats)])
     unlike = np.linalg.norm(usual - template, axis=1).max() / np.linalg.norm(template)
     # In a steady rhythm the beats may line up by chance, but no three leads look the same.
-    if together and np.median(together) > _TOGETHER and (len(rows) < 3 or unlike > _SAME):
+    if _beat_together(rows) and (len(rows) < 3 or unlike > _SAME):
         return False
     return bool(np.mean([correlation(beat, template) > 0.8 for beat in complexes]) > 0.6)
 

@@ -40,11 +40,17 @@ class Calibration(NamedTuple):
         return self.pixels * (self.chest_gain if lead in CHEST else self.gain)
 
 
-def calibrate(page: Arrangement, gridded: bool, text: str, speed: float | None) -> Calibration:
+def calibrate(
+    page: Arrangement,
+    gridded: bool,
+    text: str,
+    speed: float | None,
+    like: Calibration | None = None,
+) -> Calibration:
     """What the grid, the pulses and a PDF's `text` show, or else what is standard.
 
-    A given `speed` prevails. Without a grid, a table of leads is taken to be 25 cm wide, if its
-    pulses bear that out.
+    A given `speed` prevails. What a page does not show is `like` another page's, if there is one.
+    Without a grid, a table of leads is taken to be 25 cm wide, if its pulses bear that out.
     """
     pixels = MM if gridded else page.columns.width * page.layout.columns / (SECONDS * SPEED)
     limb, chest = _pulse_heights(page)
@@ -63,10 +69,12 @@ def calibrate(page: Arrangement, gridded: bool, text: str, speed: float | None) 
     is_plain = len(stated) == 1 or (len(stated) == 2 and stated[0] == 2 * stated[1])
     if is_plain and gains in ([], stated[:1]):
         gains = stated
+    if like and not gains:
+        gains = [like.gain]
     if not gains:
         gains = [GAIN]
         doubts.append("It shows no calibration pulse, so the usual gain was assumed.")
-    speed = speed or _shown_speed(page, pixels, text)
+    speed = speed or _shown_speed(page, pixels, text) or (like.speed if like else None)
     if not speed and _between_beats(page) > _SLOW_BEATS * pixels:
         doubts.append("Its beats are slow. If it was printed at 50 mm/s, give --speed 50.")
     return Calibration(speed or SPEED, gains[0], gains[-1], pixels, doubts)

@@ -13,17 +13,24 @@ FS = 500
 """In Hz: the rate of most electrocardiographs."""
 PIXELS_PER_MM = 10
 """Of a flattened page."""
+MAX_PAGES = 20
+"""The most that are read of a file: ten minutes of a strip, at three rows of 10 s a page."""
 
 Line = NDArray[np.float64]
 """Points shaped (n, 2): x and y."""
 
 
 class Scan(NamedTuple):
-    """An RGB `picture` shaped (height, width, 3), and a PDF's `lines` and `text`."""
+    """An RGB `picture` shaped (height, width, 3), and a PDF's `lines` and `text`.
+
+    It is page `number`, from 1, of the `total` in its file.
+    """
 
     picture: NDArray[np.uint8]
     lines: Sequence[Line] = ()
     text: str = ""
+    number: int = 1
+    total: int = 1
 
 
 class NoEcgError(ValueError):
@@ -31,10 +38,18 @@ class NoEcgError(ValueError):
 
 
 class Trace(NamedTuple):
-    """A stretch of one lead where it lies in `Page.picture`: `points` is (n, 2), x and y."""
+    """A stretch of one lead where it lies in its page's picture: `points` is (n, 2), x and y."""
 
     lead: str
     points: NDArray[np.float32]
+
+
+class Tracing(NamedTuple):
+    """What was read from page `number` of a file; see `Page`."""
+
+    number: int
+    picture: NDArray[np.uint8]
+    traces: Sequence[Trace]
 
 
 class Page(Recording):
@@ -45,22 +60,24 @@ class Page(Recording):
         speed: The paper's speed, in mm a second.
         gain: The height of a millivolt, in mm. If the chest leads have another, `notes` says so.
         left_out: The leads that are on the page, but could not be traced with confidence.
-        picture: The page, flattened and upright, as grey levels shaped (height, width). Its
-            margins, where names are printed, are blank.
-        traces: What was read, in the pixels of `picture`.
+        tracings: For each page that was read, its `number` from 1, its `picture` and its `traces`.
+            The picture is flattened and upright, as grey levels shaped (height, width). Its
+            margins, where names are printed, are blank. The traces are in its pixels.
     """
 
     layout: str
     speed: float
     gain: float
     left_out: Sequence[str]
-    picture: NDArray[np.uint8]
-    traces: Sequence[Trace]
+    tracings: Sequence[Tracing]
 
     def only(self, columns: Sequence[int]) -> "Page":
         """The same page with only these leads, counted from 0."""
         names = [(self.leads or ())[column] for column in columns]
         page = copy.copy(self)
         Recording.__init__(page, self.signal[:, columns], self.fs, names)
-        page.traces = [trace for trace in self.traces if trace.lead in names]
+        page.tracings = [
+            tracing._replace(traces=[trace for trace in tracing.traces if trace.lead in names])
+            for tracing in self.tracings
+        ]
         return page

@@ -9,10 +9,8 @@ import pypdfium2
 from numpy.typing import NDArray
 from pypdfium2 import raw
 
-from htmrs.ecg.paper.page import Line, NoEcgError, Scan
+from htmrs.ecg.paper.page import MAX_PAGES, Line, NoEcgError, Scan
 
-MAX_PAGES = 20
-"""How many pages are searched for an ECG."""
 # A trace has at least ten points a second, and no page needs more than 1,000 in each of 16 leads.
 _FEWEST_POINTS, _MOST_POINTS = 25, 200_000
 
@@ -32,7 +30,9 @@ def pdf_pages(path: Path, side: int) -> Iterator[Scan]:
                 )
                 to_pixels = side * np.linalg.inv([right - corner, down - corner])
                 lines = [(line - corner) @ to_pixels - 0.5 for line in _lines(page)]
-                yield Scan(np.array(bitmap.to_numpy()[..., :3]), lines, text)
+                yield Scan(
+                    np.array(bitmap.to_numpy()[..., :3]), lines, text, number + 1, len(document)
+                )
     except pypdfium2.PdfiumError as error:
         raise ValueError(f"the PDF is damaged, or needs a password ({error})") from None
 

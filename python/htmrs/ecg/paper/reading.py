@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from htmrs.ecg.paper.arrangement import Arrangement, arrange
 from htmrs.ecg.paper.calibration import FASTEST, NO_GRID, SLOWEST, Calibration, calibrate
 from htmrs.ecg.paper.drawn_lines import exactly, rightward
-from htmrs.ecg.paper.layouts import LEADS, Layout, layout_named
+from htmrs.ecg.paper.joining import Traced, joined
+from htmrs.ecg.paper.layouts import LEADS, SINGLE, Layout, layout_named
 from htmrs.ecg.paper.leads import Piece, cut_leads
 from htmrs.ecg.paper.lettering import past_names
 from htmrs.ecg.paper.loading import scans_in
 from htmrs.ecg.paper.missed_peaks import checked
-from htmrs.ecg.paper.page import FS, NoEcgError, Page, Scan, Trace
+from htmrs.ecg.paper.page import FS, MAX_PAGES, NoEcgError, Page, Scan, Trace, Tracing
 from htmrs.ecg.paper.page import PIXELS_PER_MM as MM
 from htmrs.ecg.paper.rows import find_rows
 from htmrs.ecg.paper.sheet import Sheet, flat_sheets
@@ -25,11 +26,36 @@ _HEADROOM, _SHOWN = 7 * MM, 1 * MM
 
 
 def read_page(path: Path, layout: str | None = None, speed: float | None = None) -> Page:
-    """The ECG in a picture, or on the first page of a PDF that has one."""
+    """The ECG in a picture or a PDF. No page with an ECG is left out: it is joined, or refused."""
+    first, total = _first_ecg(path, layout, speed)
+    if total == 1:
+        return first.page
+    if total > MAX_PAGES:
+        raise ValueError(f"it has {total} pages, and htmrs reads up to {MAX_PAGES}: split it")
+    strip, parts = first if first.page.layout == SINGLE.name else None, []
+    # The earlier pages are tried again, since only a strip's other pages show an arrest to be ECG.
+    for scan in scans_in(path):
+        try:
+            part = first if scan.number == first.number else _trace(scan, layout, speed, strip)
+            if part is not first and not (strip and part.page.layout == SINGLE.name):
+                raise ValueError("only a single lead goes on from page to page")
+            parts.append(part)
+        except NoEcgError:
+            continue
+        except ValueError as fault:
+            raise ValueError(
+                f"its page {scan.number} cannot be joined to page {first.number} ({fault}): "
+                "save each ECG as a file of its own"
+            ) from None
+    return joined(parts, total)
+
+
+def _first_ecg(path: Path, layout: str | None, speed: float | None) -> tuple[Traced, int]:
+    """The first page that can be read by itself, and how many pages the file has."""
     faults: list[ValueError] = []
     for scan in scans_in(path):
         try:
-            return _trace(scan, layout, speed)
+            return _trace(scan, layout, speed), scan.total
         except ValueError as fault:
             faults.append(fault.with_traceback(None))
     raise _most_telling([*faults, NoEcgError("it has no pages")])
@@ -39,17 +65,20 @@ def trace_page(
     picture: NDArray[np.uint8], layout: str | None = None, speed: float | None = None
 ) -> Page:
     """The ECG in an RGB `picture` shaped (height, width, 3); see `ecg.read`."""
-    return _trace(Scan(picture), layout, speed)
+    return _trace(Scan(picture), layout, speed).page
 
 
-def _trace(scan: Scan, name: str | None, speed: float | None) -> Page:
+def _trace(
+    scan: Scan, name: str | None, speed: float | None, strip: Traced | None = None
+) -> Traced:
+    """The page, which may be another of the same `strip`."""
     if speed is not None and not SLOWEST <= speed <= FASTEST:
         raise ValueError(f"the speed must be {SLOWEST} to {FASTEST} mm/s, got {speed:g}")
     layout = None if name is None else layout_named(name)
     faults: list[ValueError] = []
     for sheet in flat_sheets(scan):
         try:
-            return _read_sheet(sheet, scan.text, layout, speed)
+            return _read_sheet(sheet, scan, layout, speed, strip)
         except ValueError as fault:
             faults.append(fault.with_traceback(None))
     raise _most_telling([*faults, NoEcgError(NO_GRID)])
@@ -60,20 +89,24 @@ def _most_telling(faults: list[ValueError]) -> ValueError:
     return min(faults, key=lambda fault: isinstance(fault, NoEcgError))
 
 
-def _read_sheet(sheet: Sheet, text: str, layout: Layout | None, speed: float | None) -> Page:
-    sheet, arranged = _upright(sheet, layout)
-    scale = calibrate(arranged, sheet.gridded, text, speed)
+def _read_sheet(
+    sheet: Sheet, scan: Scan, layout: Layout | None, speed: float | None, strip: Traced | None
+) -> Traced:
+    sheet, arranged = _upright(sheet, layout, strip.turned if strip else None)
+    scale = calibrate(arranged, sheet.gridded, scan.text, speed, strip.scale if strip else None)
     step, lines = scale.speed * scale.pixels / FS, list(rightward(sheet.lines))
     pieces = [exactly(piece, lines, step) for piece in checked(cut_leads(arranged), sheet.ink)]
     if not (trusted := [piece for piece in pieces if piece.trusted]):
         raise ValueError("none of its leads is clear enough to trace")
-    signals = _signals(trusted, step, scale)
+    # A strip's unclear last row is a gap, so that the next page keeps its place in time.
+    end = max(p.stop - p.origin for p in (pieces if arranged.layout is SINGLE else trusted))
+    signals = _signals(trusted, round(end / step), step, scale)
     page = Page(np.column_stack(list(signals.values())), FS, list(signals))
     page.layout, page.speed, page.gain = arranged.layout.name, scale.speed, scale.gain
     page.left_out = tuple(dict.fromkeys(p.lead for p in pieces if p.lead not in signals))
-    page.picture, page.traces = _near_traces(sheet.darkness, pieces)
+    page.tracings = [Tracing(scan.number, *_near_traces(sheet.darkness, pieces))]
     page.notes = tuple(_notes(page, scale, arranged.is_lawful, pieces))
-    return page
+    return Traced(page, scale, arranged.turned, [(p.stop - p.start) / step / FS for p in pieces])
 
 
 def _notes(page: Page, scale: Calibration, is_lawful: bool, pieces: list[Piece]) -> Iterator[str]:
@@ -89,7 +122,9 @@ def _notes(page: Page, scale: Calibration, is_lawful: bool, pieces: list[Piece])
         yield f"Left out in part, as too unclear to trace: {', '.join(sorted(partly))}."
 
 
-def _upright(sheet: Sheet, layout: Layout | None) -> tuple[Sheet, Arrangement]:
+def _upright(
+    sheet: Sheet, layout: Layout | None, strip_turned: bool | None
+) -> tuple[Sheet, Arrangement]:
     """Try the page as it lies and on its side, first the way in which its ink forms rows."""
     ink = cv2.resize(sheet.ink, None, fx=1 / MM, fy=1 / MM, interpolation=cv2.INTER_AREA)
     level, upright = (np.quantile(np.median(ink, axis=axis), 0.97) for axis in (1, 0))
@@ -99,7 +134,7 @@ def _upright(sheet: Sheet, layout: Layout | None) -> tuple[Sheet, Arrangement]:
         try:
             if not (rows := find_rows(turned.ink)):
                 raise NoEcgError("it shows no ECG: there is no trace on its grid")
-            arranged = arrange(rows, turned.ink, layout)
+            arranged = arrange(rows, turned.ink, layout, strip_turned)
             upright = turned.turned(2 * arranged.turned)
             return upright, past_names(arranged, upright.ink)
         except ValueError as fault:
@@ -110,10 +145,9 @@ def _upright(sheet: Sheet, layout: Layout | None) -> tuple[Sheet, Arrangement]:
 
 
 def _signals(
-    pieces: list[Piece], step: float, scale: Calibration
+    pieces: list[Piece], length: int, step: float, scale: Calibration
 ) -> dict[str, NDArray[np.float32]]:
     """Each lead in the standard order, given the pixels of a sample's `step`."""
-    length = round(max(piece.stop - piece.origin for piece in pieces) / step)
     names = dict.fromkeys(piece.lead for piece in pieces)
     order = sorted(names, key=lambda name: LEADS.index(name) if name in LEADS else len(LEADS))
     signals = {name: np.full(length, np.nan, np.float32) for name in order}

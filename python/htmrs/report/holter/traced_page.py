@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from htmrs.ecg.paper.page import PIXELS_PER_MM, Page
+from htmrs.ecg.paper.page import PIXELS_PER_MM, Page, Tracing
 from htmrs.report.document import Block, Picture
 from htmrs.report.drawing import Drawing
 from htmrs.report.holter.study import Study
@@ -14,8 +14,12 @@ _WIDEST, _HIGHEST = 270, 165
 
 
 def traced_page(study: Study) -> Iterator[Block]:
-    if not isinstance(page := study.recording, Page):
-        return
+    if isinstance(page := study.recording, Page):
+        for tracing in page.tracings:
+            yield _picture(tracing, f"Page {tracing.number}" if page.tracings[1:] else "The page")
+
+
+def _picture(page: Tracing, name: str) -> Picture:
     rows, columns = page.picture.shape
     scale = min(1 / PIXELS_PER_MM, _WIDEST / columns, _HIGHEST / rows)
     drawing = Drawing(columns * scale, rows * scale)
@@ -25,9 +29,9 @@ def traced_page(study: Study) -> Iterator[Block]:
         x, y = (points.T + 0.5) * scale
         drawing.line(x, y, _TRACED, 0.18)
         drawing.text(x[0] + 10, min(y.mean() + 5, drawing.height - 1), lead, _TRACED, size=2.8)
-    yield Picture(
+    return Picture(
         drawing,
-        "The page, and what was traced from it",
+        f"{name}, and what was traced from it",
         "The coloured lines and names are what was read: they should match the print. The page "
         "has been flattened, and its margins cut away.",
     )
