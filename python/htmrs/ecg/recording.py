@@ -13,6 +13,8 @@ MIN_RATE, MAX_RATE = 50, 20_000
 """In Hz. Below 50 a QRS complex has too few samples, and no ECG recorder needs the upper limit."""
 MAX_LEADS = 256
 """As many as a body surface map has."""
+ARBITRARY_UNIT = "arbitrary"
+"""The `estimated_unit` of values, such as a converter's counts, that no voltage suits."""
 # 16 MB of samples.
 _VALUES_A_FETCH = 1 << 22
 
@@ -40,7 +42,12 @@ class Recording:
     """
 
     estimated_unit: str | None = None
-    """If its file names no unit for a lead, the one that the values' size suggested."""
+    """If its file names no unit for a lead, the one that the values' size suggested.
+
+    It is "arbitrary" if they suit no voltage, and were scaled to the size of a usual ECG.
+    """
+    unscaled: "Recording | None" = None
+    """If its unit is "arbitrary", the same before that scaling. Saved reviews know it by that."""
     start: datetime | date | time | None = None
     """When it began: the date and time of day, or whichever of them its file gives.
 

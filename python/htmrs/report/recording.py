@@ -5,6 +5,7 @@ A section is a function that takes a `Study` and yields the blocks of `htmrs.rep
 
 from collections.abc import Callable, Iterable, Iterator
 
+from htmrs.ecg.recording import ARBITRARY_UNIT
 from htmrs.ecg.rhythm.findings import Findings
 from htmrs.report.document import Block, Columns, Document, Note, Statement
 from htmrs.report.drawing import plain
@@ -88,6 +89,8 @@ def _caveats(study: Study, given: int) -> Iterator[str]:
     yield f"A program gave {'the other' if given else 'these'} labels, and some will be wrong:"
     yield "check each finding against the trace. They are for research, not for diagnosis."
     yield NOT_LOOKED_FOR
-    if unit := study.recording.estimated_unit:
+    if (unit := study.recording.estimated_unit) == ARBITRARY_UNIT:
+        yield "The scale of the voltage is unknown: heights in the pictures are in no true unit."
+    elif unit:
         yield f"No unit of voltage was given, so {unit} was assumed from the size of the values:"
         yield "the heights in the pictures may be off by any factor."

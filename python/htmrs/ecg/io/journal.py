@@ -210,6 +210,7 @@ class Journal:
 
 def fingerprint(recording: Recording) -> str:
     """A hash of the rate and of every sample, which a recording keeps if it is renamed."""
+    recording = recording.unscaled or recording
     digest = hashlib.sha256(f"{recording.fs:.6g} {recording.n_leads}".encode())
     step = _VALUES_A_READ // recording.n_leads
     for start in range(0, len(recording), step):

@@ -50,7 +50,8 @@ function connect() {
     error: complain,
     view(from, to, gain, reading) {
       for (const picture of [timeline, disclosure]) picture.mark({ view: [from, to] });
-      const assumed = about.estimatedUnit ? `, if the file is in ${about.estimatedUnit}` : "";
+      const unit = about.estimatedUnit;
+      const assumed = unit === "arbitrary" ? ", but the true scale is unknown" : unit ? `, if the file is in ${unit}` : "";
       $("scale").textContent = `${(to - from).toFixed(1)} s · ${gain} mm/mV${assumed} · small square 40 ms`;
       $("reading").textContent = reading ?? "";
       $("calipers").ariaPressed = reading !== undefined;
