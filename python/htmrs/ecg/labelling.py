@@ -12,6 +12,7 @@ from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel, default_model
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.features.extraction import features_by_strip
+from htmrs.ecg.features.saturation import without_saturation
 from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
@@ -56,11 +57,12 @@ def label(
 ) -> Annotation:
     """Label the beats that a survey `found`, and name the rhythms."""
     r_peaks, inverse = np.unique(found.r_peaks, return_inverse=True)
-    level = RhythmLevel(recording, found, model)
+    sound = without_saturation(recording)
+    level = RhythmLevel(sound, found, model)
     probabilities = np.empty((len(r_peaks), len(model.classes)), np.float32)
     evidence = np.empty(len(r_peaks), EVIDENCE)
     for _ in progress([0], "Labelling beats"):
-        strips = features_by_strip(recording, r_peaks, found.breaks, model.beats_a_strip)
+        strips = features_by_strip(sound, r_peaks, found.breaks, model.beats_a_strip)
         for span, features in strips:
             seen = level.observe(r_peaks[span], features.strip, model.perceive(features))
             probabilities[span], evidence[span] = seen

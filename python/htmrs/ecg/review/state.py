@@ -22,6 +22,7 @@ from htmrs.ecg.corrections import (
 )
 from htmrs.ecg.detection import Detection
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.features.saturation import without_saturation
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.review import disputes
 from htmrs.ecg.review.perception import Perceiver, Perception
@@ -69,14 +70,12 @@ class Deriver:
         progress: Progress,
     ) -> None:
         self._recording, self._found, self._classes = recording, found, model.classes
-        self._identity, self._level = (
-            identify(model, recording),
-            RhythmLevel(recording, found, model),
-        )
+        sound = without_saturation(recording)
+        self._identity, self._level = identify(model, recording), RhythmLevel(sound, found, model)
         self._s_labels = np.flatnonzero(BeatClasses.of(model.classes, model.labels).aami == "S")
         distinct, outer, inner = np.unique(found.r_peaks, return_index=True, return_inverse=True)
         self._places, beats = (outer, inner), Detection(distinct, found.breaks)
-        self.perceiver = Perceiver(recording, beats, model, self._level, branch, progress)
+        self.perceiver = Perceiver(sound, beats, model, self._level, branch, progress)
 
     def after(
         self,

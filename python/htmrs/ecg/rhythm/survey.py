@@ -11,6 +11,7 @@ from htmrs.ecg import stretches
 from htmrs.ecg.annotation import Episode, rr_breaks
 from htmrs.ecg.detection import MARGIN_SECONDS, PAUSE_SECONDS, Detection
 from htmrs.ecg.features.neighbours import Floats
+from htmrs.ecg.features.saturation import without_saturation
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.arrests.asystole import long_enough
 from htmrs.ecg.rhythm.arrests.model import VF, TraceModel
@@ -64,6 +65,7 @@ def survey(
     recording: Recording, progress: Progress = quietly, model: TraceModel | None = None
 ) -> Survey:
     """The beats, and what lies between them, with the built-in trace model unless given another."""
+    recording = without_saturation(recording)
     seen = scan(recording, [(0, math.ceil(recording.duration))], model, progress)
     return _survey(recording, judge(recording, seen), seen.seconds, model)
 
@@ -92,6 +94,7 @@ def survey_between(
     spans = stretches.union((silences // fs).astype(np.int64) + margin).clip(
         0, math.ceil(recording.duration)
     )
+    recording = without_saturation(recording)
     seen = scan(recording, spans.tolist(), None, quietly)
     found = judge(recording, seen, np.rint(spans * fs).astype(np.int64))
     unmarked = stretches.without(silences, marked) if len(marked) else silences
