@@ -18,8 +18,8 @@ def bells(times, seconds, width, height):
     )
 
 
-def heart(times, seconds, p_waves=()):
-    waves = bells(times, seconds, 0.01, 1.2) + bells(np.add(times, 0.25), seconds, 0.04, 0.25)
+def heart(times, seconds, p_waves=(), width=0.01):
+    waves = bells(times, seconds, width, 1.2) + bells(np.add(times, 0.25), seconds, 0.04, 0.25)
     noise = np.random.default_rng(0).normal(0, 0.01, seconds * FS)
     return waves + noise + bells(p_waves, seconds, 0.022, 0.2)
 
@@ -39,6 +39,39 @@ def test_a_standstill_of_any_length_is_asystole_and_a_pause(silence, with_p_wave
     np.testing.assert_allclose(found, [silence], atol=1)
     assert not len(result.unreadable)
     assert len(ecg.Findings(result).pauses) == 1
+
+
+@pytest.mark.parametrize("t_wave", [0, 0.3])
+def test_small_slow_waves_are_escape_beats_if_they_have_t_waves(t_wave):
+    usual, small = (
+        np.r_[np.arange(0.5, 20, 0.8), np.arange(29, 59, 0.8)],
+        np.array([22, 24.3, 26.6]),
+    )
+    signal = heart(usual, 60, width=0.03) + bells(small, 60, 0.022, 0.4)
+    signal += bells(small + 0.35, 60, 0.07, t_wave)
+    found = survey(ecg.Recording(signal, FS))
+    beats = np.union1d(usual, small) if t_wave else usual
+    np.testing.assert_allclose(found.r_peaks / FS, beats, atol=0.02)
+    assert len(spans(found, "asystole")) == (0 if t_wave else 1)
+
+
+def test_the_escape_beats_after_real_flutter_are_no_asystole(data):
+    found = survey(ecg.read(data / "mitdb/207"))
+    assert not spans(found, "asystole")
+    after = found.r_peaks[found.r_peaks > 1639 * FS][:3]
+    np.testing.assert_allclose(after / FS, [1640.51, 1642.79, 1645.3], atol=0.05)
+
+
+@pytest.mark.parametrize("per_millivolt", [50, 200, 400, 40_000])
+def test_a_converters_counts_give_the_same_beats_and_arrests_as_millivolts(per_millivolt):
+    atrial = np.arange(0.4, 119, 0.8)
+    beats = atrial[(atrial < 80) | (atrial > 92)] + 0.16
+    blunt = (beats > 30) & (beats < 42)
+    signal = 1.6 * heart(beats[~blunt], 120, width=0.03) + bells(beats[blunt], 120, 0.022, 0.7)
+    result = ecg.annotate(np.rint(per_millivolt * signal + 1024), fs=FS)
+    np.testing.assert_allclose(result.times, beats, atol=0.02)
+    found = [(e.start_s, e.stop_s) for e in result.rhythms if e.name == "asystole"]
+    np.testing.assert_allclose(found, [(80, 92)], atol=1)
 
 
 @pytest.mark.parametrize("kind", ["flat", "muted", "adrift", "hiss", "small beats"])

@@ -21,6 +21,10 @@ CUT_SHORT_SECONDS = 3.5
 """A silence that is still going on when the recording ends is longer than it shows."""
 # A beat under this many mV, and under this share of the usual height, may be a P wave.
 _FAINT_MV, _FAINT_SHARE = 0.5, 0.45
+# Beats this many seconds apart are slower than the atria, which go on in a standstill.
+_ESCAPE_SECONDS = 1.5
+# Seconds from a beat within which its T wave lies, and the mV that the core counts as flat.
+_T_WAVE, _FLAT_MV = (0.12, 0.7), 0.15
 # Beats under this many mV that have no shape in common are the recorder's own noise.
 _RIPPLE_MV, _TYPICAL = 0.03, 0.8
 # A silence is compared with this many seconds beside it, after the last beat's T wave is over.
@@ -98,6 +102,27 @@ def faint(amplitudes: Floats) -> NDArray[np.bool_]:
         hundreds = np.maximum.reduceat(running_median(amplitudes, 5), np.arange(0, len(small), 100))
         small &= amplitudes < _FAINT_SHARE * running_max(hundreds, 11).repeat(100)[: len(small)]
     return np.asarray(small)
+
+
+def escape_beats(
+    recording: Recording, r_peaks: NDArray[np.int64], among: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Those `among` the beats that stand alone and have a T wave, as no P wave has."""
+    apart = np.diff(r_peaks, prepend=-np.inf, append=np.inf) > _ESCAPE_SECONDS * recording.fs
+    found = among & apart[:-1] & apart[1:]
+    near, far = (round(seconds * recording.fs) for seconds in _T_WAVE)
+
+    def bulge(start: int, stop: int) -> Floats:
+        trace = recording.window(start, stop)
+        parts = np.array([part.mean(axis=0) for part in np.array_split(trace, 12)])
+        return np.asarray(np.ptp(parts - np.linspace(parts[0], parts[-1], len(parts)), axis=0))
+
+    for beat in np.flatnonzero(found):
+        at = r_peaks[beat]
+        # A restless baseline bulges before the beat too.
+        before, after = bulge(at - far, at - near), bulge(at + near, at + far)
+        found[beat] = (after > np.maximum(_FLAT_MV, 3 * before)).any()
+    return np.asarray(found)
 
 
 def ripples(r_peaks: NDArray[np.int64], evidence: NDArray[Any], length: int) -> Stretches:

@@ -16,6 +16,7 @@ from htmrs.ecg.rhythm.arrests.asystole import (
     ASYSTOLE_SECONDS,
     CUT_SHORT_SECONDS,
     Silence,
+    escape_beats,
     faint,
     long_enough,
     ripples,
@@ -71,7 +72,11 @@ def judge(recording: Recording, scan: Scan, searched: Stretches | None = None) -
         return long_enough(stretches.without(long, vf) if len(vf) else long, recording)
 
     # Beats that are small enough to be P waves are left out on trial.
-    if not len(on_trial := silences(r_peaks[~faint(evidence["amplitude"])])):
+    small = faint(evidence["amplitude"])
+    if len(on_trial := silences(r_peaks[~small])):
+        small &= ~escape_beats(recording, r_peaks, small & stretches.covers(on_trial, r_peaks))
+        on_trial = silences(r_peaks[~small])
+    if not len(on_trial):
         return Verdicts(r_peaks, unreadable, vf, stretches.NONE)
 
     @cache
