@@ -44,6 +44,25 @@ def test_a_narrow_tachycardia_is_not(waves):
     assert "V" not in labelled([(0.4, waves)] * 30).labels
 
 
+def as_page(columns):
+    """Each of the four `columns` is a recording, of which a page shows one quarter."""
+    size = len(columns[0]) // 4
+    signal = np.full((4 * size, 4), np.nan)
+    for lead, column in enumerate(columns):
+        signal[lead * size :][:size, lead] = column.window(lead * size, (lead + 1) * size)[:, 0]
+    return ecg.Recording(signal, columns[0].fs)
+
+
+@pytest.mark.parametrize(
+    ("waves", "expected"),
+    [([BROAD, BROAD, BROAD, NARROW], "V"), ([BROAD, BROAD, NARROW, NARROW], "N")],
+)
+def test_a_page_is_judged_in_all_its_columns(waves, expected):
+    columns, r_peaks = zip(*(recording_of([(0.38, x)] * 28) for x in waves), strict=True)
+    labels = ecg.annotate(as_page(columns), beats=r_peaks[0]).labels
+    assert set(labels[1:13]) == {expected}
+
+
 def test_the_irregularity_of_fibrillation_shows_that_broad_beats_are_conducted():
     intervals = np.random.default_rng(1).uniform(0.33, 0.59, 60)
     assert "vt" not in names(labelled([(rr, BROAD) for rr in intervals]))

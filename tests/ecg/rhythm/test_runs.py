@@ -40,7 +40,21 @@ def test_a_run_takes_in_the_beats_of_its_shape_and_the_odd_ones_in_it(labels, sh
     assert relabelled(labels, shapes) == expected
 
 
-def test_but_not_across_a_long_interval():
+@pytest.mark.parametrize(
+    ("other", "rr", "cycles", "is_run"),
+    [("b", 0.55, 40, True), ("N", 0.4, 40, False), ("b", 0.65, 40, False), ("b", 0.55, 3, False)],
+)
+def test_a_fast_bigeminy_of_two_odd_shapes_is_a_run(other, rr, cycles, is_run):
+    labels = "VN" * cycles + "V"
+    found = relabelled(labels, f"a{other}" * cycles + "a", rr=rr)
+    assert found == ("V" * len(labels) if is_run else labels)
+
+
+def test_but_not_if_noise_gives_each_beat_between_another_shape():
+    assert relabelled("VNVNVNVNVNV", "abacadaeafa") == "VNVNVNVNVNV"
+
+
+def test_a_run_does_not_reach_across_a_long_interval():
     assert relabelled("VVNN", "aaaa", rr=0.9) == "VVNN"
 
 

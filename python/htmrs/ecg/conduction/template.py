@@ -54,7 +54,7 @@ def sample_of(r_peaks: NDArray[np.int64]) -> NDArray[np.int64]:
 
 def template_of(recording: Recording, r_peaks: NDArray[np.int64]) -> Template | None:
     """From a few ascending `r_peaks`. None if no lead has a whole QRS complex at any of them."""
-    if not len(r_peaks) or not (groups := _simultaneous(recording, r_peaks)):
+    if not len(r_peaks) or not (groups := simultaneous(recording, r_peaks)):
         return None
     beats = median_beats(recording, groups)
     onsets, width = global_qrs(beats)
@@ -77,7 +77,7 @@ def template_of(recording: Recording, r_peaks: NDArray[np.int64]) -> Template | 
     return Template(shown, waves - waves[:, BEFORE, None], float(np.rint(1000 * width / RATE)))
 
 
-def _simultaneous(recording: Recording, r_peaks: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+def simultaneous(recording: Recording, r_peaks: NDArray[np.int64]) -> list[NDArray[np.int64]]:
     """The beats by the leads that show them, as a page's columns do.
 
     Beats that lie in only some of another group's leads add nothing to it.

@@ -5,7 +5,9 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.conduction.median_beat import QRS, median_beats
+from htmrs.ecg.conduction.median_beat import QRS, RATE, median_beats
+from htmrs.ecg.conduction.qrs_width import qrs_bounds, spatial_velocity, trusted_waves
+from htmrs.ecg.conduction.template import sample_of, simultaneous
 from htmrs.ecg.features.neighbours import Floats
 from htmrs.ecg.features.segments import Strip
 from htmrs.ecg.features.waves import levelled
@@ -30,6 +32,8 @@ _IRREGULAR, _BEATS_FOR_IRREGULARITY = 0.11, 6
 _SLOWER_SAMPLE, _SLOWER_SHARE, _ALIKE = 24, 0.25, 0.9
 # A pacemaker waits, so a family that comes this much earlier than the largest one is not paced.
 _EARLY = 0.8
+# Seconds. A few leads show less of a complex than twelve, so this is short of the usual 120 ms.
+_NARROW = 0.11
 
 
 class OriginJudge:
@@ -70,9 +74,11 @@ class OriginJudge:
             by_beat[family.beats] = sure
         conducted, ventricular, paced = by_beat.T
         ventricular *= _in_fast_runs(ventricular > 0, rr)
-        for family, waves in zip(families, beats.waves, strict=True):
+        for family, waves, present in zip(families, beats.waves, beats.present, strict=True):
             if ventricular[family.beats].any() and (
-                _is_irregular(family, rr) or self._is_like_slower_beats(waves)
+                _is_irregular(family, rr)
+                or self._is_like_slower_beats(waves)
+                or (not present.all() and self._is_narrow_elsewhere(family, r_peaks))
             ):
                 ventricular[family.beats] = 0
         # A steady idioventricular rhythm is like pacing, so only a spike can turn V into Q.
@@ -85,6 +91,18 @@ class OriginJudge:
             # The beat model then took these for normal, and the conducted ones for odd.
             probabilities = moved(probabilities, "VF", "N", conducted)
         return moved(moved(probabilities, "NSFQ", "V", ventricular), "NSVF", "Q", paced)
+
+    def _is_narrow_elsewhere(self, family: Family, r_peaks: NDArray[np.int64]) -> bool:
+        """Whether half of a page's columns show narrow, conducted beats.
+
+        A family is judged in one column, where flutter waves can run into a small QRS complex.
+        """
+        if len(columns := simultaneous(self._recording, sample_of(r_peaks[family.beats]))) < 2:
+            return False
+        beats = median_beats(self._recording, columns)
+        onset, end = qrs_bounds(spatial_velocity(trusted_waves(beats)))
+        origins = self._model.probabilities(family_features([family] * len(columns), beats))
+        return bool(np.mean((end - onset < _NARROW * RATE) & (origins[:, 0] > 0.5)) >= 0.5)
 
     def _is_like_slower_beats(self, waves: Floats) -> bool:
         if not len(slower := self._slower_beats):
