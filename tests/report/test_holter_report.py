@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from matplotlib import pyplot as plt
 
 from htmrs import ecg
-from htmrs.report.document import Columns, Facts, Picture, Statement, Table
+from htmrs.report.document import Columns, Facts, Note, Picture, Statement, Table
 from htmrs.report.drawing import Drawing
 from htmrs.report.holter.wording import Clock, length, percent
 from htmrs.report.recording import recording_report
@@ -104,6 +104,23 @@ def test_the_dangerous_findings_come_first():
 )
 def test_a_strip_of_one_rhythm_says_so_first(piece, expected):
     assert next(blocks(report(annotated(piece)), Statement)) == expected
+
+
+def test_time_that_counts_for_two_rhythms_is_stated():
+    vt, af = ("vt", 25, 0.4, "V"), ("af", 15, 0.5, "N")
+    said = [
+        x.text
+        for x in blocks(
+            report(annotated(vt, af, ("vt", 10, 0.4, "V"), af, vt, sinus(10))), Statement
+        )
+    ]
+    assert any("60.0% of the time, including 10.0% that also counts as AF." in x for x in said)
+
+
+def test_values_with_no_known_scale_are_said_to_have_none():
+    result = annotated(sinus(20))
+    result.recording.estimated_unit = "arbitrary"
+    assert any("scale of the voltage is unknown" in x.text for x in blocks(report(result), Note))
 
 
 def test_a_range_of_rates_says_that_it_leaves_out_asystole():

@@ -67,6 +67,8 @@ def test_af_runs_through_brief_interruptions_but_not_through_sinus_rhythm():
     assert findings.af_burden == pytest.approx(770 / 880)
     assert findings.seconds_in("af", np.array([0, 310, 1000.0])).tolist() == [200, 570]
     assert findings.episodes["vt"].beats.tolist() == [8]
+    assert findings.burden_within_af("vt") == pytest.approx(4 / 880)
+    assert findings.burden_within_af("sinus") == 0
 
 
 def test_a_pause_of_any_length_counts_but_fibrillation_is_none():

@@ -118,6 +118,12 @@ class Findings:
         seconds = float(self.seconds_in(rhythm, np.array([0, self.duration]))[0])
         return min(seconds / self.readable, 1.0) if self.readable else 0.0
 
+    def burden_within_af(self, rhythm: str) -> float:
+        """The part of another rhythm's `burden` that interrupts AF, and so counts in both."""
+        found = self.episodes[rhythm]
+        seconds = self.episodes["af"].seconds_within(found.start, found.stop).sum()
+        return float(seconds) / self.readable if self.readable else 0.0
+
     def seconds_in(self, rhythm: str, edges: Seconds) -> Seconds:
         """The readable time in a rhythm between each two `edges`, in seconds."""
         found = self.episodes[rhythm]

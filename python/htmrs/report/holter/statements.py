@@ -130,7 +130,7 @@ def _main_rhythm(findings: Findings) -> Iterator[Statement]:
     # AF has had its sentence.
     if burdens[main] and main != "af":
         name = "A rhythm that htmrs cannot name" if main == "other" else titled(main)
-        words.append(f"{name} {_share_of_time(findings, main)}.")
+        words.append(f"{name} {_share_of_time(findings, main)}{_also_af(findings, main)}.")
     if findings.mean_rate:
         spread = f", range {rates.min():.0f} to {rates.max():.0f}" if len(rates) else ""
         # The mean counts the time in asystole, so it can lie below the range.
@@ -142,7 +142,8 @@ def _main_rhythm(findings: Findings) -> Iterator[Statement]:
         usual = not findings.mean_rate or BRADYCARDIA_RATE <= findings.mean_rate <= _FAST
         yield Statement(" ".join(words), "plain" if usual else "notable")
     if burdens["paced"] and main != "paced":
-        yield Statement(f"Paced rhythm {_share_of_time(findings, 'paced')}.", "notable")
+        share = _share_of_time(findings, "paced") + _also_af(findings, "paced")
+        yield Statement(f"Paced rhythm {share}.", "notable")
 
 
 def _conduction(findings: Findings) -> Iterator[Statement]:
@@ -182,6 +183,12 @@ def _share_of_time(findings: Findings, rhythm: str) -> str:
     if len(findings.unreadable):
         return f"for {share} of the readable time"
     return "throughout" if share == "100%" else f"for {share} of the time"
+
+
+def _also_af(findings: Findings, rhythm: str) -> str:
+    """Why the shares can add up to more than the whole."""
+    both = findings.burden_within_af(rhythm)
+    return f", including {percent(both)} that also counts as AF" if both > 5e-4 else ""
 
 
 def _listed(words: list[str], last: str) -> str:
