@@ -87,17 +87,20 @@ def cut_leads(page: Arrangement) -> list[Piece]:
 
 def _wrapped(rows: list[Row]) -> list[Piece]:
     pieces, elapsed = [], 0.0
-    usual = float(np.median([row.span.start + row.radii[0] - 0.5 for row in rows]))
     # The ink overhangs each end by the pen's radius.
-    lengths = [row.span.stop - row.span.start - 2 * row.radii[0] for row in rows]
-    full = float(np.median(lengths))
+    starts = np.array([row.span.start + row.radii[0] - 0.5 for row in rows])
+    # A row's first millimetres can be lost, but all rows begin alike.
+    usual = np.quantile(starts, 0.5, method="lower")
+    starts[np.abs(starts - usual) < _HIDDEN] = usual
+    lengths = (np.array([row.span.stop - row.radii[0] - 0.5 for row in rows]) - starts).tolist()
+    # The last row may stop short.
+    full = float(np.median(lengths[:-1] or lengths))
     # A full row is whole large squares, or else half ones.
     for unit in (SQUARE / 2, SQUARE):
         whole = round(full / unit) * unit
         full = whole if abs(full - whole) < MM else full
-    for row, inked in zip(rows, lengths, strict=True):
+    for row, start, inked in zip(rows, starts.tolist(), lengths, strict=True):
         length = full if abs(inked - full) < 2 * MM else inked
-        start = usual if abs(row.span.start - usual) < MM else row.span.start
         piece = _piece(UNNAMED, row, row.span, start - elapsed)
         pieces.append(piece._replace(start=start, stop=start + length))
         elapsed += length
