@@ -188,6 +188,29 @@ def test_a_strip_that_ends_within_a_row_is_parted_from_the_next(lead):
     assert (gap[0], gap[-1]) == pytest.approx((24, 25), abs=0.03)
 
 
+def test_a_page_that_repeats_another_is_left_out(picture, lead):
+    for page, seconds in ((picture, 10), (strip(lead[:10_000]), 20)):
+        save_pages("a.tif", page, page)
+        traced = ecg.read("a.tif")
+        assert round(traced.duration) == seconds
+        assert "Page 2 repeats page 1, and was left out." in traced.notes
+
+
+def test_a_page_that_differs_in_one_beat_is_no_repeat(lead):
+    other = lead[:15_000].copy()
+    other[6000:6400] *= -0.2
+    save_pages("a.tif", strip(lead[:15_000]), strip(other))
+    assert round(ecg.read("a.tif").duration) == 60
+
+
+def test_twelve_leads_are_read_beside_a_page_that_cannot_be_traced(picture, truth):
+    chest_leads_twice = ecg.Recording(np.tile(truth.signal[:, 6:], 2), 500, LEADS)
+    save_pages("a.tif", picture, print_page(chest_leads_twice, Style(dpi=150)))
+    page = ecg.read("a.tif")
+    assert page.leads == LEADS
+    assert "Page 2 of 2 could not be traced, and was not analysed." in page.notes
+
+
 def test_pages_that_cannot_be_joined_are_refused(picture, lead, cli):
     save_pages("a.pdf", picture, strip(lead[:10_000]))
     assert cli("annotate", "a.pdf").refused("page 2 cannot be joined to page 1")

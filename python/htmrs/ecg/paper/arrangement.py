@@ -31,12 +31,32 @@ _SAME = 0.08
 _TRACED = 0.4
 # A law is broken above the first misfit. Below the second, it cannot hold among chest leads.
 _BROKEN, _EXACT = 0.65, 0.3
+# The pages of one strip have the same form, within this share.
+_SAME_FORM = 0.05
+
+
+class Form(NamedTuple):
+    """How a single lead lies on a page: its rows' `width` and `spacing`, and if it was `turned`."""
+
+    width: float
+    spacing: float
+    turned: bool
+
+    @classmethod
+    def of(cls, rows: list[Row], turned: bool = False) -> "Form":
+        spacings = np.diff([row.path.baseline for row in rows]) if rows[1:] else 0
+        width = max(row.span.stop - row.span.start for row in rows)
+        return cls(width, float(np.median(spacings)), turned)
+
+    def fits(self, rows: list[Row]) -> bool:
+        return np.allclose(Form.of(rows)[:2], self[:2], rtol=_SAME_FORM)
 
 
 class Arrangement(NamedTuple):
     """The `rows` of an upright page, for which the picture had to be `turned` over or not.
 
-    Only a layout that was asked for can fail to be `is_lawful`.
+    Only a layout that was asked for can fail to be `is_lawful`. A page `goes_on` with a strip
+    whose form it has.
     """
 
     layout: Layout
@@ -44,6 +64,7 @@ class Arrangement(NamedTuple):
     columns: Columns
     turned: bool
     is_lawful: bool = True
+    goes_on: bool = False
 
     @property
     def steepness(self) -> NDArray[np.float64]:
@@ -79,12 +100,12 @@ def misfit_of(rows: list[Row], signs: list[int], span: slice, skew: float) -> fl
 
 
 def arrange(
-    rows: list[Row], ink: NDArray[np.uint8], layout: Layout | None, strip_turned: bool | None = None
+    rows: list[Row], ink: NDArray[np.uint8], layout: Layout | None, strip: Form | None = None
 ) -> Arrangement:
     """Fit `layout`, or else the one that is clear, to the rows in a page's `ink`.
 
-    If another page of the file shows a single lead, `strip_turned` is whether that was turned over.
-    This one may then go on with it, even through a tachycardia or an arrest.
+    A page with the form of a `strip` on another page goes on with it, even through a tachycardia
+    or an arrest.
     """
     ways = {False: rows, True: [row.turned(len(ink)) for row in rows[::-1]]}
     rising = sum(np.sign(pulse.heights[0]) for row in rows for pulse in row.pulses.found)
@@ -108,13 +129,13 @@ def arrange(
                 raise ValueError(fault)
         if layout:
             return tables[bool(by_pulses)]._replace(is_lawful=False)
-    goes_on = strip_turned is not None and not _beat_together(rows)
+    goes_on = strip is not None and strip.fits(rows) and not _beat_together(rows)
     if layout is SINGLE or (
         not layout and (goes_on or _is_one_lead(rows)) and traced_share(rows, ink) > _TRACED
     ):
-        known = strip_turned if by_pulses is None else by_pulses
-        turned = _runs_backwards(rows) if known is None else known
-        return Arrangement(SINGLE, ways[turned], find_columns(ways[turned], SINGLE), turned)
+        turned = _is_upside_down(ways, strip) if by_pulses is None else by_pulses
+        columns = find_columns(ways[turned], SINGLE)
+        return Arrangement(SINGLE, ways[turned], columns, turned, goes_on=goes_on)
     if layout:
         raise ValueError(
             f"it shows {len(rows)} rows of trace, which do not fit the layout {layout.name}"
@@ -178,6 +199,14 @@ def _is_one_lead(rows: list[Row]) -> bool:
     if _beat_together(rows) and (len(rows) < 3 or unlike > _SAME):
         return False
     return bool(np.mean([correlation(beat, template) > 0.8 for beat in complexes]) > 0.6)
+
+
+def _is_upside_down(ways: dict[bool, list[Row]], strip: Form | None) -> bool:
+    """By its own beats, or else like the `strip` that it goes on with."""
+    if not strip:
+        return _runs_backwards(ways[False])
+    rows = ways[strip.turned]
+    return strip.turned != (_is_one_lead(rows) and _runs_backwards(rows))
 
 
 def _runs_backwards(rows: list[Row]) -> bool:

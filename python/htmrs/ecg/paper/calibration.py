@@ -20,7 +20,6 @@ _WIDE_PULSE = 8
 _OFF_GAIN = 0.25
 # In mm: no table of leads is wider and no pen broader, unless the grid was misread.
 _WIDEST_TABLE, _BROADEST_PEN = 340, 0.85
-_SAME_WIDTH = 0.05
 # In mm between beats: under 50 a minute at the usual speed, and so perhaps up to 100 at twice that.
 _SLOW_BEATS = 30
 _NUMBER = r"(?<![\d.,])(\d{1,3}(?:[.,]\d+)?)\s*"
@@ -28,16 +27,12 @@ _SPEED, _GAIN = rf"{_NUMBER}mm\s*/\s*s", rf"{_NUMBER}(?=(?:/\s*\d+\s*)?mm\s*/\s*
 
 
 class Calibration(NamedTuple):
-    """The `speed` in mm/s, the gains in mm/mV, the `pixels` in a millimetre, and any `doubts`.
-
-    `width` is that of a column of leads, in pixels.
-    """
+    """The `speed` in mm/s, the gains in mm/mV, the `pixels` in a millimetre, and any `doubts`."""
 
     speed: float
     gain: float
     chest_gain: float
     pixels: float
-    width: float
     doubts: list[str]
 
     def millivolt(self, lead: str) -> float:
@@ -65,9 +60,8 @@ def calibrate(
     unusual = [gain for gain in gains if np.log2(gain / GAIN) % 1]
     if not gridded and (page.layout is SINGLE or not gains or unusual):
         raise NoEcgError(NO_GRID)
-    # Fibrillation makes the pen look broad, but a page as wide as the last has the same scale.
-    is_alike = like and abs(page.columns.width / like.width - 1) < _SAME_WIDTH
-    if gridded and not is_alike and _is_oversized(page):
+    # Fibrillation makes the pen look broad.
+    if gridded and not page.goes_on and _is_oversized(page):
         raise ValueError("its scale is not clear: by its grid, the trace is too large")
     doubts = [] if gridded else ["It shows no clear grid, so its rows were taken to be 25 cm long."]
     if unusual:
@@ -81,10 +75,12 @@ def calibrate(
     if not gains:
         gains = [GAIN]
         doubts.append("It shows no calibration pulse, so the usual gain was assumed.")
-    speed = speed or _shown_speed(page, pixels, text) or (like.speed if like else None)
+    speed = speed or _shown_speed(page, pixels, text)
+    if not speed and like and like.speed != SPEED:
+        speed = like.speed
     if not speed and _between_beats(page) > _SLOW_BEATS * pixels:
         doubts.append("Its beats are slow. If it was printed at 50 mm/s, give --speed 50.")
-    return Calibration(speed or SPEED, gains[0], gains[-1], pixels, page.columns.width, doubts)
+    return Calibration(speed or SPEED, gains[0], gains[-1], pixels, doubts)
 
 
 def _pulse_heights(page: Arrangement) -> tuple[list[float], list[float]]:

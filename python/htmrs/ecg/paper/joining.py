@@ -7,29 +7,43 @@ from typing import NamedTuple
 
 import numpy as np
 
+from htmrs.ecg.paper.arrangement import Form
 from htmrs.ecg.paper.calibration import Calibration
 from htmrs.ecg.paper.page import FS, Page
+from htmrs.ecg.paper.rows import correlation
 from htmrs.ecg.recording import Recording
 
 # A row that is this share of the others' length is full.
 _FULL = 0.98
+# Two tracings of one ECG correlate this well in each stretch, and are as long to within 0.1 s.
+_COPY, _STRETCH, _SAME_LENGTH = 0.9, 2 * FS, FS // 10
 
 
 class Traced(NamedTuple):
-    """A `page`, whether it had to be `turned` over, and the seconds in each of its `pieces`."""
+    """A `page`, how it was printed, and the seconds in each of its `pieces`."""
 
     page: Page
     scale: Calibration
-    turned: bool
+    form: Form
     pieces: list[float]
 
     @property
     def number(self) -> int:
         return self.page.tracings[0].number
 
+    def repeats(self, other: "Traced") -> bool:
+        ours, theirs = self.page, other.page
+        if ours.leads != theirs.leads or abs(len(ours) - len(theirs)) > _SAME_LENGTH:
+            return False
+        # Stretch by stretch, since two pages of a paced rhythm can differ in just one beat.
+        length = min(len(ours), len(theirs))
+        signals = (np.nan_to_num(page.signal[:length]).astype(float) for page in (ours, theirs))
+        cut = (np.array_split(signal, max(length // _STRETCH, 1)) for signal in signals)
+        return all(correlation(a.ravel(), b.ravel()) > _COPY for a, b in zip(*cut, strict=True))
 
-def joined(parts: Sequence[Traced], total: int) -> Page:
-    """The pages of a file of `total` pages. Several must each hold the same single lead."""
+
+def joined(parts: Sequence[Traced], on_others: Sequence[str]) -> Page:
+    """Some pages of a file, with the notes `on_others`. Several must each hold a single lead."""
     page, notes = copy.copy(parts[0].page), [note for part in parts for note in part.page.notes]
     full = _FULL * max(np.median(part.pieces) for part in parts)
     signals = [page.signal]
@@ -43,7 +57,5 @@ def joined(parts: Sequence[Traced], total: int) -> Page:
     page.tracings = [tracing for part in parts for tracing in part.page.tracings]
     if len(parts) > 1:
         notes.insert(0, f"{len(parts)} pages were joined into one recording.")
-    if blank := sorted({*range(1, total + 1)} - {part.number for part in parts}):
-        notes.append(f"No ECG was found on page {', '.join(map(str, blank))} of {total}.")
-    page.notes = tuple(dict.fromkeys(notes))
+    page.notes = tuple(dict.fromkeys([*notes, *on_others]))
     return page

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.ecg.paper.arrangement import Arrangement, arrange
+from htmrs.ecg.paper.arrangement import Arrangement, Form, arrange
 from htmrs.ecg.paper.calibration import FASTEST, NO_GRID, SLOWEST, Calibration, calibrate
 from htmrs.ecg.paper.drawn_lines import exactly, rightward
 from htmrs.ecg.paper.joining import Traced, joined
@@ -26,28 +26,43 @@ _HEADROOM, _SHOWN = 7 * MM, 1 * MM
 
 
 def read_page(path: Path, layout: str | None = None, speed: float | None = None) -> Page:
-    """The ECG in a picture or a PDF. No page with an ECG is left out: it is joined, or refused."""
+    """The ECG in a picture or a PDF. Each further page is joined, named in a note, or refused."""
     first, total = _first_ecg(path, layout, speed)
     if total == 1:
         return first.page
     if total > MAX_PAGES:
         raise ValueError(f"it has {total} pages, and htmrs reads up to {MAX_PAGES}: split it")
-    strip, parts = first if first.page.layout == SINGLE.name else None, []
+    strip = first if first.page.layout == SINGLE.name else None
+    layout = layout if strip else None
+    parts, notes = list[Traced](), list[str]()
     # The earlier pages are tried again, since only a strip's other pages show an arrest to be ECG.
     for scan in scans_in(path):
+        number = scan.number
         try:
-            part = first if scan.number == first.number else _trace(scan, layout, speed, strip)
-            if part is not first and not (strip and part.page.layout == SINGLE.name):
-                raise ValueError("only a single lead goes on from page to page")
-            parts.append(part)
+            part = first if number == first.number else _trace(scan, layout, speed, strip)
         except NoEcgError:
+            notes.append(f"No ECG was found on page {number} of {total}.")
             continue
         except ValueError as fault:
-            raise ValueError(
-                f"its page {scan.number} cannot be joined to page {first.number} ({fault}): "
-                "save each ECG as a file of its own"
-            ) from None
-    return joined(parts, total)
+            # Twelve leads are whole by themselves, and often come with a page of median beats.
+            if strip:
+                raise _not_joined(number, first, fault) from None
+            notes.append(f"Page {number} of {total} could not be traced, and was not analysed.")
+            continue
+        if original := next((earlier for earlier in parts if part.repeats(earlier)), None):
+            notes.append(f"Page {number} repeats page {original.number}, and was left out.")
+        elif part is first or (strip and part.page.layout == SINGLE.name):
+            parts.append(part)
+        else:
+            raise _not_joined(number, first, "only a single lead goes on from page to page")
+    return joined(parts, notes)
+
+
+def _not_joined(number: int, first: Traced, cause: object) -> ValueError:
+    return ValueError(
+        f"its page {number} cannot be joined to page {first.number} ({cause}): "
+        "save each ECG as a file of its own"
+    )
 
 
 def _first_ecg(path: Path, layout: str | None, speed: float | None) -> tuple[Traced, int]:
@@ -92,8 +107,9 @@ def _most_telling(faults: list[ValueError]) -> ValueError:
 def _read_sheet(
     sheet: Sheet, scan: Scan, layout: Layout | None, speed: float | None, strip: Traced | None
 ) -> Traced:
-    sheet, arranged = _upright(sheet, layout, strip.turned if strip else None)
-    scale = calibrate(arranged, sheet.gridded, scan.text, speed, strip.scale if strip else None)
+    sheet, arranged = _upright(sheet, layout, strip.form if strip else None)
+    like = strip.scale if strip else None
+    scale = calibrate(arranged, sheet.gridded, scan.text, speed, like)
     step, lines = scale.speed * scale.pixels / FS, list(rightward(sheet.lines))
     pieces = [exactly(piece, lines, step) for piece in checked(cut_leads(arranged), sheet.ink)]
     if not (trusted := [piece for piece in pieces if piece.trusted]):
@@ -106,7 +122,8 @@ def _read_sheet(
     page.left_out = tuple(dict.fromkeys(p.lead for p in pieces if p.lead not in signals))
     page.tracings = [Tracing(scan.number, *_near_traces(sheet.darkness, pieces))]
     page.notes = tuple(_notes(page, scale, arranged.is_lawful, pieces))
-    return Traced(page, scale, arranged.turned, [(p.stop - p.start) / step / FS for p in pieces])
+    form = Form.of(arranged.rows, arranged.turned)
+    return Traced(page, scale, form, [(p.stop - p.start) / step / FS for p in pieces])
 
 
 def _notes(page: Page, scale: Calibration, is_lawful: bool, pieces: list[Piece]) -> Iterator[str]:
@@ -122,9 +139,7 @@ def _notes(page: Page, scale: Calibration, is_lawful: bool, pieces: list[Piece])
         yield f"Left out in part, as too unclear to trace: {', '.join(sorted(partly))}."
 
 
-def _upright(
-    sheet: Sheet, layout: Layout | None, strip_turned: bool | None
-) -> tuple[Sheet, Arrangement]:
+def _upright(sheet: Sheet, layout: Layout | None, strip: Form | None) -> tuple[Sheet, Arrangement]:
     """Try the page as it lies and on its side, first the way in which its ink forms rows."""
     ink = cv2.resize(sheet.ink, None, fx=1 / MM, fy=1 / MM, interpolation=cv2.INTER_AREA)
     level, upright = (np.quantile(np.median(ink, axis=axis), 0.97) for axis in (1, 0))
@@ -134,7 +149,7 @@ def _upright(
         try:
             if not (rows := find_rows(turned.ink)):
                 raise NoEcgError("it shows no ECG: there is no trace on its grid")
-            arranged = arrange(rows, turned.ink, layout, strip_turned)
+            arranged = arrange(rows, turned.ink, layout, strip)
             upright = turned.turned(2 * arranged.turned)
             return upright, past_names(arranged, upright.ink)
         except ValueError as fault:
