@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from htmrs.io.cells import factorized
+from htmrs.io.cells import MISSING, factorized
 from htmrs.io.channels import Channel
 from htmrs.io.table import Block, Table
 
@@ -52,7 +52,8 @@ def check_one_person(table: Table) -> None:
     for column, heading in enumerate(table.layout.headings):
         if _PERSON.fullmatch(heading):
             codes, names = table.categories(column)
-            if (count := sum(bool(names[code]) for code in np.unique(codes[codes >= 0]))) > 1:
+            used = (names[code] for code in np.unique(codes[codes >= 0]))
+            if (count := sum(name.casefold() not in MISSING for name in used)) > 1:
                 raise ValueError(
                     f"its column {heading} names {count} people: save each one's rows as a file"
                 )

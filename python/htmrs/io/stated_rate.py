@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
 from typing import NamedTuple
 
 from htmrs.io.sampling import seconds_in
@@ -10,24 +11,30 @@ _NUMBER = (
     r"(?<![\d.])(?P<number>(?:\d\d?(?:[ '\u2019\u00a0\u202f]\d{3})(?!\d)|\d+|(?=\.\d))"
     r"(?:[.,](?P<fraction>\d+))?(?P<exponent>e[-+]?\d\d?)?)\s?"
 )
-_PLAIN_WORDS = r"sampl\w{0,20}[ _]?(?:rate|freq|interval|period)|(?<![a-z])fs(?![a-z])"
+_PLAIN_WORDS = r"sampl\w{0,20}[ _]?(?:rate|freq|interval|period)|(?<![a-z])fs(?![a-z\d])"
 _WORDS = (
     rf"{_PLAIN_WORDS}|abtast|messrate|chantillonnage|muestreo|campionamento"
     r"|amostragem|bemonster|próbkowania|дискретизации|サンプ[ルリ]|采样|取樣|採樣|샘플"
 )
 _HERTZ_WORDS = r"hz|her[tc]|ヘルツ|赫|헤르츠|гц|герц|هرتز|הרץ|เฮิรตซ์|हर्ट्"
-_PER_SECOND = r"samples?(?:/| per )s|sps\b|S/s"
+_A_SECOND = r"(?:/|per )s(?:ec(?:ond)?)?\b"
+_PER_SECOND = rf"samples? ?{_A_SECOND}|sps\b|S/s\b"
 _HEADED = re.compile(
     rf"(?i)(?:{_WORDS}|(?<![^#%])(?P<bare>rate)\b|^\W*(?P<step>interval|dt|delta[ _]?[tx]))"
-    rf"(?P<named>[^\W\d]{{0,20}}(?:\W|[(\[]\D{{1,20}}[)\]]|in|is|of|hz|ms){{0,30}}?){_NUMBER}"
+    rf"(?P<named>[^\W\d]{{0,20}}(?:\W|[(\[]1?\D{{1,20}}[)\]]|in|is|of|hz|ms){{0,30}}?)"
+    rf"(?!1/s){_NUMBER}"
 )
 _BY_UNIT = re.compile(rf"(?i){_NUMBER}(?=k?(?:{_PER_SECOND})|[^\W\d]+ ?(?:/|per) ?sample)")
 _HERTZ = re.compile(rf"(?i){_NUMBER}(?=k?(?:{_HERTZ_WORDS}))")
 _UNIT = re.compile(
-    rf"(?i)(?P<hertz>(?P<kilo>k)?(?:{_HERTZ_WORDS}|{_PER_SECOND}|(?<=k)sa?\b))"
+    rf"(?i)(?P<hertz>(?P<kilo>k)?(?:{_HERTZ_WORDS}|{_PER_SECOND}|(?<=k)sa?\b)|{_A_SECOND}|s\^?-1)"
     r"|(?P<pulse>bpm|beats|(?:/|per) ?min|min\W{0,2}1)|[^\W\d_]+"
 )
 _OF_RATES = re.compile(rf"(?i){_WORDS}|sampl(?:ed|ing)|rate\b")
+ELSEWHERE = re.compile(r"(?i)(?<![a-z])(?:orig|max|min(?![a-hj-z])|raw|native|old|from)")
+"""Words for a rate that the recorder has, or that the samples once had."""
+# A name and its value, earlier on a line.
+_EARLIER_FIELDS = re.compile(r".*[:=] *[^\s,;|][^,;|]*[,;|]")
 # Frequencies on such lines are no sampling rates. Nor is that of the mains.
 _FILTER = re.compile(
     r"(?i)filt|pass|notch|band|cut|[hl]pf?\b|фильтр|フィルタ|滤波|濾波|필터|\d ?[-~] ?\d"
@@ -37,11 +44,20 @@ _MAINS = (50, 60)
 _FASTEST_KILOHERTZ = 50
 # A bare "rate" below this may be the heart's, as an electrocardiograph prints it.
 _FASTEST_PULSE = 250
-# Rates within this share are one, written once as a rate and once as a rounded interval.
+# Rates within this share are one.
 _SAME = 0.02
 
 Rank = Callable[[str], int]
 """Whether some words name the wanted signal (1), another one (-1) or neither (0)."""
+
+
+class Sureness(IntEnum):
+    """How plainly its name or its unit shows a figure to be the rate of the samples."""
+
+    VAGUE = 0
+    INTERVAL = 1
+    """Intervals are often rounded, as 2 ms for 512 Hz."""
+    PLAIN = 2
 
 
 class Statement(NamedTuple):
@@ -49,8 +65,7 @@ class Statement(NamedTuple):
 
     hertz: float
     subject: str
-    is_plain: bool
-    """Whether its name or its unit shows it to be a sampling rate."""
+    sureness: Sureness
     is_bare: bool = False
     """Whether it is called just "rate", with no unit."""
 
@@ -63,7 +78,11 @@ def chosen(
     `rates` are the lowest and highest that an ECG has, if the signal is one.
     """
     low, high = rates or (0, float("inf"))
-    ranks = {s: (low <= s.hertz <= high, rank(s.subject), s.is_plain) for s in statements}
+
+    def whose(statement: Statement) -> int:
+        return min(rank(statement.subject), 0 if ELSEWHERE.search(statement.subject) else 1)
+
+    ranks = {s: (low <= s.hertz <= high, whose(s), s.sureness) for s in statements}
     if not ranks:
         return None
     top = max(ranks.values())
@@ -109,7 +128,11 @@ def _frequencies(line: str) -> list[re.Match[str]]:
 def _subject(found: re.Match[str]) -> str:
     """The words before a figure, and any in brackets after its unit."""
     remark = re.match(r"[\w/]* ?[(\[]([^)\]]*)", found.string[found.end() :])
-    return _OF_RATES.sub(" ", found.string[: found.start("number")]) + (remark[1] if remark else "")
+    return _OF_RATES.sub(" ", _before(found)) + (remark[1] if remark else "")
+
+
+def _before(found: re.Match[str]) -> str:
+    return _EARLIER_FIELDS.sub("", found.string[: found.start("number")], count=1)
 
 
 def _value(found: re.Match[str]) -> float:
@@ -123,7 +146,8 @@ def _statement(found: re.Match[str], subject: str, is_fast: bool) -> Statement |
     unit = next((u for u in units if u and (u.lastgroup or seconds_in(u[0]))), None)
     if unit and not unit.lastgroup:
         seconds = value * (seconds_in(unit[0]) or 0)
-        return Statement(round(1 / seconds, 6), subject, not parts.get("step")) if seconds else None
+        sureness = Sureness.VAGUE if parts.get("step") else Sureness.INTERVAL
+        return Statement(round(1 / seconds, 6), subject, sureness) if seconds else None
     is_interval = parts.get("step") or (not unit and re.search(r"(?i)interval|period", found[0]))
     if is_interval or (unit and unit["pulse"]):
         return None
@@ -132,5 +156,7 @@ def _statement(found: re.Match[str], subject: str, is_fast: bool) -> Statement |
     if grouped and not (kilo or is_fast):
         raise ValueError(f"its rate may be {value:g} Hz or {1000 * value:g}: give it with --fs")
     hertz = round(value * 1000, 6) if kilo or grouped else value
-    is_plain = bool(unit or re.match(f"(?i){_PLAIN_WORDS}", found[0]))
-    return Statement(hertz, subject, is_plain, bool(parts.get("bare")) and not unit)
+    is_plain = unit or re.match(f"(?i){_PLAIN_WORDS}", found[0])
+    is_elsewhere = ELSEWHERE.search(re.split(r"\d", _before(found))[-1])
+    sureness = Sureness.PLAIN if is_plain and not is_elsewhere else Sureness.VAGUE
+    return Statement(hertz, subject, sureness, bool(parts.get("bare")) and not unit)

@@ -95,10 +95,17 @@ def test_matlab_arrays(minute, tmp_path, variables, fs):
         {"acc": {"fs": 125}, "info": {"fs": 360}},
         {"rate": 71, "SamplingRate": 360},
         {"fs_ecg": 180, "ecg": np.zeros(99), "fs": 360},
+        {"fs_orig": 1000, "fs": 360},
+        {"fsr": 500, "fs2": 180, "fs": 360},
     ],
 )
 def test_the_ecgs_rate_among_a_matlab_files(tmp_path, minute, rates):
     savemat(tmp_path / "a.mat", {**rates, "signal": minute.signal})
+    assert ecg.read(tmp_path / "a.mat").fs == 360
+
+
+def test_the_rate_beside_a_matlab_array_is_its_own(tmp_path, minute):
+    savemat(tmp_path / "a.mat", {"temp": {"fs": 360, "data": minute.signal}})
     assert ecg.read(tmp_path / "a.mat").fs == 360
 
 

@@ -308,6 +308,14 @@ def test_rates_in_other_words(read, lead, stated):
         ("Sample rate (S/s): 250", 250),
         ("Sampling rate: 1 000 Hz", 1000),
         ("Rate: 500", 500),
+        ("Original sampling rate: 500 Hz\nResampled to: 360 Hz", 360),
+        ("Max ECG sampling rate: 1000 Hz\nSampling rate: 250 Hz", 250),
+        ("Sample rate: 512 Hz\nSample interval: 2 ms", 512),
+        ("Sampling rate (1/s): 250", 250),
+        ("Rate: 200 per second", 200),
+        ("Device: FS20\nSample rate: 250", 250),
+        ("Sensor: ACC, sample rate: 250 Hz", 250),
+        ("Event log, sample rate: 250 Hz", 250),
     ],
 )
 def test_the_ecgs_rate_among_other_figures(read, lead, above, fs):
@@ -319,7 +327,6 @@ def test_the_ecgs_rate_among_other_figures(read, lead, above, fs):
     ("above", "cause"),
     [
         ("[A]\nSample rate: 125\n[B]\nSample rate: 360", "both 125 and 360 Hz"),
-        ("Original sampling rate: 500 Hz\nResampled to: 360 Hz", "both 500 and 360 Hz"),
         ("Sampling rate: 125 Hz (ACC), 360 Hz (ECG)", "both 125 and 360 Hz"),
         ("ACC sampling rate: 125 Hz", "another signal's"),
         ("Rate 71\nPR 160", "may be the heart's"),
@@ -435,6 +442,12 @@ def test_the_rows_of_two_patients_are_refused(read, lead, names, in_turn):
     rows = rows if in_turn else sorted(rows, key=lambda row: row[0])
     with pytest.raises(ValueError, match="Patient ID names 2 people"):
         read(["Patient ID,ECG\n", *rows], fs=FS)
+
+
+@pytest.mark.parametrize("filler", ["", "-", "N/A"])
+def test_a_patient_named_in_the_first_row_alone_is_one(read, lead, filler):
+    rows = [f"{filler if i else 'A'},{v:.3f}\n" for i, v in enumerate(lead)]
+    assert_holds(read(["Patient ID,ECG\n", *rows], fs=FS), lead)
 
 
 def test_names_that_may_be_anything_are_leads_if_they_beat_together(read, minute, simulate):

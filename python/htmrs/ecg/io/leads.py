@@ -24,6 +24,10 @@ _OTHER = re.compile(
     # The last are the places of the EEG's 10-10 system.
     r"|^(?:art|pap|cvp|icp|hr|rr|bpm|fp[12z]|(?:[fcpot]|af|f[ct]|[ct]p|po)(?:[\dz]|10)|[in]z)\b"
 )
+_OTHER_SIGNAL = re.compile(
+    r"(?<![a-z])(?:e[emo]g|resp(?:ira\w*)?|pleth\w*|ppg|s[pa]o2|co2|pressure|[ai]?bp|flow"
+    r"|temp(?:erature)?|acc(?:el\w*)?|gyr\w*|imu|eda|gsr|audio)(?![a-z])"
+)
 _OTHER_UNIT = re.compile(r"(?i)bpm|mmhg|%|deg|^ms$")
 # D1 to D3 are the limb leads in French, but an EEG cap goes on to number many more.
 _NUMBERED = re.compile(r"(?i)d\d+")
@@ -96,7 +100,7 @@ def is_named_as_ecg(channel: Channel) -> bool:
 def rank_of(words: str) -> int:
     """1 if the words name the ECG, -1 if they name another signal, and 0 if both or neither."""
     words = words.strip().casefold()
-    return bool(re.search(_ECG_WORD, words)) - bool(_OTHER.search(words))
+    return bool(re.search(_ECG_WORD, words)) - bool(_OTHER_SIGNAL.search(words))
 
 
 def names_only_a_lead(name: str) -> bool:

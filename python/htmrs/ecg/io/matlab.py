@@ -14,10 +14,11 @@ from htmrs.ecg.io.leads import rank_of
 from htmrs.ecg.recording import MAX_LEADS, MAX_RATE, MIN_RATE
 from htmrs.io.channels import Channel, Source, held
 from htmrs.io.errors import plain_errors
-from htmrs.io.stated_rate import Statement, chosen
+from htmrs.io.stated_rate import ELSEWHERE, Statement, Sureness, chosen
 
 _RATE = re.compile(
-    r"(?i)(?<![a-z])(?:fs|sfreq[a-z]*|srate)|(?-i:Fs)$|samp\w*(?:rate|freq[a-z]*)"
+    r"(?i)(?<![a-z])(?:fs(?![a-z])|fs(?=e[ck]g)|(?:fsamp|sfreq)[a-z]*|srate)"
+    r"|(?-i:Fs)$|samp\w*(?:rate|freq[a-z]*)"
     r"|(?<![^.])(?P<vague>freq\w*|(?P<bare>rate))$"
 )
 # A limit above real use: a day of twelve leads at 500 Hz.
@@ -40,9 +41,15 @@ def open_source(path: Path, fs: float | None) -> Source:
     shorter = {name.casefold() for name, array in arrays if max(array.shape) < longest}
     # The rate of an array that is not read says nothing of those that are.
     stated = (s for s in _rates(variables) if s.subject.casefold() not in shorter)
+    holders = {name.rpartition(".")[0] for name, array in arrays if max(array.shape) == longest}
+
+    def rank(words: str) -> int:
+        # The rate beside an array is its own, whatever their structure is called.
+        return max(rank_of(words), (words in holders) - 1)
+
     rate = fs
     with suppress(*(ValueError,) if fs else ()):
-        rate = chosen(stated, rank_of, (MIN_RATE, MAX_RATE)) or fs
+        rate = chosen(stated, rank, (MIN_RATE, MAX_RATE)) or fs
     if rate is None:
         raise ValueError("it does not state its rate: give it with --fs")
     channels, signals = [], []
@@ -62,7 +69,9 @@ def _rates(variables: list[tuple[str, np.ndarray[Any, Any]]]) -> Iterator[Statem
     for name, value in variables:
         if not value.ndim and (found := _RATE.search(name)):
             subject = name.replace(found[0], "", 1).strip("._")
-            yield Statement(float(value), subject, not found["vague"], bool(found["bare"]))
+            is_vague = found["vague"] or subject.isdecimal() or ELSEWHERE.search(subject)
+            sureness = Sureness.VAGUE if is_vague else Sureness.PLAIN
+            yield Statement(float(value), subject, sureness, bool(found["bare"]))
 
 
 def _numbers(
