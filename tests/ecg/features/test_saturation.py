@@ -39,13 +39,14 @@ def test_only_its_surroundings_are_left_out_however_it_is_read(signal, size):
     assert (lost == np.isnan(without_saturation(ecg.Recording(signal, FS)).signal)).all()
 
 
-@pytest.mark.parametrize("kind", ["all clip", "the other is dead", "last bit", "smooth waves"])
-def test_what_may_be_an_arrest_stays(signal, kind):
+@pytest.mark.parametrize("kind", ["all clip", "other dead", "last bit", "smooth", "clipped beats"])
+def test_what_may_be_the_heart_stays(signal, kind):
     first, second = signal.T
     leads = {
         "all clip": [second, -second],
-        "the other is dead": [0 * first, second],
+        "other dead": [0.01 * first, second],
         "last bit": [first, 0.005 * np.sign(second)],
-        "smooth waves": [first, 2 * np.sin(np.arange(len(first)) * 2 * np.pi * 4.7 / FS)],
+        "clipped beats": [first, np.clip(10 * first, 3.5, 5)],
+        "smooth": [first, 2 * np.sin(np.arange(len(first)) * 2 * np.pi * 4.7 / FS)],
     }[kind]
     assert np.isfinite(without_saturation(ecg.Recording(np.transpose(leads), FS)).signal).all()

@@ -17,8 +17,12 @@ _PROBES, _PROBE_RATE = 64, 16
 _NEAR = 0.02
 # A saturated lead is on its rails for this share of a block. A sine wave is for 0.18.
 _MOSTLY = 0.5
+# And on each for this share. A baseline can lie at one extreme, but no wave stays at the other.
+_EACH = 0.2
 # Rails are at least this many mV apart. The last bit of a quiet lead has two levels too.
 _SMALLEST_SWING = 1.0
+# A lead that moves by this many mV is alive.
+_ALIVE = 0.15
 
 
 def without_saturation(recording: Recording) -> Recording:
@@ -71,15 +75,12 @@ def _lost(probes: Floats) -> NDArray[np.bool_]:
         swing = high - low
         top = blocks >= (high - _NEAR * swing)[..., None]
         bottom = blocks <= (low + _NEAR * swing)[..., None]
-    railed = (swing >= _SMALLEST_SWING) & ((top | bottom).sum(axis=2) > _MOSTLY * _PROBES)
-    if not railed.any():
-        return np.asarray(railed).T
-    # A baseline can lie at one extreme, but no wave stays at the other.
-    for rail in (top, bottom):
-        railed &= (rail[..., 1:] & rail[..., :-1]).any(axis=2)
+    top, bottom = top.sum(axis=2) / _PROBES, bottom.sum(axis=2) / _PROBES
+    railed = (swing >= _SMALLEST_SWING) & (top + bottom > _MOSTLY)
+    railed &= np.minimum(top, bottom) > _EACH
     # It begins and ends somewhere in the blocks beside those.
     lost = railed.copy()
     lost[:, 1:] |= railed[:, :-1]
     lost[:, :-1] |= railed[:, 1:]
     # Where no other lead is alive, what clips may be fibrillation, which must be seen.
-    return np.asarray(lost & (~lost & (swing > 0)).any(axis=0)).T
+    return np.asarray(lost & (~lost & (swing > _ALIVE)).any(axis=0)).T
