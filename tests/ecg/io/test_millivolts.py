@@ -12,7 +12,7 @@ def span(recording):
     return np.median(np.ptp(recording.signal[:, 0].reshape(-1, FS), axis=1))
 
 
-@pytest.mark.parametrize(("gain", "unit"), [(1, "mV"), (0.4, "mV"), (1000, "µV"), (0.001, "V")])
+@pytest.mark.parametrize(("gain", "unit"), [(1, "mV"), (0.15, "mV"), (1000, "µV"), (0.001, "V")])
 def test_values_of_a_usual_size_get_a_unit(minute, gain, unit):
     recording = recording_from(gain * minute.signal, FS)
     assert (recording.estimated_unit, recording.notes) == (unit, ())
@@ -20,11 +20,15 @@ def test_values_of_a_usual_size_get_a_unit(minute, gain, unit):
 
 @pytest.mark.parametrize("gain", [0.05, 15, 50, 200, 40_000])
 def test_other_values_get_a_usual_size_whatever_their_drift(minute, gain):
-    drift = np.linspace(0, 4, len(minute.signal))
+    drift = np.linspace(1, 5, len(minute.signal))
     recording = recording_from(gain * (minute.signal + drift), FS)
     assert recording.estimated_unit == "arbitrary"
     assert "scale is unknown" in recording.notes[0]
     assert span(recording) == pytest.approx(2, rel=0.1)
+
+
+def test_values_of_both_signs_may_be_a_small_ecg_and_are_enlarged_less(minute):
+    assert span(recording_from(200 * minute.signal, FS)) == pytest.approx(1.2, rel=0.1)
 
 
 def test_one_lead_of_a_usual_size_vouches_for_the_others(minute):

@@ -12,10 +12,12 @@ from htmrs.io.channels import Samples, millivolts_in
 _PROBES, _PROBE_LENGTH = 16, 1 << 14
 # In mV, the least that a tall second of an ECG spans, for each guess. A converter's counts pass for
 # µV, so that guess is trusted least. Too high a limit enlarges the P waves of a true standstill.
-_SMALLEST = {"V": 0.25, "mV": 0.25, "µV": 0.8}
-# The most that a middling second spans, and what is usual. The limits were chosen on DS1, and on
-# two folds of vfdb and cinc2015.
-_LARGEST, _USUAL = 10.0, 2.0
+_SMALLEST = {"V": 0.12, "mV": 0.12, "µV": 0.8}
+# The most that a middling second spans. The limits were chosen on DS1, and on two folds of vfdb and
+# cinc2015.
+_LARGEST = 10.0
+# The size that values are given. Counts have one sign; with both, they may be a truly small ECG.
+_USUAL, _MODEST = 2.0, 1.2
 # The quantiles of a tall second, which most often has no artefact, and of the tallest. Seconds
 # under this share of those are left out, as a standstill or an idle recorder.
 _TALL, _TALLEST, _IDLE = 0.9, 0.99, 0.15
@@ -88,7 +90,7 @@ def _to_usual_size(
     leads: Iterable[NDArray[np.float64]], second: int, smallest: float
 ) -> float | None:
     """The factor that gives `leads` the size of an ECG; None if one has it, or if all are dead."""
-    sizes = []
+    factors = []
     for lead in leads:
         # Second by second, since a converter's baseline can drift by far more than a beat.
         seconds = lead[: len(lead) // second * second].reshape(-1, second)
@@ -98,8 +100,9 @@ def _to_usual_size(
             middling, tall = spans[len(spans) // 2], active[int(_TALL * len(active))]
             if tall >= smallest and middling <= _LARGEST:
                 return None
-            sizes.append(tall if tall < smallest else middling)
-    return _USUAL / float(max(sizes)) if sizes else None
+            wanted = _MODEST if tall < smallest and np.nanmin(lead) < 0 else _USUAL
+            factors.append(wanted / (tall if tall < smallest else middling))
+    return float(min(factors)) if factors else None
 
 
 def _shows_beats(samples: Samples, leads: list[int], fs: float) -> bool:
