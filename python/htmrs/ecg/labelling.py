@@ -6,13 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from htmrs._utils.progress import Progress, quietly
-from htmrs.ecg import stretches
 from htmrs.ecg.annotation import Annotation
 from htmrs.ecg.beats.identity import identify
 from htmrs.ecg.beats.model import BeatModel, default_model
-from htmrs.ecg.detection import Detection
 from htmrs.ecg.features.extraction import features_by_strip
 from htmrs.ecg.features.saturation import without_saturation
+from htmrs.ecg.io.given_beats import GivenBeats
 from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.recording import Recording
 from htmrs.ecg.rhythm.level import EVIDENCE, RhythmLevel
@@ -25,7 +24,7 @@ _FASTEST_RATE = 360
 def annotate(
     recording: object,
     model: BeatModel | None = None,
-    beats: ArrayLike | Detection | None = None,
+    beats: ArrayLike | GivenBeats | None = None,
     *,
     fs: float | None = None,
     leads: str | Sequence[str] = (),
@@ -35,8 +34,7 @@ def annotate(
 
     Args:
         recording: A `Recording`, a path, an array, a DataFrame, a wfdb record or an MNE Raw.
-        beats: Positions in samples. It then labels exactly those, in the order given. What
-            `detect` returns gives the unreadable stretches too.
+        beats: Positions in samples. It then labels exactly those, in the order given.
         fs: The sampling rate in Hz, for a source that does not show it.
         leads: The channels to use, by name or by number from 1. For an array, its columns' names.
 
@@ -89,15 +87,14 @@ def checked_model(model: BeatModel | None) -> BeatModel:
 
 
 def find_beats(
-    recording: Recording, given: ArrayLike | Detection | None, progress: Progress
+    recording: Recording, given: ArrayLike | GivenBeats | None, progress: Progress
 ) -> Survey:
     """The beats that are `given`, in their order, or else those that the detector finds."""
     if given is None:
         return _of_a_human(survey(recording, progress))
-    if not isinstance(given, Detection):
+    if not isinstance(given, GivenBeats):
         return survey_between(recording, _positions(given, len(recording)))
-    marked = stretches.union(given.unreadable.clip(0, len(recording)))
-    return survey_between(recording, _positions(given.samples, len(recording)), marked=marked)
+    return survey_between(recording, _positions(given.samples, len(recording)), marked=given.marked)
 
 
 def _of_a_human(found: Survey) -> Survey:

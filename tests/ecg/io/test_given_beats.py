@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter1d
 
 from htmrs import ecg
 from htmrs.ecg.beats import training
@@ -65,6 +66,14 @@ def test_a_true_pause_stays_though_a_small_wave_lies_in_it(simulate):
     signal = trace.signal + 0.3 * simulate([21.3], 40).signal
     result = ecg.annotate(signal, beats=trace.beats, fs=FS)
     assert ecg.Findings(result).pauses.seconds == pytest.approx([3.3], abs=0.01)
+
+
+def test_sharp_p_waves_in_a_standstill_are_not_taken_for_beats_left_out(simulate):
+    trace = simulate(np.r_[0.5:20:0.8, 28:40:0.8], 40)
+    blunt = gaussian_filter1d(trace.signal, 5)
+    signal = blunt + 0.2 * simulate(np.r_[20.5:27.5:0.8], 40).signal
+    result = ecg.annotate(signal, beats=trace.beats, fs=FS)
+    assert ecg.Findings(result).pauses.seconds == pytest.approx([8.3], abs=0.01)
 
 
 @pytest.mark.parametrize("has_beats", [True, False])

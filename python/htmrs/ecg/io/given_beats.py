@@ -1,12 +1,13 @@
 """A file of beats, placed on the recording that it is given with."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from htmrs.ecg import stretches
-from htmrs.ecg.detection import Chunk, Detection
+from htmrs.ecg.detection import Chunk
 from htmrs.ecg.io.coincidence import Times, are_apart, clear_beats, distances
 from htmrs.ecg.io.reference import read_positions
 from htmrs.ecg.io.results import EXPORT, EXPORTS
@@ -22,7 +23,14 @@ _PROBES, _PROBE_S = 8, 20
 _MISSED, _NEARER = 0.2, 0.01
 
 
-def read_given(path: Path, recording: Recording) -> Detection:
+class GivenBeats(NamedTuple):
+    """Positions in `samples`, and the stretches that a reviewer has `marked` as unreadable."""
+
+    samples: NDArray[np.int64]
+    marked: Stretches
+
+
+def read_given(path: Path, recording: Recording) -> GivenBeats:
     """The beats in a file, and the stretches that a review which wrote it left unreadable.
 
     Times count from the recording's start or on its own clock, whichever fits its QRS complexes.
@@ -33,7 +41,7 @@ def read_given(path: Path, recording: Recording) -> Detection:
     readings = [beats for beats, n in zip(readings, outside, strict=True) if n == min(outside)]
     if min(outside) or not len(readings[0]):
         # Labelling says what is wrong with these.
-        return Detection(readings[0], stretches.NONE)
+        return GivenBeats(readings[0], stretches.NONE)
     probes = [_probes(recording, beats) for beats in readings]
     best = int(np.argmin([_misfit(found) + _NEARER * i for i, found in enumerate(probes)]))
     if are_apart([(given, clear_beats(found)) for given, found in probes[best]]):
@@ -41,7 +49,7 @@ def read_given(path: Path, recording: Recording) -> Detection:
             f"{path}: its beats miss the recording's QRS complexes: check that they are this "
             f"recording's, and count seconds or samples at {fs:g} Hz from its start"
         )
-    return Detection(readings[best], left_out_by_review(path, recording, "unreadable"))
+    return GivenBeats(readings[best], left_out_by_review(path, recording, "unreadable"))
 
 
 def left_out_by_review(path: Path, recording: Recording, *names: str) -> Stretches:

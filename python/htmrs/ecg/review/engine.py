@@ -22,6 +22,7 @@ from htmrs.ecg.corrections import (
     Mark,
 )
 from htmrs.ecg.detection import Detection
+from htmrs.ecg.io.given_beats import GivenBeats
 from htmrs.ecg.io.journal import ConflictError, Journal, fingerprint
 from htmrs.ecg.io.objects import recording_from
 from htmrs.ecg.labelling import checked_model, find_beats
@@ -63,7 +64,7 @@ class Review:
         self,
         recording: object,
         model: BeatModel | None = None,
-        beats: ArrayLike | Detection | None = None,
+        beats: ArrayLike | GivenBeats | None = None,
         *,
         fs: float | None = None,
         leads: str | Sequence[str] = (),

@@ -21,10 +21,11 @@ from htmrs.ecg.stretches import Stretches
 
 # An interval this many times as long as the longer of the usual ones may have lost a beat.
 _LONG_INTERVAL = 1.6
-# What lies this near to a given beat may be its own P or T wave.
-_BEAT_SECONDS = 0.4
-# A plain beat has this share of the usual height, and this credibility.
-_PLAIN_HEIGHT, _CREDIBLE = 0.5, 3
+# What lies this near to a given beat is that beat, or may be its own P or T wave.
+_SAME_BEAT_SECONDS, _BEAT_SECONDS = 0.1, 0.4
+# A plain beat has this share of the usual height and of the given beats' amplitude, and this
+# credibility. A sharp P wave can have the height of a blunt QRS complex, but not its amplitude.
+_PLAIN_HEIGHT, _PLAIN_AMPLITUDE, _CREDIBLE = 0.5, 0.7, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,13 +110,21 @@ def survey_between(
 
 def _passed_over(seen: Scan, silences: Stretches) -> Stretches:
     """The parts of pauses between given beats in which the trace plainly has beats."""
-    pauses = stretches.at_least(silences, PAUSE_SECONDS * seen.fs - 1)
-    inward = round(_BEAT_SECONDS * seen.fs) * np.array([1, -1])
+    fs, evidence = seen.fs, seen.evidence
+    pauses = stretches.at_least(silences, PAUSE_SECONDS * fs - 1)
+    is_given = ~stretches.covers(_inside(pauses, _SAME_BEAT_SECONDS * fs), seen.r_peaks)
+    if not is_given.any():
+        return stretches.NONE
     # A P wave or an artefact in a true pause is small, or unlike a beat.
-    plain = (seen.evidence["height"] > _PLAIN_HEIGHT) & (seen.evidence["credibility"] > _CREDIBLE)
-    beats = seen.r_peaks[plain & stretches.covers(pauses + inward, seen.r_peaks)]
-    reach = round(PAUSE_SECONDS / 2 * seen.fs) * np.array([-1, 1])
-    return stretches.overlap(stretches.union(beats[:, None] + reach), pauses)
+    plain = (evidence["height"] > _PLAIN_HEIGHT) & (evidence["credibility"] > _CREDIBLE)
+    plain &= evidence["amplitude"] > _PLAIN_AMPLITUDE * np.median(evidence["amplitude"][is_given])
+    plain &= stretches.covers(_inside(pauses, _BEAT_SECONDS * fs), seen.r_peaks)
+    reach = round(PAUSE_SECONDS / 2 * fs) * np.array([-1, 1])
+    return stretches.overlap(stretches.union(seen.r_peaks[plain, None] + reach), pauses)
+
+
+def _inside(spans: Stretches, samples: float) -> Stretches:
+    return np.asarray(spans + round(samples) * np.array([1, -1]))
 
 
 def _survey(
