@@ -1,5 +1,6 @@
 """Kills, full disks and read-only folders, each of them real."""
 
+import ctypes
 import itertools
 import os
 import random
@@ -8,7 +9,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from dataclasses import replace
 from functools import partial
@@ -25,7 +25,7 @@ from htmrs.cli import main
 from htmrs.ecg.io import writing
 from htmrs.evaluation.demo import real_ecg
 
-NOBODY = 65534
+LINUX_CAPABILITY_VERSION_3 = 0x20080522
 
 
 @pytest.fixture(scope="module")
@@ -108,15 +108,13 @@ def test_a_kill_between_renames_is_not_taken_for_a_correction(annotations, tmp_p
 
 
 @pytest.fixture
-def results(cli, monkeypatch):
-    """A working folder that anyone may enter, with a recording and its results in out/."""
-    with tempfile.TemporaryDirectory() as folder:
-        monkeypatch.chdir(folder)
-        Path().chmod(0o755)
-        np.savetxt("a.txt", real_ecg().signal[:3600])
-        assert cli("annotate", "a.txt", "--fs", 360, "-o", "out").status == 0
-        yield Path("out")
-        Path("out").chmod(0o755)
+def results(cli, monkeypatch, tmp_path):
+    """A working folder with a recording, and its results in out/."""
+    monkeypatch.chdir(tmp_path)
+    np.savetxt("a.txt", real_ecg().signal[:3600])
+    assert cli("annotate", "a.txt", "--fs", 360, "-o", "out").status == 0
+    yield Path("out")
+    Path("out").chmod(0o755)
 
 
 def refusal(prepare, *arguments):
@@ -147,8 +145,10 @@ def test_a_write_that_fails_part_way_changes_none_of_the_files(results):
 
 def test_what_is_read_only_is_refused_and_kept(results):
     def unprivileged():
+        # Root gives up its capabilities but stays root: another user might not read the package.
         if os.getuid() == 0:
-            os.setuid(NOBODY)
+            this_process = (ctypes.c_uint32 * 2)(LINUX_CAPABILITY_VERSION_3, 0)
+            assert ctypes.CDLL(None).capset(this_process, (ctypes.c_uint32 * 6)()) == 0
 
     before = contents(results)
     results.chmod(0o555)
