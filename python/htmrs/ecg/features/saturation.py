@@ -75,9 +75,10 @@ def _lost(probes: Floats) -> NDArray[np.bool_]:
         swing = high - low
         top = blocks >= (high - _NEAR * swing)[..., None]
         bottom = blocks <= (low + _NEAR * swing)[..., None]
-    top, bottom = top.sum(axis=2) / _PROBES, bottom.sum(axis=2) / _PROBES
-    railed = (swing >= _SMALLEST_SWING) & (top + bottom > _MOSTLY)
-    railed &= np.minimum(top, bottom) > _EACH
+    railed = (swing >= _SMALLEST_SWING) & ((top | bottom).sum(axis=2) > _MOSTLY * _PROBES)
+    if not railed.any():
+        return np.asarray(railed).T
+    railed &= np.minimum(top.sum(axis=2), bottom.sum(axis=2)) > _EACH * _PROBES
     # It begins and ends somewhere in the blocks beside those.
     lost = railed.copy()
     lost[:, 1:] |= railed[:, :-1]
