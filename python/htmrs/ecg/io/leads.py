@@ -24,6 +24,7 @@ _OTHER = re.compile(
     # The last are the places of the EEG's 10-10 system.
     r"|^(?:art|pap|cvp|icp|hr|rr|bpm|fp[12z]|(?:[fcpot]|af|f[ct]|[ct]p|po)(?:[\dz]|10)|[in]z)\b"
 )
+# Whole words only, for a heading's prose, in which "event" or "rate" names no signal.
 _OTHER_SIGNAL = re.compile(
     r"(?<![a-z])(?:e[emo]g|resp(?:ira\w*)?|pleth\w*|ppg|s[pa]o2|co2|pressure|[ai]?bp|flow"
     r"|temp(?:erature)?|acc(?:el\w*)?|gyr\w*|imu|eda|gsr|audio)(?![a-z])"
