@@ -377,9 +377,11 @@ def headed(heading: str, unit: str = "") -> Channel:
     heading = re.sub(r"(?i)\b([muµμ])[ _](v)\b", r"\1\2", heading)
     # A bare V is volts only in brackets or after a name: `V`, `Lead V` and `V1` are leads.
     for word in reversed(list(preamble.WORD.finditer(heading))):
+        if not millivolts_in(word[0]):
+            continue
         before, after = heading[: word.start()], heading[word.end() :]
         is_lead = len(word[0]) == 1 and (_BEFORE_LEAD.fullmatch(before) or after[:1].isdigit())
-        if millivolts_in(word[0]) and not is_lead:
+        if not is_lead:
             return Channel(before.rstrip(" _/([").removesuffix(" in"), word[0])
     return Channel(heading, unit)
 

@@ -132,7 +132,10 @@ def _subject(found: re.Match[str]) -> str:
 
 
 def _before(found: re.Match[str]) -> str:
-    return _EARLIER_FIELDS.sub("", found.string[: found.start("number")], count=1)
+    before = found.string[: found.start("number")]
+    # Each try at a field that never ends would run on to the end of the line.
+    earlier = _EARLIER_FIELDS.match(before, 0, max(map(before.rfind, ",;|")) + 1)
+    return before[earlier.end() :] if earlier else before
 
 
 def _value(found: re.Match[str]) -> float:

@@ -316,6 +316,7 @@ def test_rates_in_other_words(read, lead, stated):
         ("Device: FS20\nSample rate: 250", 250),
         ("Sensor: ACC, sample rate: 250 Hz", 250),
         ("Event log, sample rate: 250 Hz", 250),
+        pytest.param("Key " + "a:" * 5000 + " sample rate: 250 Hz", 250, id="a long line"),
     ],
 )
 def test_the_ecgs_rate_among_other_figures(read, lead, above, fs):
